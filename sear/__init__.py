@@ -1,0 +1,1 @@
+"""SEAR restores photos with several faults at once."""

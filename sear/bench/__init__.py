@@ -1,0 +1,1 @@
+"""Synthetic damage and the measurement of restorations against ground truth."""

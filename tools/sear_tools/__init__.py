@@ -1,0 +1,1 @@
+"""The built-in tools, scorers and diagnoser. They reach the engine through entry points alone."""

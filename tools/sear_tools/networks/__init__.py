@@ -1,0 +1,1 @@
+"""The architectures behind the files in `weights/`."""

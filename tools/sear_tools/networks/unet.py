@@ -1,0 +1,85 @@
+"""The small U-Net behind the learned local tools."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def high_pass(pixels: Tensor) -> Tensor:
+    """What a 3 x 3 box blur removes."""
+    padded = F.pad(pixels, (1, 1, 1, 1), mode="replicate")
+    rows = padded[..., :-2, :] + padded[..., 1:-1, :] + padded[..., 2:, :]
+    return pixels - (rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]) / 9
+
+
+class Block(nn.Module):
+    """A residual pair of convolutions; `mode` picks a learned bias, so that one network does several jobs."""
+
+    def __init__(self, width: int, modes: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(width, width, 3, padding=1, bias=False)
+        self.second = nn.Conv2d(width, width, 3, padding=1, bias=False)
+        self.bias = nn.Parameter(torch.zeros(modes, width))
+        self.second.weight.data *= 0.3
+
+    def forward(self, features: Tensor, mode: Tensor) -> Tensor:
+        inner = self.first(features)
+        inner += self.bias[mode, :, None, None].to(inner.dtype)
+        return features + self.second(inner.relu_())
+
+
+class UNet(nn.Module):
+    """Predicts a correction. It reads `fold` x `fold` pixels as one position, and enlarges by `scale`."""
+
+    def __init__(
+        self, widths: tuple[int, int, int], depths: tuple[int, ...], modes: int, fold: int = 2, scale: int = 1
+    ) -> None:
+        super().__init__()
+        self.fold, self.scale = fold, scale
+        self.stem = nn.Conv2d(9 * fold**2, widths[0], 3, padding=1)
+        levels = (*widths, widths[1], widths[0])
+        self.stages = nn.ModuleList(
+            nn.ModuleList(Block(width, modes) for _ in range(depth))
+            for width, depth in zip(levels, depths, strict=True)
+        )
+        self.down = nn.ModuleList(nn.Conv2d(widths[i], widths[i + 1], 2, stride=2) for i in (0, 1))
+        self.up = nn.ModuleList(nn.Conv2d(widths[i + 1], 4 * widths[i], 1) for i in (1, 0))
+        self.head = nn.Conv2d(widths[0], 3 * (fold * scale) ** 2, 3, padding=1)
+        self.head.weight.data *= 0.05
+        assert self.head.bias is not None
+        self.head.bias.data.zero_()
+
+    def forward(self, pixels: Tensor, mode: Tensor, earlier: Tensor | None = None) -> Tensor:
+        """`earlier` is what `pixels` were before a classical first pass, if there was one."""
+        undone = torch.zeros_like(pixels) if earlier is None else 4 * (earlier - pixels)
+        stacked = torch.cat([2 * pixels - 1, 8 * high_pass(pixels), undone], 1)
+        features = self.stem(F.pixel_unshuffle(stacked, self.fold).contiguous(memory_format=torch.channels_last))
+        skips = []
+        for level, stage in enumerate(self.stages):
+            if level > 2:
+                features = F.pixel_shuffle(self.up[level - 3](features), 2) + skips.pop()
+            for block in stage.children():
+                features = block(features, mode)
+            if level < 2:
+                skips.append(features)
+                features = self.down[level](features)
+        if self.scale > 1:
+            pixels = F.interpolate(pixels, scale_factor=self.scale, mode="bicubic")
+        return pixels + 0.1 * F.pixel_shuffle(self.head(features), self.fold * self.scale).float()
+
+
+CLEANER_MODES = ("noise", "grain", "jpeg", "rain")
+SHARPENER_MODES = ("guided", "blind")
+
+
+def cleaner() -> UNet:
+    return UNet((48, 96, 128), (1, 1, 2, 1, 2), len(CLEANER_MODES))
+
+
+def sharpener() -> UNet:
+    """The cleaner's shape, so that training can start from its weights."""
+    return cleaner()
+
+
+def enlarger() -> UNet:
+    return UNet((48, 64, 96), (2, 1, 1, 1, 2), 1, fold=1, scale=4)

@@ -1,0 +1,1 @@
+"""Recipes for the shipped weights. See docs/training.md."""

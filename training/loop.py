@@ -1,0 +1,101 @@
+"""The command line and the seeded, resumable loop that every recipe shares."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator, default_rng
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from sear_tools.networks.store import channels_last
+
+
+@dataclass(frozen=True)
+class Run:
+    photos: Path
+    out: Path
+    steps: int
+    seed: int
+    device: torch.device
+
+    @classmethod
+    def from_command_line(cls, description: str | None, steps: int) -> "Run":
+        parser = argparse.ArgumentParser(description=description)
+        parser.add_argument("photos", type=Path, help="a folder of clean photos")
+        parser.add_argument("--out", type=Path, default=Path("runs"), help="for weights and checkpoints")
+        parser.add_argument("--steps", type=int, default=steps)
+        parser.add_argument("--seed", type=int, default=0)
+        parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
+        parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+        given = parser.parse_args()
+        torch.set_num_threads(given.threads)
+        cv2.setNumThreads(given.threads)
+        torch.set_flush_denormal(True)
+        torch.manual_seed(given.seed)
+        return cls(given.photos, given.out, given.steps, given.seed, torch.device(given.device))
+
+    def batch(self, images: Iterable[np.ndarray]) -> Tensor:
+        """H x W x 3 arrays as one N x 3 x H x W tensor on the device."""
+        return torch.from_numpy(np.stack(list(images))).permute(0, 3, 1, 2).to(self.device)
+
+
+def train(name: str, network: nn.Module, loss_at: Callable[[Generator], Tensor], run: Run, rate: float = 1e-3) -> None:
+    """Minimise `loss_at`, leaving NAME.safetensors in `run.out`. The same call resumes a stopped run."""
+    channels_last(network.to(run.device)).train()
+    # Muon takes matrices, so each hidden layer's weight gets a flat alias of the same memory.
+    hidden = [p for key, p in network.named_parameters() if p.ndim > 1 and "weight" in key and "head" not in key]
+    aliases = [nn.Parameter(_matrix(p.data)) for p in hidden]
+    optimisers = (
+        torch.optim.Muon(aliases, rate, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW([p for p in network.parameters() if all(p is not h for h in hidden)], rate, (0.9, 0.99), weight_decay=0),
+    )
+    run.out.mkdir(parents=True, exist_ok=True)
+    checkpoint, first = run.out / f"{name}.checkpoint", 0
+    if checkpoint.exists():
+        state = torch.load(checkpoint, map_location=run.device, weights_only=True)
+        network.load_state_dict(state["network"])
+        for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
+        first = state["step"]
+
+    losses, started = [], time.monotonic()
+    for step in range(first, run.steps):
+        network.zero_grad()
+        loss = loss_at(default_rng([run.seed, step]))
+        loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
+        for alias, parameter in zip(aliases, hidden, strict=True):
+            alias.grad = None if parameter.grad is None else _matrix(parameter.grad)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 100, 1, (1 - step / run.steps) / 0.7)
+            optimiser.step()
+        losses.append(loss.item())
+        if (step + 1) % 250 == 0 or step + 1 == run.steps:
+            state = {"network": network.state_dict(), "optimisers": [o.state_dict() for o in optimisers]}
+            torch.save({**state, "step": step + 1}, checkpoint.with_suffix(".partial"))
+            checkpoint.with_suffix(".partial").replace(checkpoint)
+            export(name, network, run)
+            print(f"{name} {step + 1}/{run.steps} loss {np.mean(losses):.4f} {time.monotonic() - started:.0f} s", flush=True)
+            losses.clear()
+    network.eval()
+
+
+def export(name: str, network: nn.Module, run: Run) -> None:
+    partial = run.out / f"{name}.partial"
+    save_file({key: value.half().contiguous().cpu() for key, value in network.state_dict().items()}, partial)
+    partial.replace(run.out / f"{name}.safetensors")
+
+
+def _matrix(weight: Tensor) -> Tensor:
+    return (weight.permute(0, 2, 3, 1) if weight.ndim == 4 else weight).flatten(1)
+
+
+def log_error(output: Tensor, target: Tensor, floor: float) -> Tensor:
+    """Mean log squared error, which is PSNR up to a constant: mild and heavy damage count alike."""
+    return ((output - target).square().mean((1, 2, 3)) + floor).log().mean()

@@ -1,0 +1,64 @@
+"""Clean photos to train on, and the random views that stretch a few hundred of them."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageOps
+
+from sear.bench.damage import from_bytes
+
+_SHORT_SIDE = 512
+_HELD_OUT_EVERY = 13
+
+
+class Photos:
+    """The training share of a folder or, with `held_out`, the thirteenth of it kept for validation."""
+
+    def __init__(self, folder: Path, *, held_out: bool = False) -> None:
+        paths = sorted(p for p in folder.rglob("*") if p.suffix.lower() in Image.registered_extensions())
+        if len(paths) < 2:
+            raise SystemExit(f"{folder}: training needs a folder with at least two photos")
+        self.images = [_read(p) for i, p in enumerate(paths) if (i % _HELD_OUT_EVERY == 1) == held_out]
+
+    def patch(self, side: int, rng: Generator, zoom: float = 1.0) -> np.ndarray:
+        """A square of `side` pixels; `zoom` above 1 softens it, as a camera's full-size file is soft."""
+        image = self.images[rng.integers(len(self.images))]
+        return _vary(_cut(image, min(round(side / zoom), *image.shape[:2]), side, rng), rng)
+
+    def frame(self, side: int, rng: Generator) -> np.ndarray:
+        """Most of a photo, upright, reduced to a square of `side` pixels."""
+        image = self.images[rng.integers(len(self.images))]
+        extent = round(min(image.shape[:2]) * min(1.0, rng.uniform(0.55, 1.2)))
+        return _vary(_cut(image, extent, side, rng), rng, upright=True)
+
+
+def _read(path: Path) -> np.ndarray:
+    try:
+        with Image.open(path) as file:
+            image = ImageOps.exif_transpose(file).convert("RGB")
+    except OSError as error:
+        raise SystemExit(f"{path}: {error}") from error
+    # Reduction also removes the noise and compression of a camera's file.
+    if min(image.size) > 1.5 * _SHORT_SIDE:
+        image = ImageOps.cover(image, (_SHORT_SIDE, _SHORT_SIDE), Image.Resampling.LANCZOS)
+    return np.asarray(image)
+
+
+def _cut(image: np.ndarray, extent: int, side: int, rng: Generator) -> np.ndarray:
+    top, left = (rng.integers(size - extent + 1) for size in image.shape[:2])
+    square = image[top : top + extent, left : left + extent]
+    if extent != side:
+        square = cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA if extent > side else cv2.INTER_CUBIC)
+    return square
+
+
+def _vary(square: np.ndarray, rng: Generator, *, upright: bool = False) -> np.ndarray:
+    if rng.random() < 0.5:
+        square = cv2.flip(square, 1)
+    if not upright:
+        square = np.ascontiguousarray(np.rot90(square, int(rng.integers(4))))
+    colours = np.eye(3)[rng.permutation(3)] if rng.random() < 0.25 else np.eye(3)
+    saturation = 0.0 if rng.random() < 0.04 else rng.uniform(0.6, 1.15) if rng.random() < 0.4 else 1.0
+    return from_bytes(cv2.transform(square, saturation * colours + (1 - saturation) / 3))
