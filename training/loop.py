@@ -2,6 +2,7 @@
 
 import argparse
 import time
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +11,12 @@ import cv2
 import numpy as np
 import torch
 from numpy.random import Generator, default_rng
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from sear_tools.networks.store import channels_last
+
+_SHARD = 250
 
 
 @dataclass(frozen=True)
@@ -21,15 +24,17 @@ class Run:
     photos: Path
     out: Path
     steps: int
+    scenes: int
     seed: int
     device: torch.device
 
     @classmethod
-    def from_command_line(cls, description: str | None, steps: int) -> "Run":
+    def from_command_line(cls, description: str | None, steps: int, scenes: int = 0) -> "Run":
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("photos", type=Path, help="a folder of clean photos")
         parser.add_argument("--out", type=Path, default=Path("runs"), help="for weights and checkpoints")
         parser.add_argument("--steps", type=int, default=steps)
+        parser.add_argument("--scenes", type=int, default=scenes, help="for recipes that prepare their examples first")
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
         parser.add_argument("--threads", type=int, default=torch.get_num_threads())
@@ -38,7 +43,7 @@ class Run:
         cv2.setNumThreads(given.threads)
         torch.set_flush_denormal(True)
         torch.manual_seed(given.seed)
-        return cls(given.photos, given.out, given.steps, given.seed, torch.device(given.device))
+        return cls(given.photos, given.out, given.steps, given.scenes, given.seed, torch.device(given.device))
 
     def batch(self, images: Iterable[np.ndarray]) -> Tensor:
         """H x W x 3 arrays as one N x 3 x H x W tensor on the device."""
@@ -90,6 +95,26 @@ def export(name: str, network: nn.Module, run: Run) -> None:
     partial = run.out / f"{name}.partial"
     save_file({key: value.half().contiguous().cpu() for key, value in network.state_dict().items()}, partial)
     partial.replace(run.out / f"{name}.safetensors")
+
+
+def cached(name: str, count: int, make: Callable[[Generator], dict[str, Tensor]], run: Run) -> dict[str, Tensor]:
+    """The rows of `count` calls of `make`, joined. They are saved in shards, so this resumes too."""
+    folder, shards = run.out / name, []
+    folder.mkdir(parents=True, exist_ok=True)
+    for first in range(0, count, _SHARD):
+        last = min(first + _SHARD, count)
+        path = folder / f"{run.seed}-{first}-{last}.safetensors"
+        if not path.exists():
+            seeds = ([run.seed, zlib.crc32(name.encode()), index] for index in range(first, last))
+            save_file(_joined([make(default_rng(seed)) for seed in seeds]), path.with_suffix(".partial"))
+            path.with_suffix(".partial").replace(path)
+            print(f"{name} {last}/{count}", flush=True)
+        shards.append(load_file(path))
+    return _joined(shards)
+
+
+def _joined(parts: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+    return {key: torch.cat([part[key] for part in parts]).contiguous() for key in parts[0]}
 
 
 def _matrix(weight: Tensor) -> Tensor:

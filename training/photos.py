@@ -1,5 +1,6 @@
 """Clean photos to train on, and the random views that stretch a few hundred of them."""
 
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -29,9 +30,13 @@ class Photos:
 
     def frame(self, side: int, rng: Generator) -> np.ndarray:
         """Most of a photo, upright, reduced to a square of `side` pixels."""
-        image = self.images[rng.integers(len(self.images))]
+        image = (self.images if side > _SHORT_SIDE // 3 else self._halves)[rng.integers(len(self.images))]
         extent = round(min(image.shape[:2]) * min(1.0, rng.uniform(0.55, 1.2)))
         return _vary(_cut(image, extent, side, rng), rng, upright=True)
+
+    @cached_property
+    def _halves(self) -> list[np.ndarray]:
+        return [cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for image in self.images]
 
 
 def _read(path: Path) -> np.ndarray:

@@ -70,6 +70,7 @@ class UNet(nn.Module):
 
 CLEANER_MODES = ("noise", "grain", "jpeg", "rain")
 SHARPENER_MODES = ("guided", "blind")
+ENLARGER_MODES = ("plain", "soft")
 
 
 def cleaner() -> UNet:
@@ -82,4 +83,4 @@ def sharpener() -> UNet:
 
 
 def enlarger() -> UNet:
-    return UNet((48, 64, 96), (2, 1, 1, 1, 2), 1, fold=1, scale=4)
+    return UNet((48, 64, 96), (2, 1, 1, 1, 2), len(ENLARGER_MODES), fold=1, scale=4)

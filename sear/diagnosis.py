@@ -1,0 +1,66 @@
+"""What is wrong with a photo."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+DEGRADATIONS = ("noise", "jpeg", "motion_blur", "defocus_blur", "rain", "haze", "dark", "low_resolution")
+_NAMES = {"jpeg": "JPEG artefacts", "dark": "darkness"}
+_ADJECTIVES = ("no", "slight", "moderate", "strong", "severe")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One degradation: the probability that it is present, and how bad it is if so (0 to 4, continuous)."""
+
+    probability: float = 0.0
+    level: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.probability <= 1 and math.isfinite(self.level)):
+            raise ValueError(f"a finding needs a probability in 0..1 and a finite level, not {self}")
+
+    @property
+    def severity(self) -> int:
+        """0 (absent) to 4."""
+        return min(4, max(1, round(self.level))) if self.probability >= 0.5 else 0
+
+    @property
+    def confidence(self) -> float:
+        """The probability that the verdict, present or absent, is right."""
+        return max(self.probability, 1 - self.probability)
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Damage without content: `key` files it in memory, and `values` finds its neighbours."""
+
+    key: str
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    findings: Mapping[str, Finding]
+
+    def __getitem__(self, degradation: str) -> Finding:
+        if degradation not in DEGRADATIONS:
+            raise KeyError(degradation)
+        return self.findings.get(degradation, Finding())
+
+    @property
+    def severities(self) -> dict[str, int]:
+        return {name: self[name].severity for name in DEGRADATIONS}
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        values = tuple(round(self[name].probability * self[name].level, 3) for name in DEGRADATIONS)
+        return Fingerprint("".join(map(str, self.severities.values())), values)
+
+    def __str__(self) -> str:
+        found = [
+            f"{_ADJECTIVES[severity]} {_NAMES.get(name, name.replace('_', ' '))}"
+            for name, severity in self.severities.items()
+            if severity
+        ]
+        return ", ".join(found) or "no fault found"

@@ -1,0 +1,114 @@
+"""The small stand-in for a photo on which diagnosis and search run, whatever the photo's size.
+
+Pixels, here and everywhere inside SEAR, are float32 tensors of N x 3 x H x W: RGB, in 0..1.
+"""
+
+from dataclasses import dataclass, replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+CROP = 160
+OVERVIEW = 256
+_MARGIN = 16
+_GRID = 16  # JPEG's 8-pixel blocks, doubled for its subsampled colour
+_PLACES_A_SIDE = 8
+# The busiest places show blur; the calmer ones show noise and JPEG blocks.
+_DETAIL_RANKS = (1.0, 0.85, 0.6, 0.35)
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """A photo as some sequence of steps has left it.
+
+    crops: a few pieces at native resolution.
+    windows: where they lie, as N x (left, top, right, bottom) in shares of the frame.
+    overview: the whole frame, reduced. Only global tools change it.
+    plain: the crops with the global steps alone, and plainly enlarged; so `crops - plain` is what
+        the local steps did.
+    margin: the width of the crops' rim, where tools lacked context and scorers should not look.
+    """
+
+    crops: Tensor
+    windows: Tensor
+    overview: Tensor
+    plain: Tensor
+    margin: int
+
+    @classmethod
+    def of(cls, pixels: Tensor) -> "Proxy":
+        height, width = pixels.shape[-2:]
+        if height * width <= 2 * CROP * CROP:
+            boxes, margin = [(0, 0, width, height)], 0
+        else:
+            boxes, margin = _informative_boxes(pixels), _MARGIN if min(height, width) >= CROP else 0
+        crops = _cut(pixels, boxes)
+        windows = torch.tensor(boxes) / torch.tensor([width, height, width, height])
+        return cls(crops, windows.to(pixels.device), _overview(pixels), crops, margin)
+
+    def like(self, pixels: Tensor) -> "Proxy":
+        """The proxy of another picture of the same frame, cut at the same places."""
+        height, width = pixels.shape[-2:]
+        boxes = (self.windows.cpu().double() * torch.tensor([width, height, width, height])).round().long()
+        crops = _cut(pixels, boxes.tolist())
+        overview = resize(_overview(pixels), *self.overview.shape[-2:])
+        margin = self.margin * crops.shape[-1] // self.crops.shape[-1]
+        return replace(self, crops=crops, plain=crops, overview=overview, margin=margin)
+
+    def to(self, device: torch.device) -> "Proxy":
+        moved = (part.to(device) for part in (self.crops, self.windows, self.overview, self.plain))
+        return Proxy(*moved, self.margin)  # type: ignore[call-arg, arg-type]
+
+    def inner(self, crops: Tensor) -> Tensor:
+        """`crops` without the rim."""
+        return crops[..., self.margin : crops.shape[-2] - self.margin, self.margin : crops.shape[-1] - self.margin]
+
+
+def resize(pixels: Tensor, height: int, width: int) -> Tensor:
+    """Plain resampling: averaging on the way down, bicubic on the way up."""
+    if pixels.shape[-2:] == (height, width):
+        return pixels
+    if height <= pixels.shape[-2] and width <= pixels.shape[-1]:
+        return F.adaptive_avg_pool2d(pixels, (height, width))
+    return F.interpolate(pixels, (height, width), mode="bicubic").clamp_(0, 1)
+
+
+def luma(pixels: Tensor) -> Tensor:
+    return 0.299 * pixels[:, :1] + 0.587 * pixels[:, 1:2] + 0.114 * pixels[:, 2:]
+
+
+def _overview(pixels: Tensor) -> Tensor:
+    height, width = pixels.shape[-2:]
+    factor = min(1.0, OVERVIEW / max(height, width))
+    return resize(pixels, max(1, round(height * factor)), max(1, round(width * factor)))
+
+
+def _cut(pixels: Tensor, boxes: list[tuple[int, int, int, int]]) -> Tensor:
+    return torch.cat([pixels[..., top:bottom, left:right] for left, top, right, bottom in boxes])
+
+
+def _informative_boxes(pixels: Tensor) -> list[tuple[int, int, int, int]]:
+    height, width = (min(CROP, side) for side in pixels.shape[-2:])
+    tops, lefts = (_starts(side) for side in pixels.shape[-2:])
+    boxes = [(left, top, left + width, top + height) for top in tops for left in lefts]
+    # Every fourth row and column of green is enough to rank the places.
+    detail = torch.stack([_detail(pixels[0, 1, top:bottom, left:right]) for left, top, right, bottom in boxes])
+    ranked = [boxes[i] for i in detail.argsort(stable=True).tolist()]
+    chosen: list[tuple[int, int, int, int]] = []
+    for rank in _DETAIL_RANKS:
+        apart = [b for b in ranked if all(max(abs(b[0] - c[0]), abs(b[1] - c[1])) >= CROP * 0.7 for c in chosen)]
+        if apart:
+            chosen.append(apart[round(rank * (len(apart) - 1))])
+    return chosen
+
+
+def _starts(side: int) -> list[int]:
+    room = max(0, side - CROP)
+    count = min(_PLACES_A_SIDE, room // (CROP // 2) + 2)
+    return sorted({room * i // (count - 1) // _GRID * _GRID for i in range(count)})
+
+
+def _detail(plane: Tensor) -> Tensor:
+    across, down = plane[::4].diff(dim=1), plane[:, ::4].diff(dim=0)
+    return across.square().sum() + down.square().sum()

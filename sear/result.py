@@ -1,0 +1,53 @@
+"""The account of one restoration."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from sear.diagnosis import DEGRADATIONS, Diagnosis
+
+
+@dataclass(frozen=True)
+class Result:
+    """The restored picture, and how it came about.
+
+    image: upright pixels, in the layout and type of the array that went in.
+    trajectory: the steps that made it; empty when the photo was left alone.
+    gain: the reward that the trajectory earned, in roughly decibels; None when nothing was judged.
+    finalists: the tournament's contestants, each with its reward.
+    notes: whatever went other than planned, such as a tool that failed.
+    """
+
+    image: np.ndarray = field(repr=False)
+    diagnosis: Diagnosis
+    route: Literal["memory", "search", "none"]
+    trajectory: tuple[str, ...] = ()
+    tool_calls: int = 0
+    gain: float | None = None
+    finalists: tuple[tuple[tuple[str, ...], float], ...] = ()
+    diagnoser: str = ""
+    scorers: tuple[str, ...] = ()
+    judge: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def status(self) -> Literal["restored", "unchanged"]:
+        return "restored" if self.trajectory else "unchanged"
+
+    def to_json(self) -> dict[str, Any]:
+        """Everything but the pixels."""
+        return {
+            "status": self.status,
+            "route": self.route,
+            "diagnosis": self.diagnosis.severities,
+            "confidence": {name: round(self.diagnosis[name].confidence, 3) for name in DEGRADATIONS},
+            "trajectory": list(self.trajectory),
+            "tool_calls": self.tool_calls,
+            "gain": None if self.gain is None else round(self.gain, 3),
+            "finalists": [{"trajectory": list(steps), "gain": round(gain, 3)} for steps, gain in self.finalists],
+            "diagnoser": self.diagnoser,
+            "scorers": list(self.scorers),
+            "judge": self.judge,
+            "notes": list(self.notes),
+        }
