@@ -1,0 +1,44 @@
+"""Transparency. The engine never sees it, so it is taken off on reading and put back on writing."""
+
+import cv2
+import numpy as np
+
+
+def fill_hidden(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """Replace the colour (H x W x C) of fully transparent pixels by a smooth continuation of what is visible.
+
+    Such pixels hold anything, often black, which a filter would smear into the visible edge.
+    """
+    visible = alpha > 0
+    if visible.all() or not visible.any():
+        return colour
+    weight = visible.astype(np.float32)
+    planes = [
+        _push_pull(plane * weight, weight).round().astype(colour.dtype) for plane in colour.transpose(2, 0, 1)
+    ]
+    return np.dstack(planes)
+
+
+def _push_pull(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Where a pixel has no weight, take the average from ever coarser copies until one has."""
+    known = weight > 0
+    if known.all():
+        return weighted / weight
+    height, width = weight.shape
+    half = ((width + 1) // 2, (height + 1) // 2)
+    coarse = _push_pull(
+        *(cv2.resize(plane, half, interpolation=cv2.INTER_AREA) for plane in (weighted, weight))
+    )
+    return np.divide(weighted, weight, out=cv2.resize(coarse, (width, height)), where=known)
+
+
+def unpremultiply(samples: np.ndarray) -> np.ndarray:
+    """Straight alpha from associated alpha, which is the last channel."""
+    white = np.iinfo(samples.dtype).max
+    colour = samples[..., :-1] * (np.float32(white) / np.maximum(samples[..., -1:], 1))
+    return np.dstack([colour.round().clip(0, white).astype(samples.dtype), samples[..., -1]])
+
+
+def onto_white(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    white = np.iinfo(colour.dtype).max
+    return (white - (white - colour) * (alpha[..., None] / np.float32(white))).round().astype(colour.dtype)

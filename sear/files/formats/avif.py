@@ -1,0 +1,110 @@
+"""AVIF. Pillow knows its metadata but only 8 bits; imagecodecs knows 10 and 12 bits but no metadata."""
+
+import io
+import struct
+from collections.abc import Iterator
+from typing import IO
+
+import imagecodecs
+import numpy as np
+from PIL import AvifImagePlugin
+
+from sear.files import colour, exif
+from sear.files.formats import pillow, refusals
+from sear.files.photo import Metadata, Picture, SizeCheck
+
+QUALITY = 92
+_VERSION_0 = bytes(4)
+
+
+def decode(file: IO[bytes], check: SizeCheck) -> Picture:
+    data = file.read()
+    image = AvifImagePlugin.AvifImageFile(io.BytesIO(data))
+    check(*image.size)
+    if image.n_frames > 1:
+        raise refusals.animation()
+    meta = dict(_boxes(dict(_boxes(data))[b"meta"][4:]))
+    properties = list(_boxes(dict(_boxes(meta[b"iprp"]))[b"ipco"]))
+    flags = next(body[2] for name, body in properties if name == b"av1C")
+    bits, grey = 12 if flags & 0x20 else 10 if flags & 0x40 else 8, flags & 0x10
+    if bits > 8:
+        samples = colour.rescale(np.atleast_3d(imagecodecs.avif_decode(data)), bits, 16)
+    else:
+        samples = pillow.to_samples(image)
+    if grey:
+        samples = colour.grey_if_neutral(samples, None)
+    nclx = next((body for name, body in properties if name == b"colr" and body[:4] == b"nclx"), None)
+    cicp = colour.unusual_cicp(*struct.unpack_from(">HH", nclx, 4)) if nclx else None
+    block = exif.bare(image.info.get("exif"))  # Pillow has put the container's rotation into it.
+    metadata = Metadata(image.info.get("icc_profile"), block, image.info.get("xmp"), cicp=cicp)
+    notes = ("the HDR gain map is not kept",) if b"tmap" in meta[b"iinf"] else ()
+    return Picture(samples, metadata, exif.orientation(block), bits, lossy=True, notes=notes)
+
+
+def encode(picture: Picture) -> bytes:
+    primaries, transfer = picture.metadata.cicp or ((2, 2) if picture.metadata.icc else (1, 13))
+    data = imagecodecs.avif_encode(
+        colour.packed(colour.rescale(picture.samples, 8 * picture.samples.itemsize, picture.bits)),
+        QUALITY,
+        speed=8,
+        bitspersample=picture.bits,
+        pixelformat="yuv444" if picture.samples.shape[2] > 2 else None,
+        primaries=primaries,
+        transfer=transfer,
+    )
+    return _with_metadata(bytes(data), picture.metadata)
+
+
+def _with_metadata(data: bytes, metadata: Metadata) -> bytes:
+    """Add a profile, EXIF and XMP to a file from libavif, whose item 1 is the picture (ISO 23008-12)."""
+    top = dict(_boxes(data))
+    meta = dict(_boxes(top[b"meta"][4:]))
+    if meta[b"iloc"][:6] != _VERSION_0 + b"\x44\0":
+        raise ValueError("libavif wrote a layout that SEAR does not know")
+    if metadata.icc:
+        meta[b"iprp"] = _with_profile(meta[b"iprp"], metadata.icc)
+    old_start, payload = len(data) - len(top[b"mdat"]), top[b"mdat"]
+    extents = [
+        (item, at - old_start, size) for item, at, size in struct.iter_unpack(">H4xII", meta[b"iloc"][8:])
+    ]
+    for kind, block in (
+        (b"ExifExif\0", metadata.exif and bytes(4) + metadata.exif),
+        (b"mimeXMP\0application/rdf+xml\0", metadata.xmp),
+    ):
+        if block:
+            item = len(extents) + 1
+            extents.append((item, len(payload), len(block)))
+            payload += block
+            entry = _box(b"infe", struct.pack(">B3xH2x", 2, item) + kind)
+            meta[b"iinf"] = _VERSION_0 + item.to_bytes(2) + meta[b"iinf"][6:] + entry
+            meta[b"iref"] = meta.get(b"iref", _VERSION_0) + _box(b"cdsc", struct.pack(">HHH", item, 1, 1))
+
+    def header(start: int) -> bytes:
+        rows = (struct.pack(">H2xHII", item, 1, start + at, size) for item, at, size in extents)
+        meta[b"iloc"] = meta[b"iloc"][:6] + len(extents).to_bytes(2) + b"".join(rows)
+        boxes = b"".join(_box(name, body) for name, body in meta.items())
+        return _box(b"ftyp", top[b"ftyp"]) + _box(b"meta", _VERSION_0 + boxes)
+
+    return header(len(header(0)) + 8) + _box(b"mdat", payload)
+
+
+def _with_profile(iprp: bytes, icc: bytes) -> bytes:
+    parts = dict(_boxes(iprp))
+    links = bytearray(parts[b"ipma"])  # Byte 10 counts the properties of item 1, whose indices follow.
+    links.insert(11 + links[10], len(list(_boxes(parts[b"ipco"]))) + 1)
+    links[10] += 1
+    return _box(b"ipco", parts[b"ipco"] + _box(b"colr", b"prof" + icc)) + _box(b"ipma", bytes(links))
+
+
+def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    at = 0
+    while at + 8 <= len(data):
+        size, name = struct.unpack_from(">I4s", data, at)
+        skip = 16 if size == 1 else 8
+        size = int.from_bytes(data[at + 8 : at + 16]) if size == 1 else size or len(data) - at
+        yield name, data[at + skip : at + size]
+        at += max(size, skip)
+
+
+def _box(name: bytes, body: bytes) -> bytes:
+    return (len(body) + 8).to_bytes(4) + name + body
