@@ -1,0 +1,135 @@
+"""A batch: deciding what is left to do, and committing each output."""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sear.batch import job as jobs
+from sear.batch.job import Item, Job, Restore, Staged
+from sear.batch.naming import absolute, assign_names
+from sear.batch.record import RECORD, Entry, Record, hold_record, unusable
+from sear.errors import UsageError
+from sear.files.atomic import discard, sweep
+from sear.files.finding import find_photos, identity, is_folder, real
+from sear.settings import Settings
+
+# Changing any other setting redoes finished photos.
+_NOT_IN_RECIPE = ("memory", "no_memory", "device", "overwrite", "max_megapixels")
+
+
+class Batch:
+    """The photos in `inputs`, bound for the folder `output`. Nothing is written before `run`."""
+
+    def __init__(self, inputs: Sequence[Path], output: Path, settings: Settings) -> None:
+        self.output, self.settings = Path(output), settings
+        if os.path.lexists(output) and not is_folder(self.output):
+            raise UsageError(f"{output}: the output must be a folder, and this is a file")
+        self.inputs = [Path(path) for path in inputs if identity(Path(path)) != identity(self.output)]
+        # On its second run, `sear restore * -o out` names the output among its inputs.
+        if len(self.inputs) < len(inputs) and not (self.inputs and (self.output / RECORD).exists()):
+            raise UsageError(f"{output}: the output folder is also an input; SEAR never writes over an input")
+        found = find_photos(self.inputs, exclude=self.output)
+        self.sources, self.passed_over = found.sources, found.passed_over
+        self._input_files = {identity(path) for path in found}
+        folders = [real(path) for path in self.inputs if is_folder(path)]
+        self._input_folders = [folder for folder in folders if not real(self.output).is_relative_to(folder)]
+        recipe = {key: value for key, value in asdict(settings).items() if key not in _NOT_IN_RECIPE}
+        self._recipe = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def run(self, restore: Restore) -> Iterator[Item]:
+        """Yield each photo's JSON object as it ends. By then its output is in place and recorded."""
+        if not self.sources:
+            return
+        with hold_record(self.output) as record:
+            oldest_run = self._begin(record)
+            names = assign_names(self.sources, self.settings.format, record)
+            for folder in {(self.output / name).parent for name in names}:
+                sweep(folder)
+            for source, name in zip(self.sources, names, strict=True):
+                job, staged = Job(source.path, self.output / name), None
+                item = jobs.failed(job.source, source.error) if source.error else None
+                item = item or self._settle(job, record.attempts.get(name, []), oldest_run)
+                if item is None:
+                    item, staged = jobs.restore_file(job, self.settings, restore)
+                yield self._commit(record, job, name, item, staged)
+            with contextlib.suppress(OSError):
+                record.end()
+
+    def _begin(self, record: Record) -> int:
+        """Record this run, and return the number of the oldest run whose outputs count as finished.
+
+        `overwrite` redoes everything, except what an interrupted run of the same command has just redone.
+        """
+        command: dict[str, Any] = {"inputs": [absolute(path) for path in self.inputs], "recipe": self._recipe}
+        command["overwrite"] = self.settings.overwrite
+        oldest = len(record.runs) if self.settings.overwrite else 0
+        while oldest and "ended" not in (run := record.runs[oldest - 1]) and command.items() <= run.items():
+            oldest -= 1
+        try:
+            record.begin(command | {"settings": asdict(self.settings)})
+        except OSError as error:
+            raise unusable(self.output, error) from error
+        return oldest
+
+    def _settle(self, job: Job, attempts: list[Entry], oldest_run: int) -> Item | None:
+        """The outcome of a photo that needs no work or may not be written; None for the others."""
+        place = real(job.target.parent)
+        if identity(job.target) in self._input_files or any(map(place.is_relative_to, self._input_folders)):
+            reason = "is an input or lies among them, and SEAR never writes over an input; use another folder"
+            return jobs.failed(job.source, f"{job.source}: the output {job.target} {reason}")
+        if not os.path.lexists(job.target):
+            return None
+        for entry in _authors(job.target, attempts, trust_stamp=True):
+            if (
+                entry.run >= oldest_run
+                and entry.recipe == self._recipe
+                and _has_same_input(entry, job.source)
+            ):
+                return jobs.skipped(job, entry.item)
+        if self.settings.overwrite or _authors(job.target, attempts, trust_stamp=False):
+            return None
+        reason = "was changed after SEAR wrote it" if attempts else "exists, and SEAR did not write it"
+        return jobs.failed(job.source, f"{job.source}: {job.target} {reason}; --overwrite replaces it")
+
+    def _commit(self, record: Record, job: Job, name: str, item: Item, staged: Staged | None) -> Item:
+        known = (len(record.runs) - 1, self._recipe, absolute(job.source))
+        if staged:
+            try:
+                record.add(Entry(*known, item, name, staged.source, staged.output))
+                staged.path.replace(job.target)
+            except OSError as error:
+                item = jobs.failed(job.source, jobs.unwritable(job, error)) | {"seconds": item["seconds"]}
+            finally:
+                discard(staged.path)
+        if item["status"] == "failed":
+            with contextlib.suppress(OSError):
+                record.add(Entry(*known, item))
+        return item
+
+
+def _presumed_author(output: Path, attempts: dict[str, Entry]) -> Entry | None:
+    """The attempt that wrote what this file now holds.
+
+    The stamp spares reading a whole library on resuming. It cannot tell two attempts apart, since both take
+    the input's date, and it is never reason enough to replace a file.
+    """
+    stamps = [entry.output_content.stamp for entry in attempts.values() if entry.output_content]
+    if stamps == [jobs.output_stamp(output)]:
+        return next(iter(attempts.values()))
+    return attempts.get(jobs.digest(output) or "") if attempts else None
+
+
+def _has_same_input(entry: Entry, source: Path) -> bool:
+    content = entry.source_content
+    return content is not None and (
+        (content.stamp is not None and content.stamp == jobs.settled_stamp(source))
+        or content.sha256 == jobs.digest(source)
+    )
