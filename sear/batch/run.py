@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,7 @@ class Batch:
             for source, name in zip(self.sources, names, strict=True):
                 job, staged = Job(source.path, self.output / name), None
                 item = jobs.failed(job.source, source.error) if source.error else None
-                item = item or self._settle(job, record.attempts.get(name, []), oldest_run)
+                item = item or self._settle(record, job, name, oldest_run)
                 if item is None:
                     item, staged = jobs.restore_file(job, self.settings, restore)
                 yield self._commit(record, job, name, item, staged)
@@ -79,7 +79,7 @@ class Batch:
             raise unusable(self.output, error) from error
         return oldest
 
-    def _settle(self, job: Job, attempts: list[Entry], oldest_run: int) -> Item | None:
+    def _settle(self, record: Record, job: Job, name: str, oldest_run: int) -> Item | None:
         """The outcome of a photo that needs no work or may not be written; None for the others."""
         place = real(job.target.parent)
         if identity(job.target) in self._input_files or any(map(place.is_relative_to, self._input_folders)):
@@ -87,14 +87,14 @@ class Batch:
             return jobs.failed(job.source, f"{job.source}: the output {job.target} {reason}")
         if not os.path.lexists(job.target):
             return None
-        for entry in _authors(job.target, attempts, trust_stamp=True):
-            if (
-                entry.run >= oldest_run
-                and entry.recipe == self._recipe
-                and _has_same_input(entry, job.source)
-            ):
-                return jobs.skipped(job, entry.item)
-        if self.settings.overwrite or _authors(job.target, attempts, trust_stamp=False):
+        attempts, source = record.attempts.get(name, {}), absolute(job.source)
+        entry = _presumed_author(job.target, attempts)
+        if entry and entry.run >= oldest_run and entry.recipe == self._recipe and _is_of(entry, job.source):
+            if record.latest.get(source) is not entry:  # The input has moved, or a later attempt failed.
+                with contextlib.suppress(OSError):
+                    record.add(replace(entry, source=source))
+            return jobs.skipped(job, entry.item)
+        if self.settings.overwrite or (entry and jobs.digest(job.target) in attempts):
             return None
         reason = "was changed after SEAR wrote it" if attempts else "exists, and SEAR did not write it"
         return jobs.failed(job.source, f"{job.source}: {job.target} {reason}; --overwrite replaces it")
@@ -127,7 +127,8 @@ def _presumed_author(output: Path, attempts: dict[str, Entry]) -> Entry | None:
     return attempts.get(jobs.digest(output) or "") if attempts else None
 
 
-def _has_same_input(entry: Entry, source: Path) -> bool:
+def _is_of(entry: Entry, source: Path) -> bool:
+    """Whether the attempt started from what this input now holds."""
     content = entry.source_content
     return content is not None and (
         (content.stamp is not None and content.stamp == jobs.settled_stamp(source))
