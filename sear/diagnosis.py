@@ -57,10 +57,21 @@ class Diagnosis:
         values = tuple(round(self[name].probability * self[name].level, 3) for name in DEGRADATIONS)
         return Fingerprint("".join(map(str, self.severities.values())), values)
 
+    def to_json(self) -> dict[str, Mapping[str, float]]:
+        confidence = {name: round(self[name].confidence, 3) for name in DEGRADATIONS}
+        return {"diagnosis": self.severities, "confidence": confidence}
+
     def __str__(self) -> str:
-        found = [
-            f"{_ADJECTIVES[severity]} {_NAMES.get(name, name.replace('_', ' '))}"
-            for name, severity in self.severities.items()
-            if severity
-        ]
-        return ", ".join(found) or "no fault found"
+        return describe(self.severities)
+
+
+def describe(severities: Mapping[str, int]) -> str:
+    """In plain words."""
+    found = [
+        f"{_ADJECTIVES[severity]} {_NAMES.get(name, name.replace('_', ' '))}"
+        if name != "low_resolution"
+        else "low resolution"
+        for name, severity in severities.items()
+        if severity
+    ]
+    return ", ".join(found) or "no fault found"

@@ -57,12 +57,32 @@ class Proxy:
         return replace(self, crops=crops, plain=crops, overview=overview, margin=margin)
 
     def to(self, device: torch.device) -> "Proxy":
-        moved = (part.to(device) for part in (self.crops, self.windows, self.overview, self.plain))
-        return Proxy(*moved, self.margin)  # type: ignore[call-arg, arg-type]
+        crops = self.crops.to(device)
+        plain = crops if self.plain is self.crops else self.plain.to(device)
+        return Proxy(crops, self.windows.to(device), self.overview.to(device), plain, self.margin)
+
+    def enlarged(self, scale: int) -> "Proxy":
+        """The same after plain resampling."""
+        height, width = (side * scale for side in self.crops.shape[-2:])
+        crops = resize(self.crops, height, width)
+        plain = crops if self.plain is self.crops else resize(self.plain, height, width)
+        return replace(self, crops=crops, plain=plain, margin=self.margin * scale)
+
+    def towards(self, other: "Proxy", share: float) -> "Proxy":
+        """`share` of the way from this to `other`, at the size of `other`."""
+        start = self.enlarged(other.crops.shape[-1] // self.crops.shape[-1])
+        return replace(
+            other,
+            crops=start.crops.lerp(other.crops, share),
+            plain=start.plain.lerp(other.plain, share),
+            overview=start.overview.lerp(other.overview, share),
+        )
 
     def inner(self, crops: Tensor) -> Tensor:
         """`crops` without the rim."""
-        return crops[..., self.margin : crops.shape[-2] - self.margin, self.margin : crops.shape[-1] - self.margin]
+        return crops[
+            ..., self.margin : crops.shape[-2] - self.margin, self.margin : crops.shape[-1] - self.margin
+        ]
 
 
 def resize(pixels: Tensor, height: int, width: int) -> Tensor:
@@ -93,11 +113,15 @@ def _informative_boxes(pixels: Tensor) -> list[tuple[int, int, int, int]]:
     tops, lefts = (_starts(side) for side in pixels.shape[-2:])
     boxes = [(left, top, left + width, top + height) for top in tops for left in lefts]
     # Every fourth row and column of green is enough to rank the places.
-    detail = torch.stack([_detail(pixels[0, 1, top:bottom, left:right]) for left, top, right, bottom in boxes])
+    detail = torch.stack(
+        [_detail(pixels[0, 1, top:bottom, left:right]) for left, top, right, bottom in boxes]
+    )
     ranked = [boxes[i] for i in detail.argsort(stable=True).tolist()]
     chosen: list[tuple[int, int, int, int]] = []
     for rank in _DETAIL_RANKS:
-        apart = [b for b in ranked if all(max(abs(b[0] - c[0]), abs(b[1] - c[1])) >= CROP * 0.7 for c in chosen)]
+        apart = [
+            b for b in ranked if all(max(abs(b[0] - c[0]), abs(b[1] - c[1])) >= CROP * 0.7 for c in chosen)
+        ]
         if apart:
             chosen.append(apart[round(rank * (len(apart) - 1))])
     return chosen

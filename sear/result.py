@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sear.diagnosis import DEGRADATIONS, Diagnosis
+from sear.diagnosis import Diagnosis
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,13 @@ class Result:
         return {
             "status": self.status,
             "route": self.route,
-            "diagnosis": self.diagnosis.severities,
-            "confidence": {name: round(self.diagnosis[name].confidence, 3) for name in DEGRADATIONS},
+            **self.diagnosis.to_json(),
             "trajectory": list(self.trajectory),
             "tool_calls": self.tool_calls,
             "gain": None if self.gain is None else round(self.gain, 3),
-            "finalists": [{"trajectory": list(steps), "gain": round(gain, 3)} for steps, gain in self.finalists],
+            "finalists": [
+                {"trajectory": list(steps), "gain": round(gain, 3)} for steps, gain in self.finalists
+            ],
             "diagnoser": self.diagnoser,
             "scorers": list(self.scorers),
             "judge": self.judge,

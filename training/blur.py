@@ -23,9 +23,14 @@ def _labels(motion: Tensor, defocus: Tensor) -> tuple[Tensor, Tensor]:
     turn = motion[:, 2:] / math.pi * spectrum.ANGLES - torch.arange(spectrum.ANGLES, device=motion.device)
     turn = (turn + spectrum.ANGLES / 2) % spectrum.ANGLES - spectrum.ANGLES / 2
     angles = (-2 * turn.square()).softmax(1)
-    sizes = torch.cat([_sizes(motion, "trail", spectrum.TRAILS, 0.1), _sizes(motion, "line", spectrum.LINES, 0.07)], 1)
+    sizes = torch.cat(
+        [_sizes(motion, "trail", spectrum.TRAILS, 0.1), _sizes(motion, "line", spectrum.LINES, 0.07)], 1
+    )
     lines = (sizes[:, :, None] * angles[:, None]).flatten(1)
-    rounds = [_sizes(defocus, "disk", spectrum.DISKS, 0.04), _sizes(defocus, "gaussian", spectrum.GAUSSIANS, 0.1)]
+    rounds = [
+        _sizes(defocus, "disk", spectrum.DISKS, 0.04),
+        _sizes(defocus, "gaussian", spectrum.GAUSSIANS, 0.1),
+    ]
     return (
         torch.cat([motion[:, :1] == SHAPES.index("none"), motion[:, :1] == SHAPES.index("shake"), lines], 1),
         torch.cat([defocus[:, :1] == SHAPES.index("none"), *rounds], 1),

@@ -51,7 +51,9 @@ def _rainy(photos: Photos, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     later += [kind(rng) for kind in (faults.dark, faults.haze) if rng.random() < 0.2]
     rainy = faults.render(clean, [faults.rain(rng)] * (rng.random() < 0.96) + later)
     if rng.random() < 0.25:
-        rainy = faults.render(rainy, [faults.jpeg(rng, 50, 95) if rng.random() < 0.5 else faults.camera_noise(rng, 1, 9)])
+        rainy = faults.render(
+            rainy, [faults.jpeg(rng, 50, 95) if rng.random() < 0.5 else faults.camera_noise(rng, 1, 9)]
+        )
     return faults.quantise(rainy), faults.render(clean, later)
 
 

@@ -18,8 +18,12 @@ def main(run: Run) -> None:
     rows, network = survey(run, run.scenes), detail.detail()
     network.trunk.load_state_dict(load(spectrum.blur, run.device).trunk.state_dict())
 
-    def read(rows: dict[str, Tensor], chosen: Tensor, top: int, left: int, side: int) -> tuple[Tensor, Tensor]:
-        crops = rows["crops"][chosen, :, top : top + side, left : left + side].flatten(0, 1).permute(0, 3, 1, 2)
+    def read(
+        rows: dict[str, Tensor], chosen: Tensor, top: int, left: int, side: int
+    ) -> tuple[Tensor, Tensor]:
+        crops = (
+            rows["crops"][chosen, :, top : top + side, left : left + side].flatten(0, 1).permute(0, 3, 1, 2)
+        )
         inputs = (crops / 255, rows["spectrum"][chosen].float(), rows["small"][chosen])
         with fast_precision(run.device):
             return network(*(part.to(run.device) for part in inputs))
@@ -30,17 +34,25 @@ def main(run: Run) -> None:
         logits, levels = read(rows, chosen, top, left, _SEEN)
         truth = rows["levels"][chosen].to(run.device)
         present = (truth > 0).float()
-        return 3 * F.binary_cross_entropy_with_logits(logits, present) + ((levels - truth).square() * present).mean()
+        return (
+            3 * F.binary_cross_entropy_with_logits(logits, present)
+            + ((levels - truth).square() * present).mean()
+        )
 
     train("detail", network, loss, run, rate=1.5e-3)
 
     count = max(1, run.scenes // 30)
     held_out = survey(run, count, held_out=True)
     with torch.no_grad():
-        logits = torch.cat([read(held_out, part, 0, 0, SIDE)[0].cpu() for part in torch.arange(count).split(50)])
+        logits = torch.cat(
+            [read(held_out, part, 0, 0, SIDE)[0].cpu() for part in torch.arange(count).split(50)]
+        )
     present = (held_out["levels"] > 0).float()
     temperatures = torch.from_numpy(np.geomspace(0.5, 4, 40)).float()
-    losses = [F.binary_cross_entropy_with_logits(logits / t, present, reduction="none").mean(0) for t in temperatures]
+    losses = [
+        F.binary_cross_entropy_with_logits(logits / t, present, reduction="none").mean(0)
+        for t in temperatures
+    ]
     network.temperature.copy_(temperatures[torch.stack(losses).argmin(0)])
     print("temperatures", network.temperature.tolist())
     export("detail", network, run)

@@ -67,7 +67,9 @@ def camera_noise(rng: Generator, low: float = 2.0, high: float = 18.0) -> Fault:
         chroma = cv2.GaussianBlur(field - luma[..., None], (0, 0), log_uniform(rng, 0.4, 3.5))
         luma = cv2.GaussianBlur(luma, (0, 0), rng.uniform(0.2, 1.0))
         luma += (luma - cv2.GaussianBlur(luma, (0, 0), 1.3)) * rng.uniform(-0.4, 1.2)
-        field = (luma / (luma.std() + 1e-6))[..., None] + chroma * (rng.uniform(0.15, 1.2) / (chroma.std() + 1e-6))
+        field = (luma / (luma.std() + 1e-6))[..., None] + chroma * (
+            rng.uniform(0.15, 1.2) / (chroma.std() + 1e-6)
+        )
         # Shot noise grows with the signal; the tone curve then stretches shadows and flattens highlights.
         envelope = (image + 0.04) ** rng.uniform(-0.3, 0.5) * (1.02 - rng.uniform(0, 0.9) * image)
         field *= envelope
@@ -113,7 +115,10 @@ def haze(rng: Generator) -> Fault:
     def render(image: np.ndarray, rng: Generator) -> np.ndarray:
         height, width = image.shape[:2]
         weight = rng.dirichlet((1.2, 1.0, 0.3, 0.3, 0.2)).astype(np.float32)
-        down, across = np.linspace(1, 0, height, dtype=np.float32)[:, None], np.linspace(0, 1, width, dtype=np.float32)
+        down, across = (
+            np.linspace(1, 0, height, dtype=np.float32)[:, None],
+            np.linspace(0, 1, width, dtype=np.float32),
+        )
         # Depth follows objects too: here, regions of one colour.
         objects = cv2.resize(cv2.resize(image, (24, 24), interpolation=cv2.INTER_AREA), (width, height))
         objects = cv2.transform(objects, rng.standard_normal((1, 3)))
@@ -126,7 +131,9 @@ def haze(rng: Generator) -> Fault:
         )
         nearest = rng.uniform(0, 0.6)
         depth = nearest + (1 - nearest) * (depth - depth.min()) / (np.ptp(depth) + 1e-6)
-        transmission = np.exp(-depth * (rng.uniform(0.55, 1.9) if rng.random() < 0.85 else rng.uniform(1.9, 2.8)))
+        transmission = np.exp(
+            -depth * (rng.uniform(0.55, 1.9) if rng.random() < 0.85 else rng.uniform(1.9, 2.8))
+        )
         air = np.full(3, rng.uniform(0.68, 1.0), np.float32)
         if rng.random() < 0.35:
             warmth = rng.normal(0, 0.08) * np.array([1, 0.1, -1]) + rng.normal(0, 0.012, 3)
@@ -144,9 +151,17 @@ def rain(rng: Generator) -> Fault:
         layer = np.zeros((height, width), np.float32)
         for _ in range(1 if even else int(rng.integers(1, 4))):
             length = rng.uniform(16, 44) if even else log_uniform(rng, 8, 70)
-            thickness = (0.3 if rng.random() < 0.3 else rng.uniform(0.4, 1.0)) if even else rng.uniform(0.4, 1.5)
-            density = rng.uniform(0.0015, 0.0045) if even else log_uniform(rng, 0.015, 0.15) / length / (0.5 + thickness)
-            layer += _streaks((height, width), length, tilt + rng.normal(0, 0.03), thickness, density, even, rng)
+            thickness = (
+                (0.3 if rng.random() < 0.3 else rng.uniform(0.4, 1.0)) if even else rng.uniform(0.4, 1.5)
+            )
+            density = (
+                rng.uniform(0.0015, 0.0045)
+                if even
+                else log_uniform(rng, 0.015, 0.15) / length / (0.5 + thickness)
+            )
+            layer += _streaks(
+                (height, width), length, tilt + rng.normal(0, 0.03), thickness, density, even, rng
+            )
         layer = (layer * (rng.uniform(0.2, 0.95) if even else rng.uniform(0.15, 0.8)))[..., None]
         return image + (layer if rng.random() < 0.65 else np.minimum(layer, 1) * (1 - image))
 
@@ -154,11 +169,21 @@ def rain(rng: Generator) -> Fault:
 
 
 def _streaks(
-    shape: tuple[int, int], length: float, tilt: float, thickness: float, density: float, even: bool, rng: Generator
+    shape: tuple[int, int],
+    length: float,
+    tilt: float,
+    thickness: float,
+    density: float,
+    even: bool,
+    rng: Generator,
 ) -> np.ndarray:
     along = np.linspace(-length / 2, length / 2, int(length) + 1)
-    fade = np.ones_like(along) if even and rng.random() < 0.8 else np.cos(along / length * rng.uniform(2, 3.1))
-    streak = psf.path_kernel(along * math.sin(tilt), along * math.cos(tilt), fade, snap=even and rng.random() < 0.5)
+    fade = (
+        np.ones_like(along) if even and rng.random() < 0.8 else np.cos(along / length * rng.uniform(2, 3.1))
+    )
+    streak = psf.path_kernel(
+        along * math.sin(tilt), along * math.cos(tilt), fade, snap=even and rng.random() < 0.5
+    )
     streak = cv2.GaussianBlur(np.pad(streak, 3), (0, 0), thickness)
     streak /= streak.max()
     size = len(streak)
@@ -188,22 +213,30 @@ def motion(rng: Generator, shape: str | None = None) -> Fault:
         path -= path.mean()
         kernel = psf.path_kernel(path.real, path.imag, np.ones(64))
         kernel = cv2.GaussianBlur(np.pad(kernel, 3), (0, 0), rng.uniform(0.3, 1.1))
-    return _blurred("motion_blur", Blur(shape, size, angle, kernel))
+    return blurred("motion_blur", Blur(shape, size, angle, kernel))
 
 
 def defocus(rng: Generator) -> Fault:
     if rng.random() < 0.25:
         size = log_uniform(rng, 1.2, 3.5)
-        return _blurred("defocus_blur", Blur("gaussian", size, 0, psf.gaussian_kernel(size)))
+        return blurred("defocus_blur", Blur("gaussian", size, 0, psf.gaussian_kernel(size)))
     size = float(rng.integers(2, 8)) if rng.random() < 0.5 else log_uniform(rng, 2, 8)
     kernel = psf.disk_kernel(size, snap=rng.random() < 0.6)
     radius = math.sqrt(1 / float(kernel.max()) / math.pi)
     if rng.random() < 0.4:
         kernel = cv2.GaussianBlur(kernel, (3, 3), rng.uniform(0.1, 0.6), borderType=cv2.BORDER_CONSTANT)
-    return _blurred("defocus_blur", Blur("disk", radius, 0, kernel))
+    return blurred("defocus_blur", Blur("disk", radius, 0, kernel))
 
 
-def _blurred(task: str, blur: Blur) -> Fault:
+def reduced(blur: Blur, factor: float) -> Blur:
+    """The same blur as it appears in a smaller picture."""
+    down, across = np.nonzero(blur.kernel > 1e-5)
+    centre = len(blur.kernel) // 2
+    kernel = psf.path_kernel((across - centre) / factor, (down - centre) / factor, blur.kernel[down, across])
+    return Blur(blur.shape, blur.size / factor, blur.angle, kernel)
+
+
+def blurred(task: str, blur: Blur) -> Fault:
     grid = np.arange(len(blur.kernel))
     spread = sum(mass @ grid**2 - (mass @ grid) ** 2 for mass in (blur.kernel.sum(0), blur.kernel.sum(1)))
     return Fault(task, lambda image: damage.convolve(image, blur.kernel), math.sqrt(max(spread, 0)), blur)

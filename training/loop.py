@@ -34,7 +34,9 @@ class Run:
         parser.add_argument("photos", type=Path, help="a folder of clean photos")
         parser.add_argument("--out", type=Path, default=Path("runs"), help="for weights and checkpoints")
         parser.add_argument("--steps", type=int, default=steps)
-        parser.add_argument("--scenes", type=int, default=scenes, help="for recipes that prepare their examples first")
+        parser.add_argument(
+            "--scenes", type=int, default=scenes, help="for recipes that prepare their examples first"
+        )
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
         parser.add_argument("--threads", type=int, default=torch.get_num_threads())
@@ -50,15 +52,24 @@ class Run:
         return torch.from_numpy(np.stack(list(images))).permute(0, 3, 1, 2).to(self.device)
 
 
-def train(name: str, network: nn.Module, loss_at: Callable[[Generator], Tensor], run: Run, rate: float = 1e-3) -> None:
+def train(
+    name: str, network: nn.Module, loss_at: Callable[[Generator], Tensor], run: Run, rate: float = 1e-3
+) -> None:
     """Minimise `loss_at`, leaving NAME.safetensors in `run.out`. The same call resumes a stopped run."""
     channels_last(network.to(run.device)).train()
     # Muon takes matrices, so each hidden layer's weight gets a flat alias of the same memory.
-    hidden = [p for key, p in network.named_parameters() if p.ndim > 1 and "weight" in key and "head" not in key]
+    hidden = [
+        p for key, p in network.named_parameters() if p.ndim > 1 and "weight" in key and "head" not in key
+    ]
     aliases = [nn.Parameter(_matrix(p.data)) for p in hidden]
     optimisers = (
         torch.optim.Muon(aliases, rate, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW([p for p in network.parameters() if all(p is not h for h in hidden)], rate, (0.9, 0.99), weight_decay=0),
+        torch.optim.AdamW(
+            [p for p in network.parameters() if all(p is not h for h in hidden)],
+            rate,
+            (0.9, 0.99),
+            weight_decay=0,
+        ),
     )
     run.out.mkdir(parents=True, exist_ok=True)
     checkpoint, first = run.out / f"{name}.checkpoint", 0
@@ -72,6 +83,7 @@ def train(name: str, network: nn.Module, loss_at: Callable[[Generator], Tensor],
     losses, started = [], time.monotonic()
     for step in range(first, run.steps):
         network.zero_grad()
+        torch.manual_seed(run.seed * run.steps + step)  # for dropout
         loss = loss_at(default_rng([run.seed, step]))
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
@@ -86,7 +98,11 @@ def train(name: str, network: nn.Module, loss_at: Callable[[Generator], Tensor],
             torch.save({**state, "step": step + 1}, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
             export(name, network, run)
-            print(f"{name} {step + 1}/{run.steps} loss {np.mean(losses):.4f} {time.monotonic() - started:.0f} s", flush=True)
+            print(
+                f"{name} {step + 1}/{run.steps} loss {np.mean(losses):.4f}",
+                f"{time.monotonic() - started:.0f} s",
+                flush=True,
+            )
             losses.clear()
     network.eval()
 
@@ -97,7 +113,9 @@ def export(name: str, network: nn.Module, run: Run) -> None:
     partial.replace(run.out / f"{name}.safetensors")
 
 
-def cached(name: str, count: int, make: Callable[[Generator], dict[str, Tensor]], run: Run) -> dict[str, Tensor]:
+def cached(
+    name: str, count: int, make: Callable[[Generator], dict[str, Tensor]], run: Run
+) -> dict[str, Tensor]:
     """The rows of `count` calls of `make`, joined. They are saved in shards, so this resumes too."""
     folder, shards = run.out / name, []
     folder.mkdir(parents=True, exist_ok=True)

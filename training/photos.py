@@ -36,7 +36,9 @@ class Photos:
 
     @cached_property
     def _halves(self) -> list[np.ndarray]:
-        return [cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for image in self.images]
+        return [
+            cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for image in self.images
+        ]
 
 
 def _read(path: Path) -> np.ndarray:
@@ -55,7 +57,9 @@ def _cut(image: np.ndarray, extent: int, side: int, rng: Generator) -> np.ndarra
     top, left = (rng.integers(size - extent + 1) for size in image.shape[:2])
     square = image[top : top + extent, left : left + extent]
     if extent != side:
-        square = cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA if extent > side else cv2.INTER_CUBIC)
+        square = cv2.resize(
+            square, (side, side), interpolation=cv2.INTER_AREA if extent > side else cv2.INTER_CUBIC
+        )
     return square
 
 

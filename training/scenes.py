@@ -10,7 +10,16 @@ from training.faults import Fault
 from training.photos import Photos
 
 _SIDE = 336
-_ODDS = {"rain": 1.0, "haze": 0.6, "dark": 0.8, "motion": 1.6, "defocus": 1.3, "noise": 1.7, "lowres": 1.1, "jpeg": 1.1}
+_ODDS = {
+    "rain": 1.0,
+    "haze": 0.6,
+    "dark": 0.8,
+    "motion": 1.6,
+    "defocus": 1.3,
+    "noise": 1.7,
+    "lowres": 1.1,
+    "jpeg": 1.1,
+}
 _LEVELS = (0.5, 1.5, 2.5, 3.5, 4.0)
 # Where each measure of damage crosses those levels: RMS in 8-bit steps, blur in pixels, minus JPEG quality.
 _SCALES = {

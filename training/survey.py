@@ -21,7 +21,9 @@ SHAPES = ("none", "shake", "trail", "line", "disk", "gaussian")
 
 def survey(run: Run, count: int, *, held_out: bool = False) -> dict[str, Tensor]:
     photos = Photos(run.photos, held_out=held_out)
-    return cached("survey-held-out" if held_out else "survey", count, lambda rng: _row(scene(photos, rng), rng), run)
+    return cached(
+        "survey-held-out" if held_out else "survey", count, lambda rng: _row(scene(photos, rng), rng), run
+    )
 
 
 def _row(case: Scene, rng: Generator) -> dict[str, Tensor]:

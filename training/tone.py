@@ -28,7 +28,9 @@ def example(photos: Photos, kind: str, rng: Generator) -> tuple[np.ndarray, np.n
         clean = clean + (faults.rain(rng).render(clean).clip(0, 1) - clean) * rng.uniform(0.2, 0.5)
     toned = clean
     if kind != "clean":
-        toned = faults.render(clean, [faults.haze(rng) if kind == "haze" else faults.dark(rng, deep=rng.random() < 0.15)])
+        toned = faults.render(
+            clean, [faults.haze(rng) if kind == "haze" else faults.dark(rng, deep=rng.random() < 0.15)]
+        )
     seen = toned
     if rng.random() < 0.25:  # noise, clipped at black and white before reduction averaged it
         sigma = faults.log_uniform(rng, 0.02, 0.2) * min(1.0, 5 * float(toned.mean()))
@@ -49,7 +51,9 @@ def main(run: Run) -> None:
     hazy, dark = present.T
 
     def loss(rng: Generator) -> Tensor:
-        seen, toned, clean = map(run.batch, zip(*(example(photos, kind, rng) for kind in _BATCH), strict=True))
+        seen, toned, clean = map(
+            run.batch, zip(*(example(photos, kind, rng) for kind in _BATCH), strict=True)
+        )
         reading = network(seen)
         toned, clean = toned[..., ::3, ::3], clean[..., ::3, ::3]
         density = F.interpolate(reading.density[hazy], toned.shape[-2:], mode="bilinear")

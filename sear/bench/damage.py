@@ -41,7 +41,9 @@ def convolve(image: np.ndarray, kernel: np.ndarray) -> np.ndarray:
 
 def compress(image: np.ndarray, quality: int) -> np.ndarray:
     bgr = cv2.cvtColor(to_bytes(image), cv2.COLOR_RGB2BGR)
-    decoded = cv2.imdecode(cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR)
+    decoded = cv2.imdecode(
+        cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR
+    )
     assert decoded is not None
     return from_bytes(cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB))
 
@@ -49,7 +51,9 @@ def compress(image: np.ndarray, quality: int) -> np.ndarray:
 def shrink(image: np.ndarray, factor: int) -> np.ndarray:
     """Anti-aliased bicubic reduction by an even factor."""
     offset = np.abs(np.arange(4 * factor) - (2 * factor - 0.5)) / factor
-    taps = np.where(offset < 1, 1.5 * offset**3 - 2.5 * offset**2 + 1, -0.5 * (offset - 1) * (offset - 2) ** 2)
+    taps = np.where(
+        offset < 1, 1.5 * offset**3 - 2.5 * offset**2 + 1, -0.5 * (offset - 1) * (offset - 2) ** 2
+    )
     taps = (taps / taps.sum()).astype(np.float32)
     smooth = cv2.sepFilter2D(image, -1, taps, taps, borderType=cv2.BORDER_REFLECT)
     return np.ascontiguousarray(smooth[factor // 2 :: factor, factor // 2 :: factor])

@@ -43,7 +43,15 @@ class DetailNet(nn.Module):
         directions = self.trunk(spectra, small).float()
         # Rain falls near the vertical, so its ridge lies near angle zero.
         upright = directions[:, :9].amax(1).maximum(directions[:, -8:].amax(1))
-        features = torch.cat([local.mean(1), (local.var(1, correction=0) + 1e-4).sqrt(), 0.3 * spectrum.pooled(directions), 0.3 * upright], 1)
+        features = torch.cat(
+            [
+                local.mean(1),
+                (local.var(1, correction=0) + 1e-4).sqrt(),
+                0.3 * spectrum.pooled(directions),
+                0.3 * upright,
+            ],
+            1,
+        )
         logits, levels = self.head(self.mix(features)).float().chunk(2, 1)
         return logits / self.temperature, levels + 2
 

@@ -36,7 +36,12 @@ def polar_spectrum(crops: Tensor) -> Tensor:
     transform = torch.fft.rfft2(windows * (taper * taper[:, None]))
     power = (transform.real.square() + transform.imag.square()).sum(0) / _WINDOW**2 + 1e-8
     both = torch.stack([power.mean(0).log(), power.log().mean(0)])
-    polar = F.grid_sample(both.roll(_WINDOW // 2, 1)[None], _polar_grid().to(crops.device), align_corners=True, padding_mode="border")
+    polar = F.grid_sample(
+        both.roll(_WINDOW // 2, 1)[None],
+        _polar_grid().to(crops.device),
+        align_corners=True,
+        padding_mode="border",
+    )
     return polar[0].flatten(0, 1)
 
 

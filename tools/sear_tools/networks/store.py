@@ -44,4 +44,6 @@ def fast_precision(device: torch.device) -> torch.autocast:
     """bfloat16 where the hardware computes it natively; emulation would be slower than float32."""
     if device.type == "cuda":
         return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
-    return torch.autocast("cpu", torch.bfloat16, device.type == "cpu" and torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast(
+        "cpu", torch.bfloat16, device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    )

@@ -28,7 +28,9 @@ class Reading(NamedTuple):
 def quantiles(planes: Tensor) -> Tensor:
     """Of N x C x H x W planes in 0..1, through histograms, which is far quicker than sorting."""
     bins = (planes.flatten(2).clamp(0, 1) * 511).long()
-    counts = planes.new_zeros(*bins.shape[:2], 512).scatter_add_(2, bins, planes.new_ones(1).expand(bins.shape))
+    counts = planes.new_zeros(*bins.shape[:2], 512).scatter_add_(
+        2, bins, planes.new_ones(1).expand(bins.shape)
+    )
     wanted = planes.new_tensor(_QUANTILES).expand(*bins.shape[:2], -1) * bins.shape[2]
     return torch.searchsorted(counts.cumsum(2), wanted.contiguous()).flatten(1) / 511
 
@@ -49,7 +51,9 @@ class ToneNet(nn.Module):
             nn.Linear(_STATISTICS + 48, 192), nn.GELU(), nn.Dropout(0.1), nn.Linear(192, SUMMARY), nn.GELU()
         )
         self.context = nn.Linear(SUMMARY, 48)
-        self.spread = nn.Sequential(nn.Conv2d(48, 48, 3, padding=2, dilation=2), nn.GELU(), nn.Conv2d(48, 32, 3, padding=1))
+        self.spread = nn.Sequential(
+            nn.Conv2d(48, 48, 3, padding=2, dilation=2), nn.GELU(), nn.Conv2d(48, 32, 3, padding=1)
+        )
         self.density_head = nn.Conv2d(32, 1, 3, padding=1, padding_mode="replicate")
         self.head = nn.Linear(SUMMARY, 2 * len(TASKS) + len(_KNOTS) + 2 + 3)
         self.head.weight.data *= 0.1
@@ -89,8 +93,13 @@ def brighten(pixels: Tensor, curve: Tensor) -> Tensor:
     flat = value.flatten(1).contiguous()
     segment = torch.bucketize(flat, knots[1:-1])
     heights = heights.expand(len(flat), -1)
-    mapped = heights.gather(1, segment).lerp(heights.gather(1, segment + 1), (flat - knots[segment]) / knots.diff()[segment])
-    lift, greyness = 0.25 * (lift - 2).sigmoid()[..., None, None], 0.02 * greyness.clamp(-3, 4).exp()[..., None, None]
+    mapped = heights.gather(1, segment).lerp(
+        heights.gather(1, segment + 1), (flat - knots[segment]) / knots.diff()[segment]
+    )
+    lift, greyness = (
+        0.25 * (lift - 2).sigmoid()[..., None, None],
+        0.02 * greyness.clamp(-3, 4).exp()[..., None, None],
+    )
     mapped = mapped.view_as(value).minimum(1 - lift)
     return pixels * (mapped / value.clamp(min=1e-5)) + lift * (pixels + greyness) / (value + greyness)
 

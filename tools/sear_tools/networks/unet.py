@@ -1,8 +1,13 @@
 """The small U-Net behind the learned local tools."""
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+from sear import Call
+from sear_tools.networks.store import fast_precision, load
 
 
 def high_pass(pixels: Tensor) -> Tensor:
@@ -53,7 +58,9 @@ class UNet(nn.Module):
         """`earlier` is what `pixels` were before a classical first pass, if there was one."""
         undone = torch.zeros_like(pixels) if earlier is None else 4 * (earlier - pixels)
         stacked = torch.cat([2 * pixels - 1, 8 * high_pass(pixels), undone], 1)
-        features = self.stem(F.pixel_unshuffle(stacked, self.fold).contiguous(memory_format=torch.channels_last))
+        features = self.stem(
+            F.pixel_unshuffle(stacked, self.fold).contiguous(memory_format=torch.channels_last)
+        )
         skips = []
         for level, stage in enumerate(self.stages):
             if level > 2:
@@ -84,3 +91,15 @@ def sharpener() -> UNet:
 
 def enlarger() -> UNet:
     return UNet((48, 64, 96), (2, 1, 1, 1, 2), len(ENLARGER_MODES), fold=1, scale=4)
+
+
+def run(build: Callable[[], UNet], mode: int, pixels: Tensor, earlier: Tensor | None = None) -> Tensor:
+    """Pass pixels through a shipped network."""
+    network = load(build, pixels.device)
+    with fast_precision(pixels.device):
+        return network(pixels, torch.tensor([mode], device=pixels.device), earlier)
+
+
+def as_tool(build: Callable[[], UNet], mode: int) -> Callable[[Tensor, Call], Tensor]:
+    """A tool's `apply`, whose strength scales the network's correction."""
+    return lambda pixels, call: pixels.lerp(run(build, mode, pixels), call.strength)

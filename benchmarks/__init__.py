@@ -1,0 +1,1 @@
+"""Measurements of quality and robustness. See docs/benchmarks.md."""

@@ -1,0 +1,158 @@
+"""The learned parts on their own: the diagnoser, the critic and the denoiser."""
+
+import json
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import torch
+
+from benchmarks.ablations import oracle
+from benchmarks.harness import Setup, restorer, table
+from sear import DEGRADATIONS, Scorer, Tool, restore
+from sear.bench import cases, damage, metrics
+from sear.pixels import to_tensor
+from sear.plugins import Registry
+from sear.tool import Step
+from sear.workbench import Workbench
+from training.candidates import HELD_OUT
+
+_SIGMA = 25 / 255
+_SINGLE = {
+    "noise": "noise",
+    "jpeg": "jpeg",
+    "motion_blur": "motion",
+    "defocus_blur": "defocus",
+    "rain": "rain",
+    "haze": "haze",
+    "dark": "dark",
+}
+
+
+def _probabilities(case: cases.Case) -> list[float]:
+    diagnosis = restorer().diagnose(case.load()[0])
+    return [diagnosis[name].probability for name in DEGRADATIONS]
+
+
+def _at_two_sizes(path: Path) -> list[bool]:
+    """Whether the same faults are named in a photo and in a 24-megapixel one like it."""
+    clean, agreed = cases.read_rgb(path), []
+    for mix in ("noise+jpeg", "motion+dark", "rain+haze"):
+        small = damage.degrade(clean, mix, np.random.default_rng(0))
+        # Mirroring keeps the damage at its native size, which enlarging would not.
+        large = np.pad(small, ((0, 4000 - len(small)), (0, 6000 - small.shape[1]), (0, 0)), "symmetric")
+        first, second = (restorer().diagnose(image).severities for image in (small, large))
+        agreed.append(all(bool(first[name]) == bool(second[name]) for name in DEGRADATIONS))
+    return agreed
+
+
+def diagnosis(setup: Setup) -> str:
+    chosen = cases.synthetic(setup.clean, per_mix=setup.per_mix)
+    odds = np.array(setup.map(_probabilities, chosen))
+    truth = np.array([[name in damage.faults(case.mix) for name in DEGRADATIONS] for case in chosen])
+    named = odds >= 0.5
+    hits = (named & truth).sum(0)
+    scores = np.stack(
+        [hits / np.maximum(named.sum(0), 1), hits / truth.sum(0), 2 * hits / (named.sum(0) + truth.sum(0))], 1
+    )
+    labelled = [
+        *zip(DEGRADATIONS, scores, strict=True),
+        ("macro", scores.mean(0)),
+        ("macro without low_resolution", scores[:-1].mean(0)),
+    ]
+    text = table(
+        "Diagnosis on the mixes",
+        ("Fault", "Precision", "Recall", "F1"),
+        [(n, *(f"{v:.3f}" for v in s)) for n, s in labelled],
+    )
+
+    confidence, right = np.maximum(odds, 1 - odds)[:, :-1], (named == truth)[:, :-1]
+    bands = [
+        (low, high, (confidence >= low) & (confidence < high))
+        for low, high in ((0.5, 0.7), (0.7, 0.9), (0.9, 1.01))
+    ]
+    lines = [
+        (f"{low} to {min(high, 1)}", b.sum(), f"{confidence[b].mean():.3f}", f"{right[b].mean():.3f}")
+        for low, high, b in bands
+        if b.any()
+    ]
+    text += table("Calibration", ("Confidence", "Verdicts", "Mean confidence", "Share right"), lines)
+
+    agreed = np.concatenate(setup.map(_at_two_sizes, setup.clean[::2]))
+    return text + table(
+        "The same photo, mirrored out to 24 megapixels",
+        ("Cases", "The same faults named"),
+        [(len(agreed), sum(agreed))],
+    )
+
+
+def _verdicts(path: Path) -> dict[str, list[tuple[float, float]]]:
+    """For each tool, the critic's gain and the true one, on a photo that has its fault and on a clean one."""
+    clean, critic, verdicts = cases.read_rgb(path), Registry(Scorer)["critic"], {}
+    for task, mix in _SINGLE.items():
+        benches = [
+            [
+                Workbench(to_tensor(image), [(scorer, 1.0)], torch.device("cpu"))
+                for scorer in (critic, oracle(to_tensor(clean)))
+            ]
+            for image in (damage.degrade(clean, mix, np.random.default_rng(int(clean.sum()))), clean)
+        ]
+        for tool in (tool for tool in Registry(Tool) if tool.task == task):
+            steps = (Step(tool, tool.strengths[0]),)
+            verdicts[tool.name] = [(own.gain(steps), true.gain(steps)) for own, true in benches]
+    return verdicts
+
+
+def critic(setup: Setup) -> str:
+    rows, lines = setup.map(_verdicts, setup.clean), []
+    for name in rows[0]:
+        (guessed, true), (on_clean, _) = np.array([row[name] for row in rows]).transpose(1, 2, 0)
+        agreement, correlation = ((guessed > 0) == (true > 0)).mean(), np.corrcoef(guessed, true)[0, 1]
+        seen = "**no**" if name in HELD_OUT else "yes"
+        lines.append(
+            (
+                name,
+                seen,
+                f"{true.mean():+.1f}",
+                f"{guessed.mean():+.1f}",
+                f"{correlation:.2f}",
+                f"{agreement:.0%}",
+                f"{(on_clean <= 0).mean():.0%}",
+            )
+        )
+    headings = (
+        "Tool",
+        "In its training",
+        "True gain",
+        "Critic's",
+        "Correlation",
+        "Sign right",
+        "Refused on clean photos",
+    )
+    return table("The critic, tool by tool", headings, lines)
+
+
+def _denoised(job: tuple[Path, Path]) -> tuple[float, float]:
+    import bm3d
+
+    clean = cases.read_rgb(job[0])
+    noisy = clean / 255 + np.random.default_rng(0).normal(0, _SIGMA, clean.shape)
+    # CBM3D is slow and never changes, so its figure is kept. It gets the noise unclipped, as it assumes.
+    kept = job[1] / f"cbm3d-{job[0].name}.json"
+    if not kept.exists():
+        kept.write_text(json.dumps(metrics.psnr(damage.to_bytes(bm3d.bm3d_rgb(noisy, _SIGMA)), clean)))
+    return metrics.psnr(restore(damage.to_bytes(noisy), steps="denoise").image, clean), json.loads(
+        kept.read_text()
+    )
+
+
+def denoiser(setup: Setup) -> str:
+    ours, theirs = map(
+        fmean, zip(*setup.map(_denoised, [(path, setup.pictures) for path in setup.clean]), strict=True)
+    )
+    line = (len(setup.clean), f"{ours:.2f}", f"{theirs:.2f}", f"{ours - theirs:+.2f}")
+    return table(
+        "Gaussian noise of sigma 25, RGB dB",
+        ("Photos", "`denoise`, blind", "CBM3D, told sigma", "Difference"),
+        [line],
+    )

@@ -1,0 +1,3 @@
+from sear.cli import app
+
+app(prog_name="sear")

@@ -1,0 +1,34 @@
+"""The interfaces of the plugins that look at a photo without changing it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from sear.diagnosis import Finding
+from sear.proxy import Proxy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scorer:
+    """One voice in the reward.
+
+    score: rates a candidate, given the input and the candidate at one size. A no-reference metric
+        ignores the first. Only the difference from the input's own score counts.
+    unit: the difference in score that is worth one decibel of fidelity.
+    share: optionally, the part of the change from one picture to the next that was right. A step
+        that gets well under 1 is blended back.
+    """
+
+    name: str
+    score: Callable[[Proxy, Proxy], float]
+    higher_is_better: bool = True
+    unit: float = 1.0
+    share: Callable[[Proxy, Proxy], float] | None = None
+    version: str = "1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnoser:
+    """diagnose: findings by degradation, from the proxy and the factor of the coming enlargement."""
+
+    name: str
+    diagnose: Callable[[Proxy, int], Mapping[str, Finding]]

@@ -1,0 +1,109 @@
+"""What reaches the terminal: results on standard output; progress, warnings and errors on standard error."""
+
+import functools
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import redirect_stdout
+from contextvars import ContextVar
+from typing import Any, TextIO, TypeVar
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, Task, TimeRemainingColumn
+from rich.text import Text
+
+from sear.diagnosis import describe
+from sear.errors import SearError, UsageError
+
+Item = TypeVar("Item")
+_results: ContextVar[TextIO] = ContextVar("results")
+_ROUTES = {"memory": "from memory", "search": "by search", "none": "no search"}
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn SEAR's errors into one line and an exit status, and keep plugins' prints out of the results."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        handler = _Warnings()
+        logging.getLogger("sear").addHandler(handler)
+        _results.set(sys.stdout)
+        try:
+            with redirect_stdout(sys.stderr):
+                command(**arguments)
+        except SearError as error:
+            warn(f"error: {error}")
+            raise typer.Exit(2 if isinstance(error, UsageError) else 1) from error
+        finally:
+            logging.getLogger("sear").removeHandler(handler)
+
+    return run
+
+
+class _Warnings(logging.Handler):
+    """Says each thing once."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() not in self._said:
+            self._said.add(record.getMessage())
+            warn(f"warning: {record.getMessage()}")
+
+
+def say(text: str) -> None:
+    stream = _results.get()
+    # On a terminal, the line goes through the progress bar's stream, which prints above the bar.
+    if stream.isatty() and sys.stderr.isatty():
+        stream = sys.stderr
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def say_json(item: dict[str, Any]) -> None:
+    say(json.dumps(item))
+
+
+def say_table(table: Any) -> None:
+    Console(file=_results.get(), width=None if _results.get().isatty() else 160).print(table)
+
+
+def warn(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def report(item: dict[str, Any], as_json: bool) -> None:
+    """One photo: what was wrong, what was done, and by which route."""
+    if as_json:
+        say_json(item)
+    elif item["status"] == "failed":
+        warn(f"failed: {item['error']}")
+    elif item["status"] == "skipped":
+        say(f"{item['input']}: already done")
+    else:
+        done = ", ".join(item["trajectory"]) or "left unchanged"
+        cost = f"{_ROUTES[item['route']]}, {item['tool_calls']} tool calls, {item['seconds']:.1f} s"
+        notes = "".join(f"\n  note: {note}" for note in item["notes"])
+        say(f"{item['input']}: {describe(item['diagnosis'])} -> {done} ({cost}){notes}")
+
+
+class _Rate(ProgressColumn):
+    def render(self, task: Task) -> Text:
+        return Text(f"{60 * task.speed:.1f} a minute" if task.speed else "")
+
+
+def with_progress(items: Iterable[Item], total: int, *, shown: bool) -> Iterator[Item]:
+    columns = (BarColumn(), MofNCompleteColumn(), _Rate(), TimeRemainingColumn(), "left")
+    console = Console(stderr=True)
+    hidden = not (shown and console.is_terminal)
+    with Progress(
+        *columns, console=console, transient=True, disable=hidden, speed_estimate_period=600
+    ) as progress:
+        task = progress.add_task("", total=total)
+        for item in items:
+            progress.advance(task)
+            yield item

@@ -1,0 +1,98 @@
+"""`sear restore` and `sear diagnose`."""
+
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sear.cli import options
+from sear.cli.console import report, say, say_json, warn, with_progress
+from sear.errors import PhotoError
+from sear.settings import load_settings
+
+
+def restore(
+    inputs: options.Inputs,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")
+    ],
+    memory: options.Memory = None,
+    no_memory: options.NoMemory = False,
+    upscale: options.Upscale = None,
+    effort: options.Effort = None,
+    planner: options.Planner = None,
+    steps: options.Steps = None,
+    only: options.Only = None,
+    skip: options.Skip = None,
+    file_format: options.Format = None,
+    device: options.Device = None,
+    seed: options.Seed = None,
+    max_megapixels: options.MaxMegapixels = None,
+    overwrite: options.Overwrite = False,
+    strip_metadata: options.StripMetadata = False,
+    as_json: options.Json = False,
+) -> None:
+    """Restore photos. Inputs are never changed, and the same command resumes a stopped run."""
+    settings = load_settings(
+        memory=memory,
+        no_memory=no_memory or None,
+        upscale=upscale,
+        effort=effort,
+        planner=planner,
+        steps=steps,
+        only=only,
+        skip=skip,
+        format=file_format,
+        device=device,
+        seed=seed,
+        max_megapixels=max_megapixels,
+        overwrite=overwrite or None,
+        strip_metadata=strip_metadata or None,
+    )
+    from sear.batch import Batch
+    from sear.restorer import Restorer
+
+    batch, counts, started = Batch(inputs, output, settings), Counter[str](), time.monotonic()
+    with Restorer(settings) as restorer:
+        try:
+            for item in with_progress(batch.run(restorer.restore), len(batch), shown=not as_json):
+                counts[item["status"]] += 1
+                report(item, as_json)
+        except KeyboardInterrupt:
+            warn(f"Stopped after {counts.total()} of {len(batch)}. The same command goes on from here.")
+            raise typer.Exit(130) from None
+    summary = ", ".join(
+        f"{counts[status]} {status}" for status in ("restored", "unchanged", "skipped", "failed")
+    )
+    others = f"; other files passed over: {batch.passed_over}" if batch.passed_over else ""
+    (warn if as_json else say)(f"{summary} in {time.monotonic() - started:.0f} s{others}")
+    raise typer.Exit(int(counts["failed"] > 0))
+
+
+def diagnose(
+    inputs: options.Inputs,
+    upscale: options.Upscale = None,
+    device: options.Device = None,
+    max_megapixels: options.MaxMegapixels = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say what is wrong with photos. Nothing is written."""
+    settings = load_settings(no_memory=True, upscale=upscale, device=device, max_megapixels=max_megapixels)
+    from sear.files import find_photos
+    from sear.restorer import Restorer
+
+    restorer, failed = Restorer(settings), False
+    for path in find_photos(inputs):
+        try:
+            diagnosis = restorer.diagnose(path)
+        except PhotoError as error:
+            failed = True
+            report({"input": str(path), "status": "failed", "diagnosis": None, "error": str(error)}, as_json)
+            continue
+        if as_json:
+            say_json({"input": str(path), **diagnosis.to_json()})
+        else:
+            say(f"{path}: {diagnosis}")
+    raise typer.Exit(int(failed))

@@ -1,0 +1,52 @@
+"""The demo: damage a few photos that scikit-image ships, and restore them by search and then from memory."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from skimage import data
+
+from sear.bench.damage import degrade
+from sear.bench.evaluation import compare
+from sear.bench.sheet import contact_sheet
+from sear.files import write_png
+from sear.restorer import Restorer
+from sear.settings import Settings
+
+PICTURE = "before-after.png"
+# The astronaut is NASA's (public domain). The coffee is Rachel Michetti's, and the cat is
+# Stefan van der Walt's (both CC0).
+_CASES = (("astronaut", "dark+noise"), ("coffee", "rain+haze"), ("chelsea", "motion+dark"))
+
+
+def demo(folder: Path, settings: Settings) -> Iterator[dict[str, Any]]:
+    """Yield an account of each restoration, then leave the picture in `folder`. The memory is a throwaway."""
+    photos = {
+        name: getattr(data, name)()[:300, 70:470] if name != "coffee" else data.coffee()[50:350, 100:500]
+        for name, _ in _CASES
+    }
+    damaged = {name: degrade(photos[name], mix, np.random.default_rng(settings.seed)) for name, mix in _CASES}
+    before, after = [], []
+    with (
+        tempfile.TemporaryDirectory() as memory,
+        Restorer(replace(settings, memory=Path(memory))) as restorer,
+    ):
+        for first_time in (True, False):
+            for name, mix in _CASES:
+                started = time.perf_counter()
+                result = restorer.restore(damaged[name])
+                account = {
+                    "input": name,
+                    "mix": mix,
+                    **result.to_json(),
+                    "seconds": time.perf_counter() - started,
+                }
+                yield account | compare(damaged[name], result.image, photos[name])
+                if first_time:
+                    before.append((f"Before: {result.diagnosis}", damaged[name]))
+                    after.append((f"After: {', '.join(result.trajectory) or 'left alone'}", result.image))
+    write_png(folder / PICTURE, contact_sheet([before, after], 400, 300))

@@ -1,0 +1,34 @@
+"""Between the arrays that callers hold and the tensors that SEAR works on."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sear.errors import PhotoError
+from sear.proxy import luma
+
+
+def to_tensor(image: np.ndarray) -> Tensor:
+    """From H x W or H x W x 3 (RGB), as uint8, uint16 or floats in 0..1."""
+    if image.ndim not in (2, 3) or image.shape[2:] not in ((), (3,)) or image.size == 0:
+        raise PhotoError(
+            f"an image array is H x W or H x W x 3 (RGB), not {' x '.join(map(str, image.shape))}"
+        )
+    if image.dtype not in (np.uint8, np.uint16) and image.dtype.kind != "f":
+        raise PhotoError(f"an image array holds uint8, uint16 or floats, not {image.dtype}")
+    if image.dtype.kind == "f" and not (image.min() >= 0 and image.max() <= 1):
+        raise PhotoError("an image array of floats must lie in 0..1, without NaN")
+    pixels = torch.from_numpy(np.atleast_3d(image).astype(np.float32, order="C")).div_(_white(image.dtype))
+    return pixels.permute(2, 0, 1)[None].expand(1, 3, -1, -1)
+
+
+def to_array(pixels: Tensor, like: np.ndarray) -> np.ndarray:
+    """Back to the layout and type of `like`."""
+    planes = luma(pixels)[0, 0].clamp_(0, 1) if like.ndim == 2 else pixels[0].permute(1, 2, 0)
+    if like.dtype.kind != "f":
+        planes = (planes * _white(like.dtype)).round_()
+    return planes.cpu().numpy().astype(like.dtype, order="C")
+
+
+def _white(dtype: np.dtype) -> int:
+    return 1 if dtype.kind == "f" else int(np.iinfo(dtype).max)

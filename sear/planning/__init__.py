@@ -1,0 +1,1 @@
+"""Choosing a sequence of steps. Only `agenda` knows what the steps are."""

@@ -1,0 +1,84 @@
+"""The tasks that a diagnosis calls for, and the orders worth trying."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+from sear.diagnosis import Diagnosis
+from sear.errors import UsageError
+from sear.tool import Step, Tool, Trajectory
+
+# Damage is undone in reverse: compression, the camera, the scene. Enlarging last keeps the rest cheap.
+ORDER = ("jpeg", "noise", "defocus_blur", "motion_blur", "dark", "haze", "rain", "low_resolution")
+_WORTH_A_TRY = 0.2
+
+
+@dataclass(frozen=True)
+class Skip:
+    task: str
+
+
+Move = Step | Skip
+
+
+@dataclass(frozen=True)
+class Stage:
+    task: str
+    probability: float
+    steps: tuple[Step, ...]
+
+    @property
+    def moves(self) -> list[Move]:
+        """The likeliest first. Any stage but an enlargement can be skipped; a doubtful one is, at first."""
+        moves: list[Move] = list(self.steps)
+        if self.task != "low_resolution":
+            moves.insert(0 if self.probability < 0.5 else 1, Skip(self.task))
+        return moves
+
+
+@dataclass(frozen=True)
+class Agenda:
+    stages: tuple[Stage, ...]
+
+    @classmethod
+    def of(
+        cls, diagnosis: Diagnosis, tools: Iterable[Tool], scale: int, excluded: Collection[str] = ()
+    ) -> "Agenda":
+        ranked = sorted(tools, key=lambda tool: (tool.rank, tool.cost, tool.name))
+        stages = []
+        for task in ORDER:
+            usable = [tool for tool in ranked if tool.task == task and tool.scale in (1, scale)]
+            if task == "low_resolution" and scale > 1 and not usable:
+                raise UsageError(f"no installed tool enlarges {scale} times")
+            if usable and task not in excluded and diagnosis[task].probability >= _WORTH_A_TRY:
+                steps = _interleaved([Step(tool, strength) for strength in tool.strengths] for tool in usable)
+                stages.append(Stage(task, diagnosis[task].probability, tuple(steps)))
+        return cls(tuple(stages))
+
+    def moves(self, prefix: tuple[Move, ...]) -> list[Move]:
+        """The next stage's moves, and the steps of the one after it: neighbours may change places."""
+        done = {move.task if isinstance(move, Skip) else move.tool.task for move in prefix}
+        left = [stage for stage in self.stages if stage.task not in done]
+        if len(left) < 2 or left[1].task == "low_resolution":
+            return left[0].moves if left else []
+        own, early = left[0].moves, left[1].steps
+        return [*own[:3], early[0], *own[3:], *early[1:]]
+
+    @property
+    def least(self) -> Trajectory:
+        """As near as can be to doing nothing: no step, or the plainest enlargement if one is due."""
+        due = [stage for stage in self.stages if stage.task == "low_resolution"]
+        return tuple(min(stage.steps, key=lambda step: step.tool.cost) for stage in due)
+
+    def allows(self, trajectory: Trajectory) -> bool:
+        tools = {step.tool.name for stage in self.stages for step in stage.steps}
+        enlarges = any(step.tool.scale > 1 for step in trajectory)
+        return all(step.tool.name in tools for step in trajectory) and enlarges == bool(self.least)
+
+
+def steps_in(prefix: tuple[Move, ...]) -> Trajectory:
+    return tuple(move for move in prefix if isinstance(move, Step))
+
+
+def _interleaved(groups: Iterable[list[Step]]) -> list[Step]:
+    return [step for step in chain.from_iterable(zip_longest(*groups)) if step is not None]

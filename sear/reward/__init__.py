@@ -1,0 +1,1 @@
+"""Judging candidates without a reference: the hybrid reward, then the tournament."""

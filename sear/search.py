@@ -1,0 +1,42 @@
+"""The slow path: plan on the proxy, then let the best few meet the untouched input."""
+
+from sear.planning.agenda import Agenda, Move, steps_in
+from sear.planning.greedy import greedy
+from sear.planning.mcts import mcts
+from sear.planning.problem import Node, Problem
+from sear.reward import artefacts
+from sear.reward.tournament import tournament
+from sear.settings import Settings
+from sear.tool import Trajectory
+from sear.workbench import Workbench
+
+_ROLLOUTS_A_STAGE = {"fast": 4, "balanced": 10, "thorough": 40}
+_HEADROOM = {"fast": 1.0, "balanced": 2.0, "thorough": 6.0}
+_FINALISTS = 3
+
+
+def plan(bench: Workbench, agenda: Agenda, settings: Settings) -> Node[Move]:
+    problem = Problem(agenda.moves, lambda p: bench.viable(steps_in(p)), lambda p: bench.gain(steps_in(p)))
+    if settings.planner == "greedy":
+        return greedy(problem)
+    rollouts = _ROLLOUTS_A_STAGE[settings.effort] * len(agenda.stages)
+    return mcts(problem, rollouts, seed=settings.seed, headroom=_HEADROOM[settings.effort])
+
+
+def finalists(bench: Workbench, agenda: Agenda, tree: Node[Move]) -> list[Trajectory]:
+    """The untouched input, the best few results that look different, and the best of them blended."""
+    chosen: list[Trajectory] = []
+    for trajectory in map(steps_in, tree.ranked()):
+        if len(chosen) < _FINALISTS and all(bench.differ(trajectory, other) for other in chosen):
+            chosen.append(trajectory)
+    best = next((trajectory for trajectory in chosen if trajectory), ())
+    least = [agenda.least] if bench.viable(agenda.least) else []
+    return list(dict.fromkeys([*least, *chosen, *([bench.blended(best)] if best else [])]))
+
+
+def judged(bench: Workbench, entries: list[Trajectory]) -> list[Trajectory]:
+    """The winner first."""
+    flaws = {entry: bench.flaws(entry) for entry in entries}
+    return tournament(
+        entries, bench.gain, lambda first, second: artefacts.verdict(flaws[first], flaws[second])
+    )

@@ -1,0 +1,109 @@
+"""One photo's experiments: trajectories are tried on the proxy, each prefix once, and counted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from sear import runner
+from sear.assessors import Scorer
+from sear.planning.problem import PrefixCache
+from sear.proxy import Proxy, resize
+from sear.reward import artefacts
+from sear.reward.hybrid import Reward
+from sear.tool import Trajectory
+
+_CACHED_PREFIXES = 48
+_UNCHANGED = 0.3 / 255  # RMS
+# A step must earn its keep, in decibels; so doing nothing, or less, wins near-ties.
+_PRICE_OF_A_STEP = 0.04
+_WORTH_BLENDING = 0.9
+
+
+@dataclass(frozen=True)
+class _Trial:
+    proxy: Proxy
+    fitted: Any = None  # of the last step
+
+
+class Workbench:
+    def __init__(self, pixels: Tensor, scorers: Sequence[tuple[Scorer, float]], device: torch.device) -> None:
+        self._pixels, self._device = pixels, device
+        self.source = Proxy.of(pixels).to(device)
+        self.tool_calls = 0
+        self.notes: list[str] = []
+        self._reward = Reward(scorers, self.source)
+        self._trials = PrefixCache(_Trial(self.source), self._try, _CACHED_PREFIXES)
+        self._viable: dict[Trajectory, bool] = {(): True}
+        self._gains: dict[Trajectory, float] = {(): 0.0}
+
+    def proxy(self, trajectory: Trajectory) -> Proxy:
+        return self._trials[trajectory].proxy
+
+    def viable(self, trajectory: Trajectory) -> bool:
+        """Whether every step runs and changes something."""
+        if trajectory not in self._viable:
+            try:
+                self._viable[trajectory] = self.viable(trajectory[:-1]) and (
+                    self.differ(trajectory[:-1], trajectory) or trajectory[-1].tool.scale > 1
+                )
+            except runner.ToolError as error:
+                self.note(str(error))
+                self._viable[trajectory] = False
+        return self._viable[trajectory]
+
+    def differ(self, first: Trajectory, second: Trajectory) -> bool:
+        a, b = self.proxy(first), self.proxy(second)
+        changes = (resize(a.crops, *b.crops.shape[-2:]) - b.crops, a.overview - b.overview)
+        return any(change.square().mean() > _UNCHANGED**2 for change in changes)
+
+    def gain(self, trajectory: Trajectory) -> float:
+        if trajectory not in self._gains:
+            self._gains[trajectory] = self._reward(self.proxy(trajectory)) - _PRICE_OF_A_STEP * len(
+                trajectory
+            )
+        return self._gains[trajectory]
+
+    def flaws(self, trajectory: Trajectory) -> float:
+        return artefacts.flaws(self.source, self.proxy(trajectory))
+
+    def blended(self, trajectory: Trajectory) -> Trajectory:
+        """The same with each step that went too far turned down, where the final reward agrees."""
+        for i, step in enumerate(trajectory):
+            share = (
+                round(20 * self._reward.share(self.proxy(trajectory[:i]), self.proxy(trajectory[: i + 1])))
+                / 20
+            )
+            if 0 < share <= _WORTH_BLENDING:
+                gentler = (*trajectory[:i], replace(step, blend=share), *trajectory[i + 1 :])
+                if self.viable(gentler) and self.gain(gentler) > self.gain(trajectory):
+                    trajectory = gentler
+        return trajectory
+
+    def run_at_full_size(self, trajectory: Trajectory) -> Tensor:
+        """With the parameters that were fitted on the proxy."""
+        pixels = self._pixels
+        for i, step in enumerate(trajectory):
+            # A trial's own fit is reused; one that was never tried needs only the steps before it.
+            if trajectory[: i + 1] in self._viable:
+                fitted = self._trials[trajectory[: i + 1]].fitted
+            else:
+                fitted = runner.fit(step.tool, self.proxy(trajectory[:i])) if step.tool.fit else None
+            self.tool_calls += 1
+            pixels = runner.run_in_tiles(step, fitted, pixels, self._device)
+        return pixels
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+    def _try(self, trajectory: Trajectory) -> _Trial:
+        step, before = trajectory[-1], self.proxy(trajectory[:-1])
+        if step.blend < 1:
+            whole = self._trials[(*trajectory[:-1], replace(step, blend=1.0))]
+            return _Trial(before.towards(whole.proxy, step.blend), whole.fitted)
+        self.tool_calls += 1
+        fitted = runner.fit(step.tool, before)
+        return _Trial(runner.run_on_proxy(step, fitted, before), fitted)

@@ -1,0 +1,55 @@
+"""Tools for low resolution, each at twice and four times the size."""
+
+from functools import partial
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from sear import Call, Tool
+from sear_tools.declare import classical, learned
+from sear_tools.networks import unet
+
+
+def _network(pixels: Tensor, call: Call, scale: int, mode: str) -> Tensor:
+    large = unet.run(unet.enlarger, unet.ENLARGER_MODES.index(mode), pixels)
+    if scale == 2:
+        large = F.interpolate(large, scale_factor=0.5, mode="bicubic", antialias=True)
+    if call.strength == 1:
+        return large
+    return F.interpolate(pixels, scale_factor=scale, mode="bicubic").lerp(large, call.strength)
+
+
+def _lanczos(pixels: Tensor, call: Call, scale: int) -> Tensor:
+    small = pixels.permute(0, 2, 3, 1).contiguous().cpu().numpy()
+    large = np.stack(
+        [cv2.resize(one, None, fx=scale, fy=scale, interpolation=cv2.INTER_LANCZOS4) for one in small]
+    )
+    return torch.from_numpy(large).permute(0, 3, 1, 2)
+
+
+def _tools(scale: int) -> list[Tool]:
+    network = partial(learned, task="low_resolution", scale=scale, cost=3, multiple=4)
+    return [
+        network(
+            name=f"enlarge-x{scale}", summary="a network", apply=partial(_network, scale=scale, mode="plain")
+        ),
+        network(
+            name=f"enlarge-soft-x{scale}",
+            summary="a network for small pictures that are blurred as well",
+            apply=partial(_network, scale=scale, mode="soft"),
+        ),
+        classical(
+            name=f"lanczos-x{scale}",
+            task="low_resolution",
+            summary="plain Lanczos resampling",
+            apply=partial(_lanczos, scale=scale),
+            scale=scale,
+            reach=8,
+        ),
+    ]
+
+
+TOOLS = [*_tools(2), *_tools(4)]

@@ -1,0 +1,57 @@
+"""Tools for haze. Each fits the colour of the air and a smooth map of its density on the overview."""
+
+import torch.nn.functional as F
+from torch import Tensor
+
+from sear import Call, Proxy
+from sear.proxy import luma, resize
+from sear_tools.declare import classical, learned
+from sear_tools.filters import guided_filter, sample
+from sear_tools.networks import tone
+from sear_tools.networks.store import load
+
+
+def _learned_fit(proxy: Proxy) -> tuple[Tensor, Tensor]:
+    reading = load(tone.tone, proxy.overview.device)(proxy.overview)
+    return reading.air, F.interpolate(reading.density, scale_factor=4, mode="bicubic")
+
+
+def _dark_channel_fit(proxy: Proxy) -> tuple[Tensor, Tensor]:
+    """He, Sun and Tang (2009): in a clear photo, most patches hold something nearly black."""
+    frame = resize(proxy.overview, 96, 96)
+    darkest = -F.max_pool2d(-frame.amin(1, keepdim=True), 7, 1, 3)
+    air = frame.flatten(2)[..., darkest.flatten().topk(48).indices].mean(2)[..., None, None]
+    air = air.lerp(air.mean(), 0.5).clamp(min=0.3)
+    transmission = guided_filter(luma(frame), 1 - 0.8 * darkest / air.mean(), 12, 0.02)
+    return air, -transmission.clamp(0.25, 1).log()
+
+
+def _dehaze(pixels: Tensor, call: Call) -> Tensor:
+    air, density = call.fitted
+    return tone.dehaze(pixels, air, call.strength * sample(density, call.windows, pixels))
+
+
+TOOLS = [
+    learned(
+        name="dehaze",
+        task="haze",
+        summary="a network estimates the air's colour and density",
+        apply=_dehaze,
+        fit=_learned_fit,
+        strengths=(1, 0.75),
+        cost=0.1,
+        reach=0,
+        is_global=True,
+    ),
+    classical(
+        name="dark-channel",
+        task="haze",
+        summary="the dark channel prior with a guided filter",
+        apply=_dehaze,
+        fit=_dark_channel_fit,
+        strengths=(0.8,),
+        cost=0.1,
+        reach=0,
+        is_global=True,
+    ),
+]

@@ -1,0 +1,76 @@
+"""Estimating a photo's blur. The spectrum is read from the crops before any denoiser has reshaped it."""
+
+import math
+
+import numpy as np
+import torch
+
+from sear import Proxy, psf
+from sear.proxy import luma
+from sear_tools.deconvolution import Blur, deconvolve
+from sear_tools.networks import spectrum
+from sear_tools.networks.store import load
+
+_GUESSES = 6
+_SIDE_GAIN = 600
+# Reduction leaves aliasing in a small photo, which deconvolution must treat as noise.
+_ALIASING = 0.008
+
+
+def estimate_defocus(proxy: Proxy) -> Blur:
+    guess, noise = _guess(proxy)
+    weights, indices = guess.defocus[0, 1:].softmax(0).topk(_GUESSES // 2)
+    shapes = [(psf.disk_kernel, r) for r in spectrum.DISKS] + [
+        (psf.gaussian_kernel, s) for s in spectrum.GAUSSIANS
+    ]
+    kernels = tuple(shapes[i][0](shapes[i][1]) for i in indices.tolist())
+    return Blur(kernels, tuple((weights / weights.sum()).tolist()), noise)
+
+
+def estimate_motion(proxy: Proxy) -> Blur:
+    guess, noise = _guess(proxy)
+    weights, indices = guess.motion[0, 2:].softmax(0).topk(_GUESSES)
+    shares = tuple((weights / weights.sum()).tolist())
+    lines = [divmod(index, spectrum.ANGLES) for index in indices.tolist()]
+    # Angles wrap at half a turn; all the guesses must point the same way as the first.
+    half = spectrum.ANGLES // 2
+    turns = [(lines[0][1] + (turn - lines[0][1] + half) % spectrum.ANGLES - half) for _, turn in lines]
+    forward = tuple(
+        _line(size, turn * math.pi / spectrum.ANGLES) for (size, _), turn in zip(lines, turns, strict=True)
+    )
+    backward = tuple(kernel[::-1, ::-1].copy() for kernel in forward)
+
+    # A trail and its reverse have one power spectrum. The right one leaves sparser edges when undone.
+    plane = luma(proxy.crops)
+    spread = [
+        _spread(proxy.inner(deconvolve(plane, Blur(way, shares, noise)))) for way in (forward, backward)
+    ]
+    ahead = float((_SIDE_GAIN * (spread[1] - spread[0])).sigmoid())
+    both = [
+        (k, p * share)
+        for way, p in ((forward, ahead), (backward, 1 - ahead))
+        if p > 0.05
+        for k, share in zip(way, shares, strict=True)
+    ]
+    total = sum(weight for _, weight in both)
+    return Blur(tuple(kernel for kernel, _ in both), tuple(weight / total for _, weight in both), noise)
+
+
+def _guess(proxy: Proxy) -> tuple[spectrum.Guess, float]:
+    small = len(proxy.plain) == 1
+    network = load(spectrum.blur, proxy.plain.device)
+    guess = network(spectrum.polar_spectrum(proxy.plain)[None], proxy.plain.new_tensor([float(small)]))
+    return guess, math.exp(min(3.0, float(guess.log_noise))) + _ALIASING * small
+
+
+def _line(size: int, angle: float) -> np.ndarray:
+    if size < len(spectrum.TRAILS):
+        return psf.trail_kernel(spectrum.TRAILS[size], angle)
+    return psf.line_kernel(spectrum.LINES[size - len(spectrum.TRAILS)], angle)
+
+
+def _spread(plane: torch.Tensor) -> torch.Tensor:
+    """The log of the gradients' mean size over their RMS: lower where they are few and strong."""
+    plane = torch.nn.functional.pad(plane, (0, 1, 0, 1), mode="replicate")
+    energy = plane.diff(dim=2)[..., :-1].square() + plane.diff(dim=3)[..., :-1, :].square() + 1e-8
+    return (energy.sqrt().mean() / energy.mean().sqrt()).log()

@@ -1,0 +1,67 @@
+"""Tools for noise."""
+
+import torch
+from torch import Tensor
+
+from sear import Call, Proxy
+from sear_tools.declare import classical, learned
+from sear_tools.filters import pad
+from sear_tools.networks import unet
+
+_OPPONENT = torch.tensor([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / torch.tensor([[3], [2], [6]]).sqrt()
+_LEVELS = 4
+# What white noise of unit deviation leaves in each band of the transform below.
+_BAND_NOISE = (0.80, 0.273, 0.12, 0.058)
+
+
+def _bands(pixels: Tensor) -> tuple[list[Tensor], Tensor]:
+    """An undecimated wavelet transform in opponent colours: detail bands, and the smooth rest."""
+    smooth, bands = torch.einsum("oc,nchw->nohw", _OPPONENT.to(pixels), pixels).contiguous(), []
+    for level in range(_LEVELS):
+        gap, wide = 2**level, pad(smooth, 2**level)
+        rows = wide[..., : -2 * gap, :] + 2 * wide[..., gap:-gap, :] + wide[..., 2 * gap :, :]
+        coarser = (rows[..., : -2 * gap] + 2 * rows[..., gap:-gap] + rows[..., 2 * gap :]) / 16
+        bands.append(smooth - coarser)
+        smooth = coarser
+    return bands, smooth
+
+
+def _noise_level(proxy: Proxy) -> Tensor:
+    finest = _bands(proxy.crops[..., :96, :96])[0][0].transpose(0, 1).flatten(1)
+    return (finest.abs().median(1).values / 0.6745 / _BAND_NOISE[0])[:, None, None]
+
+
+def _shrink(pixels: Tensor, call: Call) -> Tensor:
+    bands, total = _bands(pixels)
+    for band, gain in zip(bands, _BAND_NOISE, strict=True):
+        threshold = 2.2 * call.strength * gain * call.fitted
+        total += band * (1 - threshold**2 / (band.square() + 1e-12)).clamp_(min=0)
+    return torch.einsum("oc,nohw->nchw", _OPPONENT.to(pixels), total)
+
+
+TOOLS = [
+    learned(
+        name="denoise",
+        task="noise",
+        summary="a network for fine, strong noise, compressed or not",
+        apply=unet.as_tool(unet.cleaner, unet.CLEANER_MODES.index("noise")),
+        multiple=8,
+        reach=48,
+    ),
+    learned(
+        name="degrain",
+        task="noise",
+        summary="a network for the blotchy grain that a camera leaves",
+        apply=unet.as_tool(unet.cleaner, unet.CLEANER_MODES.index("grain")),
+        multiple=8,
+        reach=48,
+    ),
+    classical(
+        name="wavelet",
+        task="noise",
+        summary="wavelet shrinkage",
+        apply=_shrink,
+        fit=_noise_level,
+        strengths=(1, 0.6),
+    ),
+]

@@ -1,0 +1,70 @@
+"""Train the critic of changes in exposure and haze on what the shipped tools produce. Train `tone` first."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from sear import runner
+from sear.pixels import to_tensor
+from sear.proxy import Proxy, resize
+from sear.tool import Tool
+from sear_tools.networks import critics, tone
+from sear_tools.networks.store import load
+from training.candidates import draw_step, known_tools
+from training.detail_critic import critic_loss
+from training.loop import Run, cached, train
+from training.photos import Photos
+from training.tone import example
+
+_RIVALS = 4
+_SIDE = 32
+
+
+def _candidates(photos: Photos, tools: Sequence[Tool], rng: Generator) -> dict[str, Tensor]:
+    reader = load(tone.tone, torch.device("cpu"))
+    while True:
+        kind = ("haze", "dark", "dark", "clean", "clean")[rng.integers(5)]
+        seen, _, clean = (to_tensor(image.clip(0, 1)) for image in example(photos, kind, rng))
+        odds = reader(seen).logits[0].sigmoid()
+        # A clean frame is judged only when it looks faulty, so it is such ones that the critic must know.
+        if kind != "clean" or odds.max() > 0.1 or rng.random() < 0.1:
+            break
+    source = Proxy.of(seen)
+    source = replace(source, crops=source.crops[..., :1, :1], plain=source.crops[..., :1, :1])
+    results = []
+    for _ in range(_RIVALS):
+        task = tone.TASKS[int(odds.argmax())] if kind == "clean" else kind
+        step = draw_step(tools, task if rng.random() < 0.9 else tone.TASKS[rng.integers(2)], rng)
+        result = runner.run_on_proxy(step, runner.fit(step.tool, source), source).overview
+        if rng.random() < 0.35:  # somebody else's tool: another curve, perhaps a cast or an uneven hand
+            result = seen.lerp(result, rng.uniform(0, 1.2)).clamp(1e-4, 1) ** rng.uniform(0.6, 1.3)
+            cast = torch.from_numpy(rng.normal(1, 0.06, (3, 1, 1))).float()
+            uneven = (
+                0.75 + resize(torch.from_numpy(rng.random((1, 1, 4, 4))).float(), tone.SIDE, tone.SIDE) / 2
+            )
+            result = (result * (cast, uneven, 1)[rng.integers(3)]).clamp(0, 1)
+        results.append(result)
+    after = torch.cat(results)
+    small = (resize(image, _SIDE, _SIDE).expand(_RIVALS, -1, -1, -1) for image in (seen, after, clean))
+    truth = critics.true_split(*small, side=_SIDE)  # type: ignore[misc]
+    return {"features": critics.tone_features(reader, seen, after)[None], "truth": torch.cat(truth, 1)[None]}
+
+
+def main(run: Run) -> None:
+    photos, tools, network = Photos(run.photos), known_tools(), critics.tone_critic()
+    with torch.no_grad():
+        rows = cached("tone-candidates", run.scenes, lambda rng: _candidates(photos, tools, rng), run)
+
+    def loss(rng: Generator) -> Tensor:
+        chosen = torch.from_numpy(rng.integers(run.scenes, size=64))
+        features, truth = (rows[key][chosen].flatten(0, 1).to(run.device) for key in ("features", "truth"))
+        return critic_loss(network(features), critics.Split(*truth.split(1, 1)), critics.TONE_FLOOR, _RIVALS)
+
+    train("tone_critic", network, loss, run)
+
+
+if __name__ == "__main__":
+    main(Run.from_command_line(__doc__, steps=3000, scenes=8000))
