@@ -33,11 +33,14 @@ def unusual_cicp(primaries: int, transfer: int) -> tuple[int, int] | None:
     return None if primaries in (1, 2) and transfer in (1, 2, 6, 13) else (primaries, transfer)
 
 
-def grey_if_neutral(samples: np.ndarray, icc: bytes | None) -> np.ndarray:
+def grey_if_neutral(samples: np.ndarray, icc: bytes | None, slack: int = 0) -> np.ndarray:
     """For WebP and palettes, which store a grey picture as three equal channels."""
-    if icc or samples.shape[2] < 3 or any((samples[..., 0] != samples[..., c]).any() for c in (1, 2)):
+    if icc or samples.shape[2] < 3:
         return samples
-    return samples[..., 2:]
+    red, green, blue = (samples[..., channel] for channel in range(3))
+    if any((np.maximum(green, other) - np.minimum(green, other)).max() > slack for other in (red, blue)):
+        return samples
+    return samples[..., 1::2]  # green, and any alpha
 
 
 def from_cmyk(inks: np.ndarray, icc: bytes | None) -> tuple[np.ndarray, str]:

@@ -97,7 +97,7 @@ def _walk(root: Path, exclude: Path | None, others: set[Path]) -> Iterator[Sourc
                 folder, folder.relative_to(root), f"{folder}: cannot list the folder: {cause(error)}"
             )
             continue
-        below = []
+        below: list[Path] = []
         for path in paths:
             if path.name.startswith(".") or path.name in _SYSTEM_FOLDERS:
                 others.add(path)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -96,7 +97,7 @@ def _samples(photo: Photo, pixels: np.ndarray, target: Format, notes: list[str])
         opacity = cv2.resize(opacity, pixels.shape[1::-1], interpolation=cv2.INTER_LINEAR)
         if target.alpha:
             samples = np.dstack([samples, opacity])
-        elif opacity.min() < np.iinfo(opacity.dtype).max:
+        elif opacity.min() < np.iinfo(pixels.dtype).max:
             samples = alpha.onto_white(samples, opacity)
             notes.append(f"{target.label} cannot hold transparency (alpha): flattened onto white")
     if samples.dtype == np.uint16 and not target.deep:
@@ -119,10 +120,12 @@ def _metadata(
     if block and len(block) > target.max_block:
         block = exif.without_bulk(block)
         notes.append(f"{target.label} cannot hold EXIF this large: its longest values are left out")
-    fields = {name: getattr(metadata, name) for name in _LABELS} | {"exif": block}
+    fields: dict[str, Any] = {name: getattr(metadata, name) for name in _LABELS} | {"exif": block}
     lost = [name for name, value in fields.items() if value and name not in target.holds]
     lost += [name for name in ("exif", "xmp") if len(fields[name] or b"") > target.max_block]
-    labels = [_LABELS[name] for name in lost]
+    labels = [
+        _LABELS[name] for name in lost if not (name == "cicp" and metadata.icc)
+    ]  # A profile says it too.
     labels += [extra.label for extra in metadata.extras if not same and not extra.implied]
     if labels:
         notes.append(f"{target.label} cannot hold this photo's {', '.join(dict.fromkeys(labels))}: left out")

@@ -2,7 +2,6 @@
 
 import io
 import struct
-from collections.abc import Iterator
 from typing import IO
 
 import imagecodecs
@@ -10,7 +9,7 @@ import numpy as np
 from PIL import AvifImagePlugin
 
 from sear.files import colour, exif
-from sear.files.formats import pillow, refusals
+from sear.files.formats import boxes, pillow, refusals
 from sear.files.photo import Metadata, Picture, SizeCheck
 
 QUALITY = 92
@@ -23,8 +22,8 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     check(*image.size)
     if image.n_frames > 1:
         raise refusals.animation()
-    meta = dict(_boxes(dict(_boxes(data))[b"meta"][4:]))
-    properties = list(_boxes(dict(_boxes(meta[b"iprp"]))[b"ipco"]))
+    meta = dict(boxes.split(dict(boxes.split(data))[b"meta"][4:]))
+    properties = list(boxes.split(dict(boxes.split(meta[b"iprp"]))[b"ipco"]))
     flags = next(body[2] for name, body in properties if name == b"av1C")
     bits, grey = 12 if flags & 0x20 else 10 if flags & 0x40 else 8, flags & 0x10
     if bits > 8:
@@ -57,8 +56,8 @@ def encode(picture: Picture) -> bytes:
 
 def _with_metadata(data: bytes, metadata: Metadata) -> bytes:
     """Add a profile, EXIF and XMP to a file from libavif, whose item 1 is the picture (ISO 23008-12)."""
-    top = dict(_boxes(data))
-    meta = dict(_boxes(top[b"meta"][4:]))
+    top = dict(boxes.split(data))
+    meta = dict(boxes.split(top[b"meta"][4:]))
     if meta[b"iloc"][:6] != _VERSION_0 + b"\x44\0":
         raise ValueError("libavif wrote a layout that SEAR does not know")
     if metadata.icc:
@@ -75,36 +74,26 @@ def _with_metadata(data: bytes, metadata: Metadata) -> bytes:
             item = len(extents) + 1
             extents.append((item, len(payload), len(block)))
             payload += block
-            entry = _box(b"infe", struct.pack(">B3xH2x", 2, item) + kind)
+            entry = boxes.make(b"infe", struct.pack(">B3xH2x", 2, item) + kind)
             meta[b"iinf"] = _VERSION_0 + item.to_bytes(2) + meta[b"iinf"][6:] + entry
-            meta[b"iref"] = meta.get(b"iref", _VERSION_0) + _box(b"cdsc", struct.pack(">HHH", item, 1, 1))
+            meta[b"iref"] = meta.get(b"iref", _VERSION_0) + boxes.make(
+                b"cdsc", struct.pack(">HHH", item, 1, 1)
+            )
 
     def header(start: int) -> bytes:
         rows = (struct.pack(">H2xHII", item, 1, start + at, size) for item, at, size in extents)
         meta[b"iloc"] = meta[b"iloc"][:6] + len(extents).to_bytes(2) + b"".join(rows)
-        boxes = b"".join(_box(name, body) for name, body in meta.items())
-        return _box(b"ftyp", top[b"ftyp"]) + _box(b"meta", _VERSION_0 + boxes)
+        body = b"".join(boxes.make(*box) for box in meta.items())
+        return boxes.make(b"ftyp", top[b"ftyp"]) + boxes.make(b"meta", _VERSION_0 + body)
 
-    return header(len(header(0)) + 8) + _box(b"mdat", payload)
+    return header(len(header(0)) + 8) + boxes.make(b"mdat", payload)
 
 
 def _with_profile(iprp: bytes, icc: bytes) -> bytes:
-    parts = dict(_boxes(iprp))
+    parts = dict(boxes.split(iprp))
     links = bytearray(parts[b"ipma"])  # Byte 10 counts the properties of item 1, whose indices follow.
-    links.insert(11 + links[10], len(list(_boxes(parts[b"ipco"]))) + 1)
+    links.insert(11 + links[10], len(list(boxes.split(parts[b"ipco"]))) + 1)
     links[10] += 1
-    return _box(b"ipco", parts[b"ipco"] + _box(b"colr", b"prof" + icc)) + _box(b"ipma", bytes(links))
-
-
-def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    at = 0
-    while at + 8 <= len(data):
-        size, name = struct.unpack_from(">I4s", data, at)
-        skip = 16 if size == 1 else 8
-        size = int.from_bytes(data[at + 8 : at + 16]) if size == 1 else size or len(data) - at
-        yield name, data[at + skip : at + size]
-        at += max(size, skip)
-
-
-def _box(name: bytes, body: bytes) -> bytes:
-    return (len(body) + 8).to_bytes(4) + name + body
+    return boxes.make(b"ipco", parts[b"ipco"] + boxes.make(b"colr", b"prof" + icc)) + boxes.make(
+        b"ipma", bytes(links)
+    )

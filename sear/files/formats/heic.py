@@ -8,7 +8,7 @@ import numpy as np
 
 from sear.errors import PhotoError
 from sear.files import alpha, colour, exif
-from sear.files.formats import refusals
+from sear.files.formats import boxes, refusals
 from sear.files.photo import Metadata, Picture, SizeCheck
 
 QUALITY = 80  # On x265's scale, this is finer than JPEG's 95.
@@ -16,9 +16,10 @@ _LOSSLESS = -1
 
 
 def decode(file: IO[bytes], check: SizeCheck) -> Picture:
-    if file.read(12)[8:] in (b"msf1", b"hevc", b"hevx"):
+    data = file.read()
+    if dict(boxes.split(data))[b"ftyp"][:4] in (b"msf1", b"hevc", b"hevx"):
         raise refusals.animation()
-    heif = _library().open_heif(file, convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    heif = _library().open_heif(data, convert_hdr_to_8bit=False, hdr_to_16bit=False)
     check(*heif.size)
     if len(heif) > 1:
         raise refusals.several(len(heif), "pictures")

@@ -13,7 +13,8 @@ from sear.files import alpha, colour, directory, exif
 from sear.files.formats import refusals
 from sear.files.photo import Extra, Metadata, Picture, SizeCheck
 
-_ORIENTATION, _X_RESOLUTION, _XMP, _ICC, _LAYERS, _DNG_VERSION = 274, 282, 700, 34675, 37724, 50706
+_DESCRIPTION, _ORIENTATION, _X_RESOLUTION, _XMP = 270, 274, 282, 700
+_ICC, _LAYERS, _DNG_VERSION = 34675, 37724, 50706
 _EXTRAS = {33723: "IPTC", 34377: "Photoshop resources"}
 _SENSOR = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 _CHANNELS = {
@@ -45,6 +46,8 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
         _check_layout(page, size)
         planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # planes x H x W x samples in a plane
         stored = planes[0] if len(planes) == 1 else planes[..., 0].transpose(1, 2, 0)
+        if page.is_shaped:  # Such a description is tifffile's note of the size, which may change.
+            root.entries.pop(_DESCRIPTION, None)
         tags = {tag: entry.value for tag, entry in root.entries.items()}
         samples, icc, notes = _interpret(page, stored, tags.get(_ICC))
         dpi = (

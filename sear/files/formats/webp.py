@@ -1,9 +1,12 @@
-"""WebP. A lossy file stays lossy; everything else is written losslessly. Alpha is always exact."""
+"""WebP. A lossy file stays lossy; everything else is written losslessly. Alpha is always exact.
 
-import io
+It is read without Pillow, whose plugin enforces Pillow's own pixel limit.
+"""
+
+import struct
 from typing import IO
 
-from PIL import WebPImagePlugin
+import imagecodecs
 
 from sear.files import colour, exif
 from sear.files.formats import pillow, refusals
@@ -13,15 +16,18 @@ QUALITY = 95
 
 
 def decode(file: IO[bytes], check: SizeCheck) -> Picture:
-    image = WebPImagePlugin.WebPImageFile(file)
-    check(*image.size)
-    if image.n_frames > 1:
+    head = file.read(30)
+    check(*_size(head))
+    data = head + file.read()
+    chunks = _chunks(data)
+    if sum(name == b"ANMF" for name, _ in chunks) > 1:
         raise refusals.animation()
-    metadata = Metadata(
-        image.info.get("icc_profile"), exif.bare(image.info.get("exif")), image.info.get("xmp")
-    )
-    samples = colour.grey_if_neutral(pillow.to_samples(image), metadata.icc)
-    return Picture(samples, metadata, exif.orientation(metadata.exif), lossy=_is_lossy(file))
+    blocks = dict(chunks)
+    metadata = Metadata(blocks.get(b"ICCP"), exif.bare(blocks.get(b"EXIF")), blocks.get(b"XMP "))
+    lossy = b"VP8 " in blocks
+    # The lossy decoder's rounding puts the channels of a grey picture up to one level apart.
+    samples = colour.grey_if_neutral(imagecodecs.webp_decode(data, index=0), metadata.icc, slack=int(lossy))
+    return Picture(samples, metadata, exif.orientation(metadata.exif), lossy=lossy)
 
 
 def encode(picture: Picture) -> bytes:
@@ -37,9 +43,23 @@ def encode(picture: Picture) -> bytes:
     )
 
 
-def _is_lossy(file: IO[bytes]) -> bool:
-    file.seek(12)
-    while (header := file.read(8)) and not header.startswith(b"VP8 "):
-        size = int.from_bytes(header[4:], "little")
-        file.seek(size + size % 2, io.SEEK_CUR)
-    return bool(header)
+def _size(head: bytes) -> tuple[int, int]:
+    """From the first chunk, which is an extended, a lossless or a lossy header."""
+    if head[12:16] == b"VP8X":
+        return int.from_bytes(head[24:27], "little") + 1, int.from_bytes(head[27:30], "little") + 1
+    if head[12:16] == b"VP8L":
+        (bits,) = struct.unpack_from("<I", head, 21)
+        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
+    width, height = struct.unpack_from("<HH", head, 26)
+    return width & 0x3FFF, height & 0x3FFF
+
+
+def _chunks(data: bytes) -> list[tuple[bytes, bytes]]:
+    chunks, at, end = [], 12, 8 + int.from_bytes(data[4:8], "little")
+    if end > len(data):
+        raise EOFError("it ends too soon")
+    while at + 8 <= end:
+        name, size = struct.unpack_from("<4sI", data, at)
+        chunks.append((name, data[at + 8 : at + 8 + size]))
+        at += 8 + size + size % 2
+    return chunks
