@@ -65,9 +65,11 @@ def restore_file(job: Job, settings: Settings, restore: Restore) -> tuple[Item, 
 
 
 def _attempt(job: Job, settings: Settings, restore: Restore) -> tuple[Item, Staged]:
-    # Taken before reading: if the input changes from here on, the next run sees that it differs.
-    source = Content(digest(job.source) or "", settled_stamp(job.source))
+    before = stamp(job.source)
     photo = read_photo(job.source, max_megapixels=settings.max_megapixels, scale_for=settings.scale_for)
+    source = Content(digest(job.source) or "", settled_stamp(job.source))
+    if stamp(job.source) != before:  # The hash would not be that of the pixels.
+        raise PhotoError("it changed while it was being read")
     height, width = photo.pixels.shape[:2]
     scale = settings.scale_for(width, height)
     check_fits(photo, settings.format or photo.format, width * scale, height * scale)
@@ -84,7 +86,7 @@ def _attempt(job: Job, settings: Settings, restore: Restore) -> tuple[Item, Stag
     if not settings.strip_metadata:
         with contextlib.suppress(OSError):  # For a scan, the file's date may be the only one.
             os.utime(path, ns=(time.time_ns(), job.source.stat().st_mtime_ns))
-    return item, Staged(path, source, Content(hashlib.sha256(data).hexdigest(), output_stamp(path)))
+    return item, Staged(path, source, Content(hashlib.sha256(data).hexdigest(), stamp(path)))
 
 
 def failed(source: Path, error: str) -> Item:
@@ -130,8 +132,8 @@ def settled_stamp(path: Path) -> list[int] | None:
     return None
 
 
-def output_stamp(path: Path) -> list[int] | None:
-    """Without the change time, which renaming moves."""
+def stamp(path: Path) -> list[int] | None:
+    """Size and modification time, which survive a rename."""
     with contextlib.suppress(OSError):
         status = path.stat()
         return [status.st_size, status.st_mtime_ns]

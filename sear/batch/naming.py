@@ -1,6 +1,7 @@
 """Which output belongs to which input. No two photos share one, in this run or across runs."""
 
 import itertools
+import os
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -39,7 +40,7 @@ def assign_names(sources: Sequence[Source], format: str | None, record: Record) 
         if key(name) in taken or owner is None or owner.source == paths[index]:
             return key(name) not in taken
         return owner.source not in present and (
-            _has_moved(owner, sources[index].path) or not (folder / name).exists()
+            _has_moved(owner, sources[index].path) or not os.path.lexists(folder / name)
         )
 
     def take(index: int, name: str) -> None:

@@ -122,7 +122,7 @@ def _presumed_author(output: Path, attempts: dict[str, Entry]) -> Entry | None:
     the input's date, and it is never reason enough to replace a file.
     """
     stamps = [entry.output_content.stamp for entry in attempts.values() if entry.output_content]
-    if stamps == [jobs.output_stamp(output)]:
+    if stamps == [jobs.stamp(output)]:
         return next(iter(attempts.values()))
     return attempts.get(jobs.digest(output) or "") if attempts else None
 

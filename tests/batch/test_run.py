@@ -79,6 +79,19 @@ def test_a_restorer_that_works_in_place_is_not_taken_for_no_change(photos, run, 
     assert np.array_equal(read_photo("out/a.png").pixels, ~read_photo("a.png").pixels)
 
 
+def test_an_input_that_is_still_being_copied_is_left_for_the_next_run(photos, run, statuses, monkeypatch):
+    def read_then_grow(path, **options):
+        photo = read_photo(path, **options)
+        path.write_bytes(path.read_bytes() + b"more")
+        return photo
+
+    photos("in/a.png")
+    with monkeypatch.context() as patch:
+        patch.setattr("sear.batch.job.read_photo", read_then_grow)
+        assert "changed while it was being read" in run()[0]["error"]
+    assert statuses() == ["restored"]
+
+
 def test_what_is_redone(photos, statuses):
     photos("in/a.bmp", "in/b.bmp")
     statuses()
