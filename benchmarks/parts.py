@@ -1,8 +1,8 @@
 """The learned parts on their own: the diagnoser, the critic and the denoiser."""
 
 import json
+import zlib
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from sear.workbench import Workbench
 from training.candidates import HELD_OUT
 
 _SIGMA = 25 / 255
+_MIDDLE = 256
 _SINGLE = {
     "noise": "noise",
     "jpeg": "jpeg",
@@ -132,27 +133,25 @@ def critic(setup: Setup) -> str:
     return table("The critic, tool by tool", headings, lines)
 
 
-def _denoised(job: tuple[Path, Path]) -> tuple[float, float]:
+def _denoised(job: tuple[Path, Path]) -> list[float]:
     import bm3d
 
     clean = cases.read_rgb(job[0])
-    noisy = clean / 255 + np.random.default_rng(0).normal(0, _SIGMA, clean.shape)
-    # CBM3D is slow and never changes, so its figure is kept. It gets the noise unclipped, as it assumes.
-    kept = job[1] / f"cbm3d-{job[0].name}.json"
+    top, left = (max(0, side // 2 - _MIDDLE // 2) for side in clean.shape[:2])
+    clean = clean[top : top + _MIDDLE, left : left + _MIDDLE]
+    unclipped = clean / 255 + np.random.default_rng(0).normal(0, _SIGMA, clean.shape)
+    noisy = damage.to_bytes(unclipped)
+    # CBM3D is slow and never changes, so its figures are kept.
+    kept = job[1] / f"cbm3d-{zlib.crc32(noisy.tobytes())}.json"
     if not kept.exists():
-        kept.write_text(json.dumps(metrics.psnr(damage.to_bytes(bm3d.bm3d_rgb(noisy, _SIGMA)), clean)))
-    return metrics.psnr(restore(damage.to_bytes(noisy), steps="denoise").image, clean), json.loads(
-        kept.read_text()
-    )
+        results = (damage.to_bytes(bm3d.bm3d_rgb(image, _SIGMA)) for image in (noisy / 255, unclipped))
+        kept.write_text(json.dumps([metrics.psnr(result, clean) for result in results]))
+    return [metrics.psnr(restore(noisy, steps="denoise").image, clean), *json.loads(kept.read_text())]
 
 
 def denoiser(setup: Setup) -> str:
-    ours, theirs = map(
-        fmean, zip(*setup.map(_denoised, [(path, setup.pictures) for path in setup.clean]), strict=True)
-    )
-    line = (len(setup.clean), f"{ours:.2f}", f"{theirs:.2f}", f"{ours - theirs:+.2f}")
-    return table(
-        "Gaussian noise of sigma 25, RGB dB",
-        ("Photos", "`denoise`, blind", "CBM3D, told sigma", "Difference"),
-        [line],
-    )
+    means = np.mean(setup.map(_denoised, [(path, setup.pictures) for path in setup.clean]), 0)
+    names = ("`denoise`, blind", "CBM3D, told sigma", "CBM3D, told sigma, on the noise before clipping to 8 bits")
+    lines = [(name, f"{mean:.2f}", f"{means[0] - mean:+.2f}") for name, mean in zip(names, means, strict=True)]
+    title = f"Gaussian noise of sigma 25, on the middle {_MIDDLE} px of {len(setup.clean)} photos"
+    return table(title, ("Denoiser", "RGB dB", "`denoise` leads by"), lines)

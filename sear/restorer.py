@@ -174,4 +174,5 @@ def restore(source: Source, **settings: Any) -> Result:
 
 def diagnose(source: Source, **settings: Any) -> Diagnosis:
     """Say what is wrong with one photo."""
-    return Restorer(Settings(**{**settings, "memory": None, "no_memory": True})).diagnose(source)
+    settings.update(memory=None, no_memory=True)
+    return Restorer(Settings(**settings)).diagnose(source)

@@ -57,7 +57,7 @@ def camera_noise(rng: Generator, low: float = 2.0, high: float = 18.0) -> Fault:
 
     def render(image: np.ndarray, rng: Generator) -> np.ndarray:
         shape = image.shape[:2]
-        field = rng.standard_normal((*shape, 3), np.float32)
+        field: np.ndarray = rng.standard_normal((*shape, 3), np.float32)
         if rng.random() < 0.5 and min(shape) > 3:
             mosaic = (field[..., 0] * 4000 + 32768).clip(0, 65535).astype(np.uint16)
             method = (cv2.COLOR_BayerRG2RGB, cv2.COLOR_BayerGR2RGB_EA)[rng.integers(2)]
@@ -144,6 +144,22 @@ def haze(rng: Generator) -> Fault:
     return _seeded("haze", rng, render)
 
 
+def distant_haze(rng: Generator) -> Fault:
+    """A landscape's: clear at one's feet and on things nearby, and thick towards the horizon."""
+
+    def render(image: np.ndarray, rng: Generator) -> np.ndarray:
+        down = np.linspace(1, 0, len(image), dtype=np.float32)[:, None]
+        depth = np.minimum(down * rng.uniform(1, 2), 1) ** rng.uniform(0.5, 1.3)
+        depth = rng.uniform(0.03, 0.25) + depth * (0.7 + 0.3 * damage.smooth_field(image.shape, 5, rng))
+        field = damage.smooth_field(image.shape, int(rng.integers(4, 12)), rng) + down / 2
+        near = field < np.quantile(field[::4, ::4], rng.uniform(0, 0.2))
+        transmission = np.exp(-depth * np.where(near, rng.uniform(0, 0.4), 1) * rng.uniform(0.9, 2.6))
+        air = rng.uniform(0.6, 0.95) * (1 + rng.normal(0, 0.07) * np.array([1, 0.1, -1]))
+        return air.clip(0, 1) + (image - air.clip(0, 1)) * transmission[..., None]
+
+    return _seeded("haze", rng, render)
+
+
 def rain(rng: Generator) -> Fault:
     def render(image: np.ndarray, rng: Generator) -> np.ndarray:
         height, width = image.shape[:2]
@@ -185,7 +201,7 @@ def _streaks(
         along * math.sin(tilt), along * math.cos(tilt), fade, snap=even and rng.random() < 0.5
     )
     streak = cv2.GaussianBlur(np.pad(streak, 3), (0, 0), thickness)
-    streak /= streak.max()
+    streak = streak / streak.max()
     size = len(streak)
     canvas = np.zeros((shape[0] + 2 * size, shape[1] + 2 * size), np.float32)
     count = rng.poisson(density * (shape[0] + size) * (shape[1] + size))

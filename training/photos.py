@@ -31,7 +31,7 @@ class Photos:
     def frame(self, side: int, rng: Generator) -> np.ndarray:
         """Most of a photo, upright, reduced to a square of `side` pixels."""
         image = (self.images if side > _SHORT_SIDE // 3 else self._halves)[rng.integers(len(self.images))]
-        extent = round(min(image.shape[:2]) * min(1.0, rng.uniform(0.55, 1.2)))
+        extent = round(min(image.shape[:2]) * min(1.0, rng.uniform(0.45, 1.2)))
         return _vary(_cut(image, extent, side, rng), rng, upright=True)
 
     @cached_property

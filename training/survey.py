@@ -57,7 +57,7 @@ def _log_noise(case: Scene) -> float:
     sharp, damaged = case.clean[..., 1], case.damaged[..., 1]
     sharp = cv2.resize(sharp, damaged.shape, interpolation=cv2.INTER_AREA)
     level = case.levels.get("noise", 0.0)
-    sigma = np.interp(level, (0, 0.5, 1.5, 2.5, 3.5, 4), (0.4, 1.5, 5, 12, 28, 50))
+    sigma = float(np.interp(level, (0, 0.5, 1.5, 2.5, 3.5, 4), (0.4, 1.5, 5, 12, 28, 50)))
     sigma = math.hypot(sigma, np.interp(case.levels.get("jpeg", 0.0), (0, 0.5, 4), (0, 1.5, 7)))
     contrast = 0.25 if case.tasks & {"dark", "haze"} else 1.0
     return math.log((sigma / 255) ** 2 / (contrast * float(np.diff(sharp).var()) + 1e-4))

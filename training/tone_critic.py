@@ -1,4 +1,7 @@
-"""Train the critic of changes in exposure and haze on what the shipped tools produce. Train `tone` first."""
+"""Train the critic of changes in exposure and haze on what the shipped tools produce. Train `tone` first.
+
+It sees faulty frames only. The scorer weighs in the chance that a frame was fine, which it has from `tone`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,19 +28,13 @@ _SIDE = 32
 
 def _candidates(photos: Photos, tools: Sequence[Tool], rng: Generator) -> dict[str, Tensor]:
     reader = load(tone.tone, torch.device("cpu"))
-    while True:
-        kind = ("haze", "dark", "dark", "clean", "clean")[rng.integers(5)]
-        seen, _, clean = (to_tensor(image.clip(0, 1)) for image in example(photos, kind, rng))
-        odds = reader(seen).logits[0].sigmoid()
-        # A clean frame is judged only when it looks faulty, so it is such ones that the critic must know.
-        if kind != "clean" or odds.max() > 0.1 or rng.random() < 0.1:
-            break
+    kind = tone.TASKS[rng.integers(2)]
+    seen, _, clean = (to_tensor(image.clip(0, 1)) for image in example(photos, kind, rng))
     source = Proxy.of(seen)
     source = replace(source, crops=source.crops[..., :1, :1], plain=source.crops[..., :1, :1])
     results = []
     for _ in range(_RIVALS):
-        task = tone.TASKS[int(odds.argmax())] if kind == "clean" else kind
-        step = draw_step(tools, task if rng.random() < 0.9 else tone.TASKS[rng.integers(2)], rng)
+        step = draw_step(tools, kind if rng.random() < 0.9 else tone.TASKS[rng.integers(2)], rng)
         result = runner.run_on_proxy(step, runner.fit(step.tool, source), source).overview
         if rng.random() < 0.35:  # somebody else's tool: another curve, perhaps a cast or an uneven hand
             result = seen.lerp(result, rng.uniform(0, 1.2)).clamp(1e-4, 1) ** rng.uniform(0.6, 1.3)
@@ -48,9 +45,9 @@ def _candidates(photos: Photos, tools: Sequence[Tool], rng: Generator) -> dict[s
             result = (result * (cast, uneven, 1)[rng.integers(3)]).clamp(0, 1)
         results.append(result)
     after = torch.cat(results)
-    small = (resize(image, _SIDE, _SIDE).expand(_RIVALS, -1, -1, -1) for image in (seen, after, clean))
-    truth = critics.true_split(*small, side=_SIDE)  # type: ignore[misc]
-    return {"features": critics.tone_features(reader, seen, after)[None], "truth": torch.cat(truth, 1)[None]}
+    start, end, goal = (resize(image, _SIDE, _SIDE).expand(_RIVALS, -1, -1, -1) for image in (seen, after, clean))
+    truth = critics.true_split(start, end, goal, _SIDE)
+    return {"features": critics.tone_features(reader(seen), reader(after), seen, after)[None], "truth": torch.cat(truth, 1)[None]}
 
 
 def main(run: Run) -> None:

@@ -44,7 +44,7 @@ def evaluate(cases: Iterable[Case], settings: Settings) -> Iterator[Row]:
     with ExitStack() as stack:
         restorers = {
             scale: stack.enter_context(Restorer(replace(settings, upscale=scale))) for scale in (1, 2, 4)
-        }  # type: ignore[arg-type]
+        }
         for case in cases:
             row: Row = {"input": str(case.path), "mix": case.mix, "group": case.group}
             try:

@@ -9,7 +9,7 @@ import typer
 
 from sear.cli import options
 from sear.cli.console import report, say, say_json, warn, with_progress
-from sear.errors import PhotoError
+from sear.errors import PhotoError, UsageError
 from sear.settings import load_settings
 
 
@@ -55,6 +55,8 @@ def restore(
     from sear.restorer import Restorer
 
     batch, counts, started = Batch(inputs, output, settings), Counter[str](), time.monotonic()
+    if not batch:
+        raise _nothing_in(inputs)
     with Restorer(settings) as restorer:
         try:
             for item in with_progress(batch.run(restorer.restore), len(batch), shown=not as_json):
@@ -83,16 +85,22 @@ def diagnose(
     from sear.files import find_photos
     from sear.restorer import Restorer
 
+    if not (paths := find_photos(inputs)):
+        raise _nothing_in(inputs)
     restorer, failed = Restorer(settings), False
-    for path in find_photos(inputs):
+    for path in paths:
         try:
             diagnosis = restorer.diagnose(path)
         except PhotoError as error:
             failed = True
-            report({"input": str(path), "status": "failed", "diagnosis": None, "error": str(error)}, as_json)
+            report({"input": str(path), "status": "failed", "error": str(error)}, as_json)
             continue
         if as_json:
             say_json({"input": str(path), **diagnosis.to_json()})
         else:
             say(f"{path}: {diagnosis}")
     raise typer.Exit(int(failed))
+
+
+def _nothing_in(inputs: list[Path]) -> UsageError:
+    return UsageError(f"{', '.join(map(str, inputs))}: no photos found")

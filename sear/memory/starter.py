@@ -11,7 +11,7 @@ from sear.memory.store import FORMAT
 
 def read_starter() -> list[Record]:
     """From the copy of memory_db/starter.jsonl that is installed with SEAR."""
-    path = distribution("sear").locate_file("sear_memory_db/starter.jsonl")
+    path = Path(str(distribution("sear").locate_file("sear_memory_db/starter.jsonl")))
     return [Record.from_json(line) for line in path.read_text("utf-8").splitlines()[1:]]
 
 

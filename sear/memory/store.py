@@ -49,7 +49,7 @@ class Memory:
                 )
             self._check_length()
             if self._transact(self._is_new):
-                self._transact(lambda txn: self._is_new(txn) and self._begin(txn, starter), write=True)
+                self._transact(lambda txn: self._begin(txn, starter), write=True)
         except (OSError, lmdb.Error) as error:
             self.close()
             cause = (
@@ -99,6 +99,8 @@ class Memory:
         return version is None
 
     def _begin(self, txn: Any, starter: Iterable[Record]) -> None:
+        if not self._is_new(txn):  # another run was quicker
+            return
         txn.put(_FORMAT_KEY, b"%d" % FORMAT)
         for key, records in groupby(
             sorted(starter, key=lambda record: record.key), lambda record: record.key

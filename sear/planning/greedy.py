@@ -6,7 +6,7 @@ from sear.planning.problem import Action, Node, Problem
 def greedy(problem: Problem[Action]) -> Node[Action]:
     """Return a tree, as `mcts` does: of the complete sequences that were scored on the way."""
     path: list[Node[Action]] = [Node()]
-    complete = [] if problem.actions(()) else [()]
+    complete: list[tuple[Action, ...]] = [] if problem.actions(()) else [()]
     prefix: tuple[Action, ...] = ()
     while options := [(*prefix, a) for a in problem.actions(prefix) if problem.viable((*prefix, a))]:
         complete += [option for option in options if not problem.actions(option)]

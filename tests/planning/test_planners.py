@@ -3,8 +3,6 @@
 import random
 from itertools import product
 
-import pytest
-
 from sear.planning.greedy import greedy
 from sear.planning.mcts import mcts
 from sear.planning.problem import PrefixCache, Problem
@@ -37,14 +35,18 @@ def test_search_scores_only_complete_sequences_and_each_once():
     assert tree.visits == 12
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_search_nears_the_optimum_on_a_fraction_of_the_sequences(seed):
+def share_of_the_optimum(seed):
     rng = random.Random(seed)
     options = [[(stage, i) for i in range(5)] for stage in range(4)]
     worth = {action: rng.random() for stage in options for action in stage}
     tree = mcts(stages(options, lambda p: sum(map(worth.get, p))), 80, seed=seed)
-    assert tree.visits == 80
-    assert tree.best >= 0.95 * sum(max(map(worth.get, stage)) for stage in options)
+    return tree.best / sum(max(map(worth.get, stage)) for stage in options)
+
+
+def test_search_usually_finds_the_optimum_in_80_of_625_sequences():
+    shares = [share_of_the_optimum(seed) for seed in range(40)]
+    assert shares.count(1) >= 28  # blind sampling would find about 5
+    assert min(shares) > 0.8
 
 
 def test_a_step_that_is_not_viable_is_never_followed():

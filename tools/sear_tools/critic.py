@@ -4,6 +4,8 @@ Summing two gains, instead of two errors, lets removed noise count in a photo wh
 further off than its noise.
 """
 
+import math
+
 import torch
 
 from sear import Proxy, Scorer
@@ -11,29 +13,35 @@ from sear_tools.networks import critics, tone
 from sear_tools.networks.store import fast_precision, load
 from sear_tools.patches import judged_patches
 
-
-def _splits(source: Proxy, candidate: Proxy) -> list[tuple[critics.Split, float]]:
-    device, splits = source.crops.device, []
-    if not torch.equal(source.overview, candidate.overview):
-        features = critics.tone_features(load(tone.tone, device), source.overview, candidate.overview)
-        splits.append((load(critics.tone_critic, device)(features), critics.TONE_FLOOR))
-    if not torch.equal(candidate.plain, candidate.crops):
-        before, after = (
-            judged_patches(candidate, crops, critics.CELL) for crops in (candidate.plain, candidate.crops)
-        )
-        with fast_precision(device):
-            splits.append(
-                (load(critics.detail_critic, device)(before, after, len(after)), critics.DETAIL_FLOOR)
-            )
-    return splits
+# A change to a good photo is a loss from this error upwards, which is 40 dB.
+_UNNOTICED = 1e-4
 
 
-def _gain(source: Proxy, candidate: Proxy) -> float:
-    return sum(float(split.gain(floor)) for split, floor in _splits(source, candidate))
+def _tone(source: Proxy, candidate: Proxy) -> tuple[float, float]:
+    """The gain and the share that was right."""
+    if torch.equal(source.overview, candidate.overview):
+        return 0.0, 1.0
+    reader, device = load(tone.tone, source.crops.device), source.crops.device
+    first = reader(source.overview)
+    features = critics.tone_features(first, reader(candidate.overview), source.overview, candidate.overview)
+    split = load(critics.tone_critic, device)(features)
+    # A low-key photo looks much like an underexposed one, and then the whole change is error.
+    fine = float((-first.logits).sigmoid().prod())
+    loss = 10 * math.log10(1 + float(split.change) / _UNNOTICED)
+    return (1 - fine) * float(split.gain(critics.TONE_FLOOR)) - fine * loss, float(split.overall_share())
 
 
-def _share(source: Proxy, candidate: Proxy) -> float:
-    return min((float(split.overall_share()) for split, _ in _splits(source, candidate)), default=1.0)
+def _detail(candidate: Proxy) -> tuple[float, float]:
+    if torch.equal(candidate.plain, candidate.crops):
+        return 0.0, 1.0
+    before, after = (judged_patches(candidate, c, critics.CELL) for c in (candidate.plain, candidate.crops))
+    with fast_precision(after.device):
+        split = load(critics.detail_critic, after.device)(before, after, len(after))
+    return float(split.gain(critics.DETAIL_FLOOR)), float(split.overall_share())
 
 
-SCORER = Scorer(name="critic", score=_gain, share=_share)
+SCORER = Scorer(
+    name="critic",
+    score=lambda source, candidate: _tone(source, candidate)[0] + _detail(candidate)[0],
+    share=lambda source, candidate: min(_tone(source, candidate)[1], _detail(candidate)[1]),
+)

@@ -98,9 +98,8 @@ class DetailCritic(nn.Module):
         return Split(change.flatten(1), share + 0.5, (2 * log_rest - 7.5).clamp(max=0).exp()).joined(count)
 
 
-def tone_features(reader: tone.ToneNet, before: Tensor, after: Tensor) -> Tensor:
+def tone_features(first: tone.Reading, second: tone.Reading, before: Tensor, after: Tensor) -> Tensor:
     """The tone network's view of one overview and N changed ones, beside its own corrections."""
-    first, second = reader(before), reader(after)
     before, after = resize(before, 16, 16), resize(after, 16, 16)
     step = after - before
     size = step.square().mean((1, 2, 3)).add(1e-8).sqrt()[:, None]

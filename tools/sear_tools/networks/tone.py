@@ -57,6 +57,8 @@ class ToneNet(nn.Module):
         self.density_head = nn.Conv2d(32, 1, 3, padding=1, padding_mode="replicate")
         self.head = nn.Linear(SUMMARY, 2 * len(TASKS) + len(_KNOTS) + 2 + 3)
         self.head.weight.data *= 0.1
+        self.calibration: Tensor  # a gain and an offset for each logit
+        self.register_buffer("calibration", torch.tensor([[1.0] * len(TASKS), [0.0] * len(TASKS)]))
 
     def forward(self, overview: Tensor) -> Reading:
         frame = resize(overview, SIDE, SIDE)
@@ -73,7 +75,7 @@ class ToneNet(nn.Module):
         spread = torch.cat([quantiles(planes), quantiles(cells)], 1)
         colour = torch.cat([mean.mean((2, 3)), mean.amax((2, 3))], 1)
         statistics = torch.cat([4 * spread - 2, (spread + 0.01).log() + 1.5, 4 * colour - 2], 1)
-        summary = self.summarise(torch.cat([statistics, coarse.mean((2, 3))], 1))
+        summary = self.summarise(torch.cat([statistics, F.dropout(coarse.mean((2, 3)), 0.3, self.training)], 1))
 
         logits, levels, curve, air = self.head(summary).split([2, 2, len(_KNOTS) + 2, 3], 1)
         wide = self.spread(coarse + self.context(summary)[..., None, None])
@@ -81,6 +83,7 @@ class ToneNet(nn.Module):
         # A smooth map cannot draw halos around objects.
         density = F.avg_pool2d(F.pad(2.4 * (density - 0.7).sigmoid(), (1, 1, 1, 1), mode="replicate"), 3, 1)
         air = 0.8 + air @ air.new_tensor([[0.25, 0.25, 0.25], [0.08, 0, 0], [0, 0, 0.08]])
+        logits = logits * self.calibration[0] + self.calibration[1]
         return Reading(summary, logits, levels + 2, curve, air[..., None, None], density)
 
 

@@ -61,7 +61,7 @@ class UNet(nn.Module):
         features = self.stem(
             F.pixel_unshuffle(stacked, self.fold).contiguous(memory_format=torch.channels_last)
         )
-        skips = []
+        skips: list[Tensor] = []
         for level, stage in enumerate(self.stages):
             if level > 2:
                 features = F.pixel_shuffle(self.up[level - 3](features), 2) + skips.pop()
