@@ -1,7 +1,7 @@
 """One photo's experiments: trajectories are tried on the proxy, each prefix once, and counted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -13,19 +13,13 @@ from sear.planning.problem import PrefixCache
 from sear.proxy import Proxy, resize
 from sear.reward import artefacts
 from sear.reward.hybrid import Reward
-from sear.tool import Trajectory
+from sear.tool import Tool, Trajectory
 
 _CACHED_PREFIXES = 48
 _UNCHANGED = 0.3 / 255  # RMS
 # A step must earn its keep, in decibels; so doing nothing, or less, wins near-ties.
 _PRICE_OF_A_STEP = 0.04
 _WORTH_BLENDING = 0.9
-
-
-@dataclass(frozen=True)
-class _Trial:
-    proxy: Proxy
-    fitted: Any = None  # of the last step
 
 
 class Workbench:
@@ -35,12 +29,13 @@ class Workbench:
         self.tool_calls = 0
         self.notes: list[str] = []
         self._reward = Reward(scorers, self.source)
-        self._trials = PrefixCache(_Trial(self.source), self._try, _CACHED_PREFIXES)
+        self._trials = PrefixCache(self.source, self._try, _CACHED_PREFIXES)
+        self._fits: dict[tuple[Trajectory, str], Any] = {}
         self._viable: dict[Trajectory, bool] = {(): True}
         self._gains: dict[Trajectory, float] = {(): 0.0}
 
     def proxy(self, trajectory: Trajectory) -> Proxy:
-        return self._trials[trajectory].proxy
+        return self._trials[trajectory]
 
     def viable(self, trajectory: Trajectory) -> bool:
         """Whether every step runs and changes something."""
@@ -86,11 +81,7 @@ class Workbench:
         """With the parameters that were fitted on the proxy."""
         pixels = self._pixels
         for i, step in enumerate(trajectory):
-            # A trial's own fit is reused; one that was never tried needs only the steps before it.
-            if trajectory[: i + 1] in self._viable:
-                fitted = self._trials[trajectory[: i + 1]].fitted
-            else:
-                fitted = runner.fit(step.tool, self.proxy(trajectory[:i])) if step.tool.fit else None
+            fitted = self._fitted(trajectory[:i], step.tool)
             self.tool_calls += 1
             pixels = runner.run_in_tiles(step, fitted, pixels, self._device)
         return pixels
@@ -99,11 +90,15 @@ class Workbench:
         if message not in self.notes:
             self.notes.append(message)
 
-    def _try(self, trajectory: Trajectory) -> _Trial:
-        step, before = trajectory[-1], self.proxy(trajectory[:-1])
+    def _try(self, trajectory: Trajectory) -> Proxy:
+        prefix, step = trajectory[:-1], trajectory[-1]
         if step.blend < 1:
-            whole = self._trials[(*trajectory[:-1], replace(step, blend=1.0))]
-            return _Trial(before.towards(whole.proxy, step.blend), whole.fitted)
+            return self.proxy(prefix).towards(self.proxy((*prefix, replace(step, blend=1.0))), step.blend)
         self.tool_calls += 1
-        fitted = runner.fit(step.tool, before)
-        return _Trial(runner.run_on_proxy(step, fitted, before), fitted)
+        return runner.run_on_proxy(step, self._fitted(prefix, step.tool), self.proxy(prefix))
+
+    def _fitted(self, prefix: Trajectory, tool: Tool) -> Any:
+        """Shared by all the strengths of a tool."""
+        if tool.fit and (prefix, tool.name) not in self._fits:
+            self._fits[prefix, tool.name] = runner.fit(tool, self.proxy(prefix))
+        return self._fits.get((prefix, tool.name))

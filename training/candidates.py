@@ -63,6 +63,7 @@ def detail_candidates(case: Scene, tools: Sequence[Tool], rng: Generator) -> dic
 
     states = {tuple[Step, ...](): with_tone(source) if toned_first else source}
     results: list[Proxy] = []
+    fits: dict[str, object] = {}
     while len(results) < CANDIDATES:
         order = [tasks[i] for i in rng.permutation(len(tasks))] if rng.random() < 0.15 else tasks
         chosen = [task for task in order if (len(tasks) == 1 and case.scale == 1) or rng.random() < 0.8]
@@ -74,8 +75,9 @@ def detail_candidates(case: Scene, tools: Sequence[Tool], rng: Generator) -> dic
             if steps[: i + 1] not in states:
                 before = states[steps[:i]]
                 # Kernels are read from the whole proxy's untouched crops, as they are in use.
-                fitted = runner.fit(step.tool, replace(before, plain=whole.plain))
-                states[steps[: i + 1]] = runner.run_on_proxy(step, fitted, before)
+                if step.tool.name not in fits or not step.tool.task.endswith("blur"):
+                    fits[step.tool.name] = runner.fit(step.tool, replace(before, plain=whole.plain))
+                states[steps[: i + 1]] = runner.run_on_proxy(step, fits[step.tool.name], before)
         result = _spoiled(states[steps], rng) if repeated or rng.random() < 0.05 else states[steps]
         results.append(result if toned_first else with_tone(result))
 

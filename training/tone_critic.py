@@ -45,9 +45,14 @@ def _candidates(photos: Photos, tools: Sequence[Tool], rng: Generator) -> dict[s
             result = (result * (cast, uneven, 1)[rng.integers(3)]).clamp(0, 1)
         results.append(result)
     after = torch.cat(results)
-    start, end, goal = (resize(image, _SIDE, _SIDE).expand(_RIVALS, -1, -1, -1) for image in (seen, after, clean))
+    start, end, goal = (
+        resize(image, _SIDE, _SIDE).expand(_RIVALS, -1, -1, -1) for image in (seen, after, clean)
+    )
     truth = critics.true_split(start, end, goal, _SIDE)
-    return {"features": critics.tone_features(reader(seen), reader(after), seen, after)[None], "truth": torch.cat(truth, 1)[None]}
+    return {
+        "features": critics.tone_features(reader(seen), reader(after), seen, after)[None],
+        "truth": torch.cat(truth, 1)[None],
+    }
 
 
 def main(run: Run) -> None:

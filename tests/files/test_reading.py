@@ -76,7 +76,7 @@ def test_floating_point_is_refused(tmp_path):
 def test_heic_without_its_extra_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     (tmp_path / "a").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
-    assert "sear[heic]" in refusal(tmp_path / "a")
+    assert "pip install pillow-heif" in refusal(tmp_path / "a")
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

@@ -1,13 +1,13 @@
-"""Tools for motion blur and defocus."""
+"""Tools for motion blur and defocus. Most deconvolve with an estimated kernel, and a network tidies up."""
 
-from collections.abc import Callable
+from functools import partial
 
 from torch import Tensor
 
-from sear import Call, Proxy, Tool
+from sear import Call
 from sear_tools.declare import learned
-from sear_tools.deconvolution import Blur, deconvolve
-from sear_tools.kernels import estimate_defocus, estimate_motion
+from sear_tools.deconvolution import deconvolve
+from sear_tools.kernels import estimate_defocus, estimate_motion, estimate_shake
 from sear_tools.networks import unet
 
 
@@ -16,32 +16,29 @@ def _guided(pixels: Tensor, call: Call) -> Tensor:
     return unet.run(unet.sharpener, unet.SHARPENER_MODES.index("guided"), rough, pixels)
 
 
-def _tools(task: str, name: str, kind: str, estimate: Callable[[Proxy], Blur]) -> list[Tool]:
-    return [
-        learned(
-            name=name,
-            task=task,
-            summary="deconvolves with an estimated kernel; a network removes the ringing",
-            apply=_guided,
-            fit=estimate,
-            strengths=(1, 0.5),
-            cost=1.5,
-            multiple=8,
-            reach=96,
-        ),
-        learned(
-            name=f"sharpen-{kind}",
-            task=task,
-            summary="a network that needs no kernel; gentler, and at home with uneven blur",
-            apply=unet.as_tool(unet.sharpener, unet.SHARPENER_MODES.index("blind")),
-            rank=1,
-            multiple=8,
-            reach=48,
-        ),
-    ]
-
+_deconvolving = partial(learned, apply=_guided, strengths=(1, 0.5), cost=1.5, multiple=8, reach=96)
 
 TOOLS = [
-    *_tools("motion_blur", "unshake", "motion", estimate_motion),
-    *_tools("defocus_blur", "refocus", "defocus", estimate_defocus),
+    _deconvolving(
+        name="unshake", task="motion_blur", summary="undoes a straight movement", fit=estimate_motion
+    ),
+    _deconvolving(
+        name="unshake-path",
+        task="motion_blur",
+        summary="traces and undoes a shake of any shape",
+        fit=estimate_shake,
+        rank=1,
+    ),
+    _deconvolving(
+        name="refocus", task="defocus_blur", summary="undoes a disk or a Gaussian", fit=estimate_defocus
+    ),
+    learned(
+        name="sharpen",
+        task="defocus_blur",
+        summary="a network that needs no kernel; gentle, and at home with uneven blur",
+        apply=unet.as_tool(unet.sharpener, unet.SHARPENER_MODES.index("blind")),
+        rank=1,
+        multiple=8,
+        reach=48,
+    ),
 ]

@@ -30,24 +30,34 @@ class Blur:
 def deconvolve(pixels: Tensor, blur: Blur, strength: float = 1.0) -> Tensor:
     """The filter with the least expected error over the guesses; where they disagree, it holds back."""
     height, width = pixels.shape[-2:]
-    rim = max(len(kernel) for kernel in blur.kernels) // 2 + 4
-    size = (2 * cv2.getOptimalDFTSize(height // 2 + rim), 2 * cv2.getOptimalDFTSize(width // 2 + rim))
-    transfers = rfft2(torch.stack([_at_origin(kernel, size) for kernel in blur.kernels]).to(pixels.device))
+    size = padded_size(pixels, max(len(kernel) for kernel in blur.kernels) // 2 + 4)
+    transfers = rfft2(torch.stack([at_origin(kernel, size) for kernel in blur.kernels]).to(pixels.device))
     weights = pixels.new_tensor(blur.weights)[:, None, None]
     mean, power = (weights * transfers).sum(0), (weights * (transfers.real**2 + transfers.imag**2)).sum(0)
-    down, across = (
-        torch.fft.fftfreq(size[0], device=pixels.device),
-        torch.fft.rfftfreq(size[1], device=pixels.device),
-    )
-    gradients = 4 * (math.pi * down[:, None]).sin() ** 2 + 4 * (math.pi * across).sin() ** 2
-    penalty = _CAUTION * (blur.noise + _MISMATCH) / strength**2 * gradients + 1e-9
+    penalty = _CAUTION * (blur.noise + _MISMATCH) / strength**2 * gradient_power(size, pixels.device) + 1e-9
 
-    # The transform wraps around, and a jump between opposite edges would ring.
-    extended = _wrapped(_wrapped(pixels.contiguous(), size[0], 2), size[1], 3)
+    extended = periodic(pixels, size)
     return irfft2(rfft2(extended) * (mean.conj() / (power + penalty)), size)[..., :height, :width]
 
 
-def _at_origin(kernel: np.ndarray, size: tuple[int, int]) -> Tensor:
+def padded_size(pixels: Tensor, rim: int) -> tuple[int, int]:
+    """With room for `rim` on every side, and quick to transform."""
+    height, width = (2 * cv2.getOptimalDFTSize(side // 2 + rim) for side in pixels.shape[-2:])
+    return height, width
+
+
+def periodic(pixels: Tensor, size: tuple[int, int]) -> Tensor:
+    """The Fourier transform wraps around, and a jump between opposite edges would ring."""
+    return _wrapped(_wrapped(pixels.contiguous(), size[0], 2), size[1], 3)
+
+
+def gradient_power(size: tuple[int, int], device: torch.device) -> Tensor:
+    """The gradient's squared gain at each frequency."""
+    down, across = torch.fft.fftfreq(size[0], device=device), torch.fft.rfftfreq(size[1], device=device)
+    return 4 * (math.pi * down[:, None]).sin() ** 2 + 4 * (math.pi * across).sin() ** 2
+
+
+def at_origin(kernel: np.ndarray, size: tuple[int, int]) -> Tensor:
     canvas = F.pad(torch.from_numpy(kernel), (0, size[1] - len(kernel), 0, size[0] - len(kernel)))
     return canvas.roll((-(len(kernel) // 2),) * 2, (0, 1))
 

@@ -10,11 +10,13 @@ from sear.proxy import luma
 from sear_tools.deconvolution import Blur, deconvolve
 from sear_tools.networks import spectrum
 from sear_tools.networks.store import load
+from sear_tools.shake import trace
 
 _GUESSES = 6
 _SIDE_GAIN = 600
 # Reduction leaves aliasing in a small photo, which deconvolution must treat as noise.
 _ALIASING = 0.008
+_TRACING_ERROR = 0.015
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -54,6 +56,10 @@ def estimate_motion(proxy: Proxy) -> Blur:
     ]
     total = sum(weight for _, weight in both)
     return Blur(tuple(kernel for kernel, _ in both), tuple(weight / total for _, weight in both), noise)
+
+
+def estimate_shake(proxy: Proxy) -> Blur:
+    return Blur((trace(proxy.plain),), (1.0,), _guess(proxy)[1] + _TRACING_ERROR)
 
 
 def _guess(proxy: Proxy) -> tuple[spectrum.Guess, float]:

@@ -66,5 +66,5 @@ def _library() -> ModuleType:
     try:
         import pillow_heif
     except ImportError:
-        raise PhotoError("HEIC needs an extra: pip install 'sear[heic]'") from None
+        raise PhotoError("HEIC needs the heic extra, which is one library: pip install pillow-heif") from None
     return pillow_heif

@@ -75,7 +75,9 @@ class ToneNet(nn.Module):
         spread = torch.cat([quantiles(planes), quantiles(cells)], 1)
         colour = torch.cat([mean.mean((2, 3)), mean.amax((2, 3))], 1)
         statistics = torch.cat([4 * spread - 2, (spread + 0.01).log() + 1.5, 4 * colour - 2], 1)
-        summary = self.summarise(torch.cat([statistics, F.dropout(coarse.mean((2, 3)), 0.3, self.training)], 1))
+        summary = self.summarise(
+            torch.cat([statistics, F.dropout(coarse.mean((2, 3)), 0.3, self.training)], 1)
+        )
 
         logits, levels, curve, air = self.head(summary).split([2, 2, len(_KNOTS) + 2, 3], 1)
         wide = self.spread(coarse + self.context(summary)[..., None, None])
