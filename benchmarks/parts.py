@@ -151,7 +151,13 @@ def _denoised(job: tuple[Path, Path]) -> list[float]:
 
 def denoiser(setup: Setup) -> str:
     means = np.mean(setup.map(_denoised, [(path, setup.pictures) for path in setup.clean]), 0)
-    names = ("`denoise`, blind", "CBM3D, told sigma", "CBM3D, told sigma, on the noise before clipping to 8 bits")
-    lines = [(name, f"{mean:.2f}", f"{means[0] - mean:+.2f}") for name, mean in zip(names, means, strict=True)]
+    names = (
+        "`denoise`, blind",
+        "CBM3D, told sigma",
+        "CBM3D, told sigma, on the noise before clipping to 8 bits",
+    )
+    lines = [
+        (name, f"{mean:.2f}", f"{means[0] - mean:+.2f}") for name, mean in zip(names, means, strict=True)
+    ]
     title = f"Gaussian noise of sigma 25, on the middle {_MIDDLE} px of {len(setup.clean)} photos"
     return table(title, ("Denoiser", "RGB dB", "`denoise` leads by"), lines)

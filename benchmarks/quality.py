@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("real", type=Path, help="real damaged photos, in a folder for each fault")
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--per-mix", type=int, help="photos for each mix; default: all")
-    parser.add_argument("--ablation-per-mix", type=int, default=8)
+    parser.add_argument("--ablation-per-mix", type=int, default=6)
     parser.add_argument("--results", type=Path, default=Path(__file__).with_name("results"))
     parser.add_argument(
         "--pictures", type=Path, default=Path("runs/benchmark"), help="for contact sheets and single cases"

@@ -1,6 +1,6 @@
 """What the real tools make of damaged scenes, with the truth beside it: the critics' examples."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import torch
@@ -43,7 +43,9 @@ def draw_step(tools: Sequence[Tool], task: str, rng: Generator) -> Step:
     return Step(tool, strength)
 
 
-def detail_candidates(case: Scene, tools: Sequence[Tool], rng: Generator) -> dict[str, Tensor]:
+def detail_candidates(
+    case: Scene, tools: Sequence[Tool], rng: Generator, suspected: Collection[str] = ()
+) -> dict[str, Tensor]:
     """Two patches of one scene: before the local steps, after each of several trajectories, and the truth."""
     tone = [fault for fault in case.faults if fault.task in ("dark", "haze")]
     whole = Proxy.of(to_tensor(case.damaged))
@@ -52,30 +54,31 @@ def detail_candidates(case: Scene, tools: Sequence[Tool], rng: Generator) -> dic
     truth = _narrowed(truth) if case.scale == 1 else truth
 
     # Faults that are not there get tried too, as they will be after a doubtful diagnosis.
-    tasks = [task for task in _LOCAL[:-1] if task in case.tasks or rng.random() < 0.07]
+    tasks = [task for task in _LOCAL[:-1] if task in case.tasks or task in suspected or rng.random() < 0.07]
     tasks = tasks or ([] if case.scale > 1 else [_LOCAL[rng.integers(len(_LOCAL) - 1)]])
     toning = draw_step(tools, tone[0].task, rng) if tone and rng.random() < 0.75 else None
-    toned_first = rng.random() < 0.3
     tone_fit = runner.fit(toning.tool, whole) if toning else None
 
     def with_tone(proxy: Proxy) -> Proxy:
         return runner.run_on_proxy(toning, tone_fit, proxy) if toning else proxy
 
-    states = {tuple[Step, ...](): with_tone(source) if toned_first else source}
+    states = {tuple[Step, ...](): source}
     results: list[Proxy] = []
-    fits: dict[str, object] = {}
+    fits: dict[str, object] = {toning.tool.name: tone_fit} if toning else {}
     while len(results) < CANDIDATES:
         order = [tasks[i] for i in rng.permutation(len(tasks))] if rng.random() < 0.15 else tasks
         chosen = [task for task in order if (len(tasks) == 1 and case.scale == 1) or rng.random() < 0.8]
         steps = tuple(draw_step(tools, task, rng) for task in chosen + ["low_resolution"] * (case.scale > 1))
         if not steps:
             continue
+        toned_first = rng.random() < 0.3
+        steps = (toning, *steps) if toning and toned_first else steps
         repeated = steps in states
         for i, step in enumerate(steps):
             if steps[: i + 1] not in states:
                 before = states[steps[:i]]
                 # Kernels are read from the whole proxy's untouched crops, as they are in use.
-                if step.tool.name not in fits or not step.tool.task.endswith("blur"):
+                if step.tool.name not in fits or step.tool.task in ("noise", "jpeg", "rain"):
                     fits[step.tool.name] = runner.fit(step.tool, replace(before, plain=whole.plain))
                 states[steps[: i + 1]] = runner.run_on_proxy(step, fits[step.tool.name], before)
         result = _spoiled(states[steps], rng) if repeated or rng.random() < 0.05 else states[steps]

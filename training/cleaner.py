@@ -71,4 +71,4 @@ def main(run: Run) -> None:
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=30000))
+    main(Run.from_command_line(__doc__, steps=22000))

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
+from sear import psf
 from training import faults
 from training.faults import Fault
 from training.photos import Photos
@@ -20,6 +22,11 @@ _ODDS = {
     "lowres": 1.1,
     "jpeg": 1.1,
 }
+_TANGLES = (
+    *["motion+lowres"] * 4,
+    *["motion+defocus+noise", "defocus+lowres", "dark+noise"] * 2,
+    *["motion+noise", "haze+noise", "dark+defocus+jpeg", "rain+noise+lowres", "rain+haze"],
+)
 _LEVELS = (0.5, 1.5, 2.5, 3.5, 4.0)
 # Where each measure of damage crosses those levels: RMS in 8-bit steps, blur in pixels, minus JPEG quality.
 _SCALES = {
@@ -51,7 +58,17 @@ def scene(photos: Photos, rng: Generator) -> Scene:
     count = rng.choice(4, p=(0.16, 0.3, 0.38, 0.16))
     odds = np.array(list(_ODDS.values()))
     kinds = set(rng.choice(list(_ODDS), count, replace=False, p=odds / odds.sum()))
-    camera = rng.random() < (0.55 if count == 1 else 0.3)
+    return _scene(photos, kinds, rng.random() < (0.55 if count == 1 else 0.3), rng)
+
+
+def tangled_scene(photos: Photos, rng: Generator) -> Scene:
+    """Faults that hide or amplify each other, which random mixing draws too seldom to learn from."""
+    kinds = set(_TANGLES[rng.integers(len(_TANGLES))].split("+"))
+    kinds |= {kind for kind in ("haze", "dark") if rng.random() < 0.08}
+    return _scene(photos, kinds, rng.random() < 0.08, rng)
+
+
+def _scene(photos: Photos, kinds: set[str], camera: bool, rng: Generator) -> Scene:
     if "lowres" in kinds:
         clean = photos.patch(448, rng)
     else:
@@ -75,6 +92,22 @@ def scene(photos: Photos, rng: Generator) -> Scene:
     if "jpeg" not in kinds and rng.random() < (0.6 if camera else 0.1):
         damaged = faults.jpeg(rng, 85, 98).render(damaged)
     return Scene(clean, faults.quantise(damaged), chain, levels)
+
+
+def soft_scene(photos: Photos, rng: Generator) -> Scene:
+    """A detail of a camera's full-size file: grainy, and as soft as its lens and depth of field made it."""
+    clean = photos.patch(_SIDE, rng, rng.uniform(1.2, 3.2))
+    if rng.random() < 0.7:
+        lens = faults.Blur("gaussian", 0, 0, psf.gaussian_kernel(rng.uniform(0.7, 2.4)))
+        clean = faults.blurred("defocus_blur", lens).render(clean)
+    if rng.random() < 0.5:
+        clean = faults.in_part(faults.defocus(rng), rng.uniform(0.3, 0.8), rng).render(clean)
+    # Some of a camera's sharpening, and a trace of grain, belong to the picture.
+    clean = clean + (clean - cv2.GaussianBlur(clean, (0, 0), 1.2)) * rng.uniform(0, 0.8)
+    clean = faults.render(clean.clip(0, 1), [faults.camera_noise(rng, 0.2, 1.2)])
+    chain = [faults.camera_noise(rng, 2, 10)] if rng.random() < 0.85 else []
+    damaged = faults.render(clean, chain + [faults.jpeg(rng, 80, 98)] * (rng.random() < 0.6))
+    return Scene(clean, faults.quantise(damaged), chain, {})
 
 
 def _chain(kinds: set[str], camera: bool, rng: Generator) -> list[Fault]:

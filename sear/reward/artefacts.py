@@ -7,8 +7,8 @@ from torch import Tensor
 from sear.proxy import Proxy, luma, resize
 
 NAME = "artefacts"
-# Each is about the most that the true, undamaged picture shows against a damaged input.
-TOLERANCES = {"clipping": 0.2, "halos": 0.03, "colour shift": 0.06, "lost texture": 0.6}
+# On training scenes, the undamaged picture itself stays within each in over 99 cases of 100.
+TOLERANCES = {"clipping": 0.2, "halos": 0.045, "colour shift": 0.06, "lost texture": 0.4}
 _CLEARLY = 0.1
 
 
@@ -18,7 +18,7 @@ def measure(source: Proxy, candidate: Proxy) -> dict[str, float]:
         "clipping": _clipped(candidate.overview) - _clipped(source.overview),
         "halos": _overshoot(luma(plain), luma(crops)),
         "colour shift": max(_hue_change(source.overview, candidate.overview), _hue_change(plain, crops)),
-        "lost texture": 1 - (_texture(crops) + 0.002) / (_texture(plain) + 0.002),
+        "lost texture": _lost_texture(plain, crops),
     }
 
 
@@ -59,7 +59,10 @@ def _hue_change(before: Tensor, after: Tensor) -> float:
     return float((new - gain * old).norm(dim=1).mean())
 
 
-def _texture(crops: Tensor) -> float:
-    """Contrast between 4 and 16 pixels, where there is much of a picture and little of its noise."""
-    fine = _cells(luma(crops), 4)
-    return float((fine - F.avg_pool2d(fine, 3, 1, 1, count_include_pad=False)).abs().mean())
+def _lost_texture(before: Tensor, after: Tensor) -> float:
+    """The drop in contrast between 4 and 12 pixels, where there is much of a picture and little of its noise."""
+    old, new = (_cells(luma(crops), 4) for crops in (before, after))
+    had, has = ((c - F.avg_pool2d(c, 3, 1, 1, count_include_pad=False)).abs().mean() for c in (old, new))
+    # Smoothing fills in dark detail as much as it shaves off bright; removing rain only darkens.
+    filled = 2 * (new - old).clamp(min=0).mean()
+    return float(torch.minimum(had - has, filled) / (had + 0.008))

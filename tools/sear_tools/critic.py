@@ -9,6 +9,7 @@ import math
 import torch
 
 from sear import Proxy, Scorer
+from sear.proxy import luma
 from sear_tools.networks import critics, tone
 from sear_tools.networks.store import fast_precision, load
 from sear_tools.patches import judged_patches
@@ -28,6 +29,8 @@ def _tone(source: Proxy, candidate: Proxy) -> tuple[float, float]:
     # A low-key photo looks much like an underexposed one, and then the whole change is error.
     fine = float((-first.logits).sigmoid().prod())
     loss = 10 * math.log10(1 + float(split.change) / _UNNOTICED)
+    # Where nearly nothing can be seen, brightening wrongly is the smaller mistake.
+    loss *= min(1.0, max(0.25, (float(luma(source.overview).mean()) - 0.1) / 0.15))
     return (1 - fine) * float(split.gain(critics.TONE_FLOOR)) - fine * loss, float(split.overall_share())
 
 

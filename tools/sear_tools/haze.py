@@ -10,6 +10,8 @@ from sear_tools.filters import guided_filter, sample
 from sear_tools.networks import tone
 from sear_tools.networks.store import load
 
+_FULL_COLOUR = 0.7  # up to this density, where contrast doubles
+
 
 def _learned_fit(proxy: Proxy) -> tuple[Tensor, Tensor]:
     reading = load(tone.tone, proxy.overview.device)(proxy.overview)
@@ -28,7 +30,11 @@ def _dark_channel_fit(proxy: Proxy) -> tuple[Tensor, Tensor]:
 
 def _dehaze(pixels: Tensor, call: Call) -> Tensor:
     air, density = call.fitted
-    return tone.dehaze(pixels, air, call.strength * sample(density, call.windows, pixels))
+    density = call.strength * sample(density, call.windows, pixels)
+    clear = tone.dehaze(pixels, air, density)
+    # Thick haze magnifies any error in the air's colour into a cast, so there colour gets less of the gain.
+    gentler = tone.dehaze(pixels, air, density - 0.7 * (density - _FULL_COLOUR).clamp(min=0))
+    return gentler + luma(clear - gentler)
 
 
 TOOLS = [

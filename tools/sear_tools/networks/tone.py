@@ -13,7 +13,7 @@ SUMMARY = 128
 TASKS = ("haze", "dark")
 _QUANTILES = (0.0005, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99, 0.997, 0.9995)
 _KNOTS = (0, 0.012, 0.03, 0.055, 0.09, 0.135, 0.19, 0.26, 0.34, 0.43, 0.53, 0.64, 0.76, 0.88, 1.0)
-_STATISTICS = 2 * 5 * len(_QUANTILES) + 6
+_STATISTICS = 2 * 6 * len(_QUANTILES) + 6 + 4
 
 
 class Reading(NamedTuple):
@@ -71,9 +71,10 @@ class ToneNet(nn.Module):
         red, green, blue = frame[..., ::2, ::2].contiguous().unbind(1)
         value, floor = red.maximum(green).maximum(blue), red.minimum(green).minimum(blue)
         planes = torch.stack([value, floor, (value - floor) / (value + 0.02)], 1)
-        cells = torch.stack([(high - low).mean(1), low.amin(1)], 1)
+        cells = torch.stack([(high - low).mean(1), low.amin(1), high.amax(1)], 1)
         spread = torch.cat([quantiles(planes), quantiles(cells)], 1)
-        colour = torch.cat([mean.mean((2, 3)), mean.amax((2, 3))], 1)
+        bands = mean.mean((1, 3)).unflatten(1, (4, -1)).mean(2)
+        colour = torch.cat([mean.mean((2, 3)), mean.amax((2, 3)), bands], 1)
         statistics = torch.cat([4 * spread - 2, (spread + 0.01).log() + 1.5, 4 * colour - 2], 1)
         summary = self.summarise(
             torch.cat([statistics, F.dropout(coarse.mean((2, 3)), 0.3, self.training)], 1)
