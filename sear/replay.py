@@ -17,6 +17,7 @@ from sear.workbench import Workbench
 _REPLAYS = 2
 # A replay holds when it earns this share of what the trajectory usually does.
 _HOLDS = 0.6
+_MUCH = 0.5  # dB
 
 
 class Experience:
@@ -39,7 +40,7 @@ class Experience:
                 trajectory = bench.blended(remembered)
                 ranking = judged(bench, list(dict.fromkeys([agenda.least, trajectory])))
                 if ranking[0] == trajectory and bench.gain(trajectory) >= _HOLDS * record.gain:
-                    return ranking
+                    return [] if _leaves_much_undone(bench, agenda, trajectory) else ranking
             self.record(fingerprint, remembered, None)
         return []
 
@@ -61,3 +62,14 @@ class Experience:
         return " ".join(
             [*(f"{step.tool.name}={step.tool.version}" for step in steps), *self._reward_versions]
         )
+
+
+def _leaves_much_undone(bench: Workbench, agenda: Agenda, trajectory: Trajectory) -> bool:
+    """Whether a stage that was rightly skipped on another photo would pay on this one."""
+    done, end = {step.tool.task for step in trajectory}, len(trajectory) - len(agenda.least)
+    fuller = (
+        (*trajectory[:end], stage.steps[0], *trajectory[end:])
+        for stage in agenda.stages
+        if stage.task not in done
+    )
+    return any(bench.viable(other) and bench.gain(other) > bench.gain(trajectory) + _MUCH for other in fuller)

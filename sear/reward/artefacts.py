@@ -60,7 +60,7 @@ def _hue_change(before: Tensor, after: Tensor) -> float:
 
 
 def _lost_texture(before: Tensor, after: Tensor) -> float:
-    """The drop in contrast between 4 and 12 pixels, where there is much of a picture and little of its noise."""
+    """The drop in contrast at 4 to 12 pixels, where there is much picture and little noise."""
     old, new = (_cells(luma(crops), 4) for crops in (before, after))
     had, has = ((c - F.avg_pool2d(c, 3, 1, 1, count_include_pad=False)).abs().mean() for c in (old, new))
     # Smoothing fills in dark detail as much as it shaves off bright; removing rain only darkens.

@@ -30,7 +30,7 @@ class Blur:
 def deconvolve(pixels: Tensor, blur: Blur, strength: float = 1.0) -> Tensor:
     """The filter with the least expected error over the guesses; where they disagree, it holds back."""
     height, width = pixels.shape[-2:]
-    size = padded_size(pixels, max(len(kernel) for kernel in blur.kernels) // 2 + 4)
+    size = padded_size(pixels, max(len(kernel) for kernel in blur.kernels) // 2 + 16)
     transfers = rfft2(torch.stack([at_origin(kernel, size) for kernel in blur.kernels]).to(pixels.device))
     weights = pixels.new_tensor(blur.weights)[:, None, None]
     mean, power = (weights * transfers).sum(0), (weights * (transfers.real**2 + transfers.imag**2)).sum(0)

@@ -19,11 +19,13 @@ _ROUNDS = 4
 
 
 def trace(crops: Tensor) -> np.ndarray:
+    if min(crops.shape[-2:]) < _SIDES[-1]:  # no room for a trace
+        return np.ones((1, 1), np.float32)
     plane = luma(crops).cpu()
     plane = plane * (0.2 / (plane.std((2, 3), correction=0).mean() + 0.01))
     kernel, price = np.pad(np.full((1, 1), 1, np.float32), _SIDES[0] // 2), 0.008
     for side in _SIDES:
-        blurry = resize(plane, *(max(2, length * side // _SIDES[-1]) for length in plane.shape[-2:]))
+        blurry = resize(plane, *(length * side // _SIDES[-1] for length in plane.shape[-2:]))
         kernel = _tidied(cv2.resize(kernel, (side, side)))
         size = padded_size(blurry, side // 3)
         # Near a crop's edge the blur brought in light from outside, which would mislead the fit.

@@ -1,0 +1,106 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from sear import DEGRADATIONS
+from sear.cli import app
+
+FIELDS = {"input", "output", "status", "route", "diagnosis", "trajectory", "tool_calls", "seconds"}
+
+
+def sear(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def objects(run):
+    return [json.loads(line) for line in run.stdout.splitlines()]
+
+
+@pytest.fixture
+def folder(tmp_path, photo, damaged):
+    (tmp_path / "in" / "trip").mkdir(parents=True)
+    Image.fromarray(photo).save(tmp_path / "in" / "good.png")
+    Image.fromarray(damaged("noise")).save(tmp_path / "in" / "trip" / "noisy [1].png")
+    return tmp_path / "in"
+
+
+def test_help_does_not_import_torch():
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "sear", "--help"], capture_output=True, text=True
+    )
+    assert "restore" in run.stdout
+    assert "typer" in run.stderr
+    assert "torch" not in run.stderr
+
+
+def test_a_batch_goes_on_past_bad_files_and_resumes(folder, tmp_path):
+    (folder / "empty.jpg").touch()
+    command = ("restore", folder, tmp_path / "absent.png", "-o", tmp_path / "out", "--json")
+    run = sear(*command)
+    assert run.exit_code == 1
+    assert [item["status"] for item in objects(run)] == ["failed", "unchanged", "restored", "failed"]
+    assert all(item.keys() >= FIELDS and tuple(item["diagnosis"]) == DEGRADATIONS for item in objects(run))
+    assert "empty.jpg" in objects(run)[0]["error"]
+    assert (tmp_path / "out" / "good.png").read_bytes() == (folder / "good.png").read_bytes()
+    assert (tmp_path / "out" / "trip" / "noisy [1].png").exists()
+    assert [item["status"] for item in objects(sear(*command))] == ["failed", "skipped", "skipped", "failed"]
+
+
+def test_a_line_says_what_was_wrong_what_was_done_and_how(folder, tmp_path):
+    run = sear("restore", folder, "-o", tmp_path / "out", "--no-memory")
+    good, noisy, summary = run.stdout.splitlines()
+    assert run.exit_code == 0
+    assert "left unchanged" in good
+    assert all(part in noisy for part in ("noisy [1].png", " noise -> denoise", "by search"))
+    assert summary.startswith("1 restored, 1 unchanged, 0 skipped, 0 failed")
+
+
+@pytest.mark.parametrize(
+    "flag", [("--effort", "huge"), ("--steps", "nothing"), ("--steps", "gamma:x"), ("--only", "fog")]
+)
+def test_wrong_usage_exits_with_2_and_writes_nothing(folder, tmp_path, flag):
+    run = sear("restore", folder, "-o", tmp_path / "out", "--json", *flag)
+    assert (run.exit_code, run.stdout) == (2, "")
+    assert flag[1] in run.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_diagnose(folder, tmp_path):
+    run = sear("diagnose", folder, tmp_path / "absent.png", "--json")
+    good, noisy, absent = objects(run)
+    assert run.exit_code == 1
+    assert good["diagnosis"]["noise"] <= 1 < noisy["diagnosis"]["noise"]  # the good one has film grain
+    assert "absent.png" in absent["error"]
+
+
+def test_every_task_has_at_least_two_tools():
+    tasks = [tool["task"] for tool in objects(sear("tools", "list", "--json"))]
+    assert all(tasks.count(task) >= 2 for task in DEGRADATIONS)
+    assert "denoise" in sear("tools", "list").stdout
+
+
+def test_the_demo_searches_then_remembers_and_draws(tmp_path):
+    items = objects(sear("demo", "-o", tmp_path, "--json"))
+    assert [item["route"] for item in items] == ["search"] * 3 + ["memory"] * 3
+    assert min(item["gain_y"] for item in items) > 3
+    assert np.asarray(Image.open(tmp_path / "before-after.png")).std() > 30
+
+
+def test_bench_on_clean_photos_reports_by_mix_and_group(folder):
+    (folder / "trip" / "noisy [1].png").unlink()
+    *rows, last = objects(sear("bench", folder, "--mixes", "motion+lowres,haze+noise", "--json"))
+    assert [row["group"] for row in rows] == list(last["summary"]["groups"]) == ["A", "B"]
+    overall = last["summary"]["overall"]["all"]
+    assert overall["gain_y"] == pytest.approx((rows[0]["gain_y"] + rows[1]["gain_y"]) / 2, abs=1e-3)
+    assert overall["gain_y"] > 2
+    assert overall["ssim"] > overall["input_ssim"]
+
+
+def test_bench_on_pairs_counts_harm(folder):
+    (folder / "good.gt.png").write_bytes((folder / "good.png").read_bytes())
+    assert "100%" in sear("bench", folder, "--steps", "gamma").stdout

@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from sear import Proxy, Scorer, Tool, diagnose
+from sear.bench.damage import faults
+from sear.pixels import to_tensor
+from sear.plugins import Registry
+from sear.tool import Step
+from sear.workbench import Workbench
+from sear_tools.filters import box
+from sear_tools.naturalness import niqe
+from training.candidates import HELD_OUT
+
+
+def bench(image):
+    return Workbench(to_tensor(image), [(Registry(Scorer)["critic"], 1.0)], torch.device("cpu"))
+
+
+def steps(text):
+    return tuple(Step.parse(part, Registry(Tool).__getitem__) for part in text.split(","))
+
+
+@pytest.mark.parametrize(
+    "mix", ["noise", "jpeg", "motion", "defocus", "rain", "haze", "dark", "defocus+jpeg"]
+)
+def test_the_fault_is_named_and_no_other(damaged, mix):
+    assert {name for name, severity in diagnose(damaged(mix)).severities.items() if severity} == faults(mix)
+
+
+def test_size_does_not_change_the_diagnosis(damaged):
+    small = damaged("haze+noise")
+    large = np.pad(small, ((0, 1700), (0, 2700), (0, 0)), "symmetric")
+    assert str(diagnose(large)).count(",") == 1
+    assert all(
+        abs(diagnose(small)[name].level - diagnose(large)[name].level) < 1 for name in ("haze", "noise")
+    )
+
+
+@pytest.mark.parametrize(
+    ("mix", "tool"), [("jpeg", "rejpeg"), ("rain", "streaks"), ("haze", "dark-channel"), ("dark", "gamma")]
+)
+def test_the_critic_judges_tools_it_has_never_seen(photo, damaged, mix, tool):
+    assert tool in HELD_OUT
+    assert bench(damaged(mix)).gain(steps(tool)) > 0 > bench(photo).gain(steps(tool))
+
+
+def test_a_step_that_goes_too_far_is_blended_back(damaged):
+    (step,) = bench(damaged("noise")).blended(steps("denoise:1.6"))
+    assert 0.5 <= step.blend <= 0.75
+
+
+def test_naturalness_dislikes_both_plastic_and_noise(photo, damaged):
+    source = Proxy.of(to_tensor(photo))
+    plastic, noisy = replace(source, crops=box(source.crops, 2)), source.like(to_tensor(damaged("noise")))
+    assert niqe(source, source) < min(niqe(source, plastic), niqe(source, noisy))

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+import torch
+
+from sear import Proxy, Tool, restore, runner
+from sear.bench.damage import convolve, from_bytes, to_bytes
+from sear.bench.evaluation import compare
+from sear.pixels import to_tensor
+from sear.plugins import Registry
+from sear.psf import path_kernel
+from sear.tool import Step
+
+TOOLS = {tool.name: tool for tool in Registry(Tool) if tool.licence != "unknown"}
+MIXES = {"motion_blur": "motion", "defocus_blur": "defocus", "low_resolution": "lowres"}
+# The least RGB gain in dB on the seeded damage below: a little under what each tool earns.
+GAINS = {
+    "unshake": 11.1,
+    "refocus": 6.8,
+    "sharpen": 0.2,
+    "brighten": 13.8,
+    "gamma": 3.3,
+    "relight": 7.1,
+    "enlarge-x4": 1.2,
+    "enlarge-soft-x4": 0.8,
+    "lanczos-x4": 0.1,
+    "dehaze": 9.9,
+    "dark-channel": 5.7,
+    "dejpeg": 0.7,
+    "rejpeg": 0.1,
+    "denoise": 11.1,
+    "degrain": 10.4,
+    "wavelet": 6.0,
+    "derain": 9.6,
+    "streaks": 4.1,
+}
+
+
+@pytest.mark.parametrize("name", GAINS)
+def test_each_tool_earns_its_expected_gain(photo, damaged, name):
+    image = damaged(MIXES.get(TOOLS[name].task, TOOLS[name].task))
+    assert compare(image, restore(image, steps=name).image, photo)["gain_rgb"] > GAINS[name]
+
+
+def test_a_curved_shake_is_traced_and_undone(photo):
+    turn = np.linspace(0, 2.5, 40)
+    path = 6 * (np.exp(1j * turn) - np.exp(1j * turn).mean())
+    shaken = to_bytes(convolve(from_bytes(photo), path_kernel(path.real, path.imag, np.ones(40))))
+    assert compare(shaken, restore(shaken, steps="unshake-path").image, photo)["gain_rgb"] > 2
+
+
+def test_doubling_beats_plain_resampling(photo):
+    small = photo.reshape(160, 2, 160, 2, 3).mean((1, 3)).round().astype(photo.dtype)
+    assert compare(small, restore(small, steps="enlarge-x2").image, photo)["gain_rgb"] > 0.5
+
+
+def run(tool, pixels, tile=runner.TILE):
+    fitted = runner.fit(tool, Proxy.of(pixels))
+    return runner.run_in_tiles(Step(tool, tool.strengths[0]), fitted, pixels, torch.device("cpu"), tile)
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_tiny_odd_and_flat_pictures(name):
+    tool, generator = TOOLS[name], torch.Generator().manual_seed(0)
+    for size in ((1, 1), (3, 70), (37, 29)):
+        for pixels in (
+            torch.rand(1, 3, *size, generator=generator),
+            torch.zeros(1, 3, *size),
+            torch.ones(1, 3, *size),
+        ):
+            assert run(tool, pixels).shape[2:] == (size[0] * tool.scale, size[1] * tool.scale)
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_tiles_match_the_whole(damaged, name):
+    tool = TOOLS[name]
+    pixels = to_tensor(damaged(MIXES.get(tool.task, tool.task)))
+    assert (run(tool, pixels, pixels.shape[-1] // 2) - run(tool, pixels)).square().mean() < 1e-5

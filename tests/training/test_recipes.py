@@ -1,0 +1,58 @@
+import importlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import load_file
+from skimage import data
+
+from sear_tools.networks.store import WEIGHTS
+from training.loop import Run, train
+
+SHIPPED = sorted(path.stem for path in WEIGHTS.glob("*.safetensors"))
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    photos = tmp_path_factory.mktemp("photos")
+    for name in ("astronaut", "coffee", "chelsea"):
+        Image.fromarray(getattr(data, name)()).save(photos / f"{name}.png")
+    return Run(photos, tmp_path_factory.mktemp("runs"), steps=2, scenes=6, seed=0, device=torch.device("cpu"))
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_shipped_file_has_a_recipe_that_makes_its_like(run, name):
+    importlib.import_module(f"training.{name}").main(run)
+    made, shipped = (load_file(folder / f"{name}.safetensors") for folder in (run.out, WEIGHTS))
+    assert {key: value.shape for key, value in made.items()} == {
+        key: value.shape for key, value in shipped.items()
+    }
+    assert all(value.isfinite().all() for value in made.values())
+
+
+def test_the_weights_are_small():
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 40e6
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(run, tmp_path):
+    def fit(out, stop_after=None):
+        torch.manual_seed(0)
+        network, calls = torch.nn.Sequential(torch.nn.Dropout(0.2), torch.nn.Linear(4, 4)), []
+
+        def loss(rng):
+            if len(calls) == stop_after:
+                raise KeyboardInterrupt
+            calls.append(1)
+            inputs = torch.from_numpy(rng.random((8, 4), np.float32))
+            return (network(inputs) - inputs).square().mean()
+
+        train("toy", network, loss, replace(run, out=out, steps=300))
+        return network[1].weight, len(calls)
+
+    with pytest.raises(KeyboardInterrupt):
+        fit(tmp_path / "broken", stop_after=270)
+    (resumed, calls), (unbroken, _) = fit(tmp_path / "broken"), fit(tmp_path / "whole")
+    assert calls == 50
+    assert torch.equal(resumed, unbroken)
