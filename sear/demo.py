@@ -25,10 +25,7 @@ _CASES = (("astronaut", "dark+noise"), ("coffee", "rain+haze"), ("chelsea", "mot
 
 def demo(folder: Path, settings: Settings) -> Iterator[dict[str, Any]]:
     """Yield an account of each restoration, then leave the picture in `folder`. The memory is a throwaway."""
-    photos = {
-        name: getattr(data, name)()[:300, 70:470] if name != "coffee" else data.coffee()[50:350, 100:500]
-        for name, _ in _CASES
-    }
+    photos = {name: getattr(data, name)()[:300, 50:450] for name, _ in _CASES}
     damaged = {name: degrade(photos[name], mix, np.random.default_rng(settings.seed)) for name, mix in _CASES}
     before, after = [], []
     with (

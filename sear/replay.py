@@ -8,7 +8,7 @@ from sear.diagnosis import Fingerprint
 from sear.errors import UsageError
 from sear.memory import Memory, Record
 from sear.memory.records import reliable, updated
-from sear.planning.agenda import Agenda
+from sear.planning.agenda import Agenda, treated_by
 from sear.plugins import Registry
 from sear.search import judged
 from sear.tool import Step, Tool, Trajectory, spelled
@@ -66,7 +66,7 @@ class Experience:
 
 def _leaves_much_undone(bench: Workbench, agenda: Agenda, trajectory: Trajectory) -> bool:
     """Whether a stage that was rightly skipped on another photo would pay on this one."""
-    done, end = {step.tool.task for step in trajectory}, len(trajectory) - len(agenda.least)
+    done, end = treated_by(trajectory), len(trajectory) - len(agenda.least)
     fuller = (
         (*trajectory[:end], stage.steps[0], *trajectory[end:])
         for stage in agenda.stages

@@ -33,6 +33,7 @@ class Tool:
     """A way to undo one degradation. Its limits are data, and the runner honours them.
 
     apply: maps N x 3 x H x W pixels to pixels `scale` times the size, without changing its argument.
+    covers: other tasks that it undoes as well; the search never pairs it with a tool for those.
     fit: estimates parameters from the proxy, once a photo.
     strengths: those that the search tries, the likeliest first.
     cost: time a pixel, where the built-in denoiser is 1.
@@ -47,6 +48,7 @@ class Tool:
     task: str
     apply: Callable[[Tensor, Call], Tensor]
     fit: Callable[[Proxy], Any] | None = None
+    covers: tuple[str, ...] = ()
     summary: str = ""
     strengths: tuple[float, ...] = (1.0,)
     scale: int = 1

@@ -55,13 +55,20 @@ def test_a_line_says_what_was_wrong_what_was_done_and_how(folder, tmp_path):
     run = sear("restore", folder, "-o", tmp_path / "out", "--no-memory")
     good, noisy, summary = run.stdout.splitlines()
     assert run.exit_code == 0
-    assert "left unchanged" in good
+    assert "copied as it is" in good
     assert all(part in noisy for part in ("noisy [1].png", " noise -> denoise", "by search"))
     assert summary.startswith("1 restored, 1 unchanged, 0 skipped, 0 failed")
 
 
 @pytest.mark.parametrize(
-    "flag", [("--effort", "huge"), ("--steps", "nothing"), ("--steps", "gamma:x"), ("--only", "fog")]
+    "flag",
+    [
+        ("--effort", "huge"),
+        ("--steps", "nothing"),
+        ("--steps", "gamma:x"),
+        ("--only", "fog"),
+        ("--steps", ""),
+    ],
 )
 def test_wrong_usage_exits_with_2_and_writes_nothing(folder, tmp_path, flag):
     run = sear("restore", folder, "-o", tmp_path / "out", "--json", *flag)

@@ -22,4 +22,4 @@ def main(run: Run) -> None:
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=0, scenes=96))
+    main(Run.from_command_line(__doc__, steps=0, scenes=64))

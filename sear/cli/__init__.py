@@ -8,7 +8,7 @@ import typer
 from sear.cli import bench, photos, tools
 from sear.cli.console import guarded
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (photos.restore, photos.diagnose, bench.demo, bench.bench):
     app.command()(guarded(command))
 app.add_typer(tools.app, name="tools")

@@ -85,7 +85,7 @@ def report(item: dict[str, Any], as_json: bool) -> None:
     elif item["status"] == "skipped":
         say(f"{item['input']}: already done")
     else:
-        done = ", ".join(item["trajectory"]) or "left unchanged"
+        done = ", ".join(item["trajectory"]) or "copied as it is"
         cost = f"{_ROUTES[item['route']]}, {item['tool_calls']} tool calls, {item['seconds']:.1f} s"
         notes = "".join(f"\n  note: {note}" for note in item["notes"])
         say(f"{item['input']}: {describe(item['diagnosis'])} -> {done} ({cost}){notes}")
@@ -93,7 +93,9 @@ def report(item: dict[str, Any], as_json: bool) -> None:
 
 class _Rate(ProgressColumn):
     def render(self, task: Task) -> Text:
-        return Text(f"{60 * task.speed:.1f} a minute" if task.speed else "")
+        return Text(
+            f"{60 * task.completed / task.elapsed:.1f} a minute" if task.completed and task.elapsed else ""
+        )
 
 
 def with_progress(items: Iterable[Item], total: int, *, shown: bool) -> Iterator[Item]:

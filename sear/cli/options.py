@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from sear.diagnosis import DEGRADATIONS
+
 
 def _text(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False)
@@ -12,9 +14,7 @@ def _text(metavar: str, text: str) -> Any:
 
 Inputs = Annotated[
     list[Path],
-    typer.Argument(
-        metavar="INPUT...", help="Photos, or folders to search.", readable=False, show_default=False
-    ),
+    typer.Argument(metavar="INPUT", help="Photos, or folders to search.", readable=False, show_default=False),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 Memory = Annotated[str | None, _text("DIR", "Learn in this store. A new one starts empty.")]
@@ -22,21 +22,24 @@ NoMemory = Annotated[bool, typer.Option("--no-memory", help="Neither read nor wr
 Upscale = Annotated[
     str | None, _text("auto|1|2|4", "auto, the default, is x4 when the long side is under 300 px.")
 ]
-Effort = Annotated[str | None, _text("fast|balanced|thorough", "How long to search. Default: balanced.")]
+Effort = Annotated[str | None, _text("LEVEL", "fast, balanced (the default) or thorough.")]
 Planner = Annotated[str | None, _text("mcts|greedy", "How to search. Default: mcts.")]
-Steps = Annotated[str | None, _text("TOOL,...", "Run just these, each as NAME[:STRENGTH][@BLEND].")]
-Only = Annotated[str | None, _text("TASK,...", "Treat only these faults, where they are found.")]
-Skip = Annotated[str | None, _text("TASK,...", "Leave these faults alone.")]
-Format = Annotated[
-    str | None, typer.Option("--format", metavar="png|jpeg|webp|tiff", help="Default: the input's.")
+Steps = Annotated[
+    str | None, _text("TOOL,...", "Run just these, from `sear tools list`. They decide the enlargement too.")
 ]
-Device = Annotated[str | None, _text("auto|cpu|cuda|mps", "Where the networks run. Default: auto.")]
+Only = Annotated[str | None, _text("TASK,...", f"Treat only these, where found: {', '.join(DEGRADATIONS)}.")]
+Skip = Annotated[str | None, _text("TASK,...", "Leave these alone. The names are those of --only.")]
+Format = Annotated[
+    str | None,
+    typer.Option("--format", metavar="NAME", help="png, jpeg, webp or tiff. Default: the input's."),
+]
+Device = Annotated[str | None, _text("NAME", "auto (the default), cpu, mps, cuda or cuda:N.")]
 Seed = Annotated[str | None, _text("N", "The same input, memory and seed give the same result. Default: 0.")]
 MaxMegapixels = Annotated[
     str | None, _text("N", "Refuse a photo whose result would be larger. Default: 250.")
 ]
 Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace files in the output folder. Never an input.")
+    bool, typer.Option("--overwrite", help="Redo finished photos, and replace others' files. Never an input.")
 ]
 StripMetadata = Annotated[
     bool, typer.Option("--strip-metadata", help="Drop location, dates, camera and the like.")

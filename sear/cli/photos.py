@@ -51,6 +51,10 @@ def restore(
         overwrite=overwrite or None,
         strip_metadata=strip_metadata or None,
     )
+    if steps is not None and not settings.steps:
+        raise UsageError("--steps names no tool; leave it out to have SEAR choose")
+    if settings.steps and (upscale or only or skip):
+        warn("warning: the steps decide everything, so --upscale, --only and --skip have no effect")
     from sear.batch import Batch
     from sear.restorer import Restorer
 

@@ -40,6 +40,8 @@ class Memory:
         self.path = path
         self._handle: _Handle | None = None
         try:
+            if path.is_file():
+                raise self._error("must be a folder, and this is a file")
             path.mkdir(parents=True, exist_ok=True)
             if not all(map(_writable, (path, *path.glob("*.mdb")))):
                 raise self._error("is read-only")

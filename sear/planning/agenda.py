@@ -57,12 +57,14 @@ class Agenda:
 
     def moves(self, prefix: tuple[Move, ...]) -> list[Move]:
         """The next stage's moves, and the steps of the one after it: neighbours may change places."""
-        done = {move.task if isinstance(move, Skip) else move.tool.task for move in prefix}
-        left = [stage for stage in self.stages if stage.task not in done]
-        if len(left) < 2 or left[1].task == "low_resolution":
-            return left[0].moves if left else []
-        own, early = left[0].moves, left[1].steps
-        return [*own[:3], early[0], *own[3:], *early[1:]]
+        treated = treated_by(steps_in(prefix))
+        left = [
+            stage for stage in self.stages if stage.task not in treated and Skip(stage.task) not in prefix
+        ]
+        moves = left[0].moves if left else []
+        if len(left) > 1 and left[1].task != "low_resolution":
+            moves = [*moves[:3], left[1].steps[0], *moves[3:], *left[1].steps[1:]]
+        return [move for move in moves if isinstance(move, Skip) or treated.isdisjoint(move.tool.covers)]
 
     @property
     def least(self) -> Trajectory:
@@ -78,6 +80,10 @@ class Agenda:
 
 def steps_in(prefix: tuple[Move, ...]) -> Trajectory:
     return tuple(move for move in prefix if isinstance(move, Step))
+
+
+def treated_by(trajectory: Trajectory) -> set[str]:
+    return {task for step in trajectory for task in (step.tool.task, *step.tool.covers)}
 
 
 def _interleaved(groups: Iterable[list[Step]]) -> list[Step]:

@@ -39,3 +39,12 @@ def test_excluded_tasks_are_neither_searched_nor_replayed():
 def test_an_enlargement_without_a_tool_is_an_error():
     with pytest.raises(UsageError, match="enlarges 2 times"):
         agenda(2, low_resolution=1)
+
+
+def test_a_tool_that_covers_another_task_is_never_paired_with_one_for_it():
+    both = Tool(name="both", task="dark", covers=("noise",), apply=lambda pixels, call: pixels)
+    plan = Agenda.of(Diagnosis({"noise": Finding(1, 2), "dark": Finding(1, 2)}), [*TOOLS, both], 1)
+    first = {str(move): move for move in plan.moves(())}
+    assert plan.moves((first["both"],)) == []
+    assert first["both"] not in plan.moves((first["noise"],))
+    assert first["both"] in plan.moves((Skip("noise"),))
