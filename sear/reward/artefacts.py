@@ -63,6 +63,9 @@ def _lost_texture(before: Tensor, after: Tensor) -> float:
     """The drop in contrast at 4 to 12 pixels, where there is much picture and little noise."""
     old, new = (_cells(luma(crops), 4) for crops in (before, after))
     had, has = ((c - F.avg_pool2d(c, 3, 1, 1, count_include_pad=False)).abs().mean() for c in (old, new))
+    # Noise shows in a cell's mean too, at a quarter of its size, and its removal is no loss.
+    noise = (_cells(luma(before - after).square(), 4) - (old - new).square()).mean().clamp(min=0).sqrt() / 4
+    had = (had.square() - noise.square()).clamp(min=0).sqrt()
     # Smoothing fills in dark detail as much as it shaves off bright; removing rain only darkens.
     filled = 2 * (new - old).clamp(min=0).mean()
     return float(torch.minimum(had - has, filled) / (had + 0.008))

@@ -57,3 +57,9 @@ def test_the_built_in_judge_sees_each_artefact(photo, artefact, is_global, spoil
     spoiled = spoiled if is_global else replace(source, crops=spoiled.crops)
     assert artefacts.measure(source, spoiled)[artefact] > artefacts.TOLERANCES[artefact]
     assert artefacts.verdict(artefacts.flaws(source, source), artefacts.flaws(source, spoiled)) == 1
+
+
+def test_removing_heavy_noise_from_a_plain_scene_is_no_flaw():
+    noise = 0.15 * torch.randn(1, 3, 200, 200, generator=torch.Generator().manual_seed(0))
+    source = Proxy.of((0.5 + noise).clamp(0, 1))
+    assert artefacts.flaws(source, replace(source, crops=torch.full_like(noise, 0.5))) == 0
