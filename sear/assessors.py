@@ -16,6 +16,8 @@ class Scorer:
     unit: the difference in score that is worth one decibel of fidelity.
     share: optionally, the part of the change from one picture to the next that was right. A step
         that gets well under 1 is blended back.
+    prepare: optionally, loads what it needs when a run asks for it, or raises a UsageError that says
+        how to get that.
     """
 
     name: str
@@ -23,6 +25,7 @@ class Scorer:
     higher_is_better: bool = True
     unit: float = 1.0
     share: Callable[[Proxy, Proxy], float] | None = None
+    prepare: Callable[[], object] | None = None
     version: str = "1"
 
 

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sear.assessors import Scorer
-from sear.diagnosis import Fingerprint
+from sear.diagnosis import Diagnosis, Fingerprint
 from sear.errors import UsageError
 from sear.memory import Memory, Record
 from sear.memory.records import reliable, updated
-from sear.planning.agenda import Agenda, treated_by
+from sear.memory.starter import read_starter
+from sear.planning.agenda import Agenda, Move, treated_by
+from sear.planning.problem import Node
 from sear.plugins import Registry
-from sear.search import judged
+from sear.search import judged, plan
+from sear.settings import Settings, home
 from sear.tool import Step, Tool, Trajectory, spelled
 from sear.workbench import Workbench
 
@@ -18,6 +21,53 @@ _REPLAYS = 2
 # A replay holds when it earns this share of what the trajectory usually does.
 _HOLDS = 0.6
 _MUCH = 0.5  # dB
+
+
+def open_memory(settings: Settings) -> Memory | None:
+    """The store that a run with these settings learns in, if any."""
+    if settings.no_memory or settings.steps:
+        return None
+    return Memory(settings.memory) if settings.memory else Memory(home() / "memory", read_starter())
+
+
+class Visit:
+    """One photo's dealings with memory. This one, for runs without any, only searches."""
+
+    def __init__(self, bench: Workbench, diagnosis: Diagnosis, agenda: Agenda, settings: Settings) -> None:
+        self.bench, self.diagnosis, self.agenda, self.settings = bench, diagnosis, agenda, settings
+
+    def replay(self) -> list[Trajectory]:
+        """The contestants, led by a remembered trajectory that holds on this photo; or nothing."""
+        return []
+
+    def recalled(self) -> list[str]:
+        """What memory knows of such damage, in sentences."""
+        return []
+
+    def search(self, agenda: Agenda) -> Node[Move]:
+        return plan(self.bench, agenda, self.settings)
+
+    def learn(self, ranking: list[Trajectory], winner: Trajectory) -> str | None:
+        """Record the episode, and return its name. `winner` is the first of `ranking` that ran whole."""
+        return None
+
+
+class _Remembering(Visit):
+    experience: "Experience"
+
+    @property
+    def _fingerprint(self) -> Fingerprint:
+        # Damage that is not to be treated is no part of what is remembered.
+        return Diagnosis({s.task: self.diagnosis[s.task] for s in self.agenda.stages}).fingerprint
+
+    def replay(self) -> list[Trajectory]:
+        return self.experience.replay(self.bench, self.agenda, self._fingerprint)
+
+    def learn(self, ranking: list[Trajectory], winner: Trajectory) -> str | None:
+        if ranking[0]:
+            gain = self.bench.gain(winner) if winner == ranking[0] else None
+            self.experience.record(self._fingerprint, ranking[0], gain)
+        return None
 
 
 class Experience:
@@ -30,6 +80,11 @@ class Experience:
         self._reward_versions = sorted(
             f"{scorer.name}={scorer.version}*{weight:g}" for scorer, weight in scorers
         )
+
+    def visit(self, bench: Workbench, diagnosis: Diagnosis, agenda: Agenda, settings: Settings) -> Visit:
+        visit = _Remembering(bench, diagnosis, agenda, settings)
+        visit.experience = self
+        return visit
 
     def replay(self, bench: Workbench, agenda: Agenda, fingerprint: Fingerprint) -> list[Trajectory]:
         """The contestants, led by a remembered trajectory that holds on this photo; or nothing."""

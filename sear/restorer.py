@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,21 +16,23 @@ from sear.assessors import Diagnoser, Scorer
 from sear.diagnosis import DEGRADATIONS, Diagnosis, Finding
 from sear.errors import PhotoError, UsageError
 from sear.files import read_photo
+from sear.llm import counsellor
 from sear.memory import Memory
-from sear.memory.starter import read_starter
 from sear.pixels import to_array, to_tensor
 from sear.planning.agenda import Agenda
+from sear.planning.budget import affordable
 from sear.plugins import Registry
 from sear.proxy import Proxy
-from sear.replay import Experience
+from sear.replay import Experience, Visit, open_memory
 from sear.result import Result
 from sear.reward import artefacts
 from sear.runner import ToolError, choose_device
-from sear.settings import Settings, home
+from sear.settings import Settings
 from sear.tool import Step, Tool, Trajectory, spelled
 from sear.workbench import Workbench
 
 Source = str | os.PathLike[str] | np.ndarray
+Route = Literal["memory", "search", "none"]
 
 
 class Restorer:
@@ -56,45 +59,53 @@ class Restorer:
             self._steps = tuple(Step.parse(text, self._tools.__getitem__) for text in settings.steps)
         except ValueError as error:
             raise UsageError(str(error)) from error
-        self._experience = None
-        if not settings.no_memory and not self._steps:
-            memory = Memory(settings.memory) if settings.memory else Memory(home() / "memory", read_starter())
-            self._experience = Experience(memory, self._tools, self._scorers)
+        for scorer, _ in self._scorers:
+            if scorer.prepare:
+                scorer.prepare()
+        self._counsellor = counsellor(settings)
+        self._memory = self._open_memory()
+        self._visit = (
+            Visit if self._memory is None else Experience(self._memory, self._tools, self._scorers).visit
+        )
 
     @torch.no_grad()
     def restore(self, source: Source) -> Result:
         """Restore a file, or an array: H x W or H x W x 3 (RGB), of uint8, uint16 or floats in 0..1."""
         image = self._read(source)
-        bench, diagnosis, agenda = self._examine(image)
-        if self._steps or not agenda.stages:
-            return self._result(image, bench, diagnosis, "none", [self._steps])
+        bench = self._bench(image)
+        counsel = self._counsellor(bench)
+        diagnosis = counsel.diagnosis(self._diagnose(bench.source, self._scale(image)))
+        agenda = self._agenda(image, bench, diagnosis)
+        if not agenda.stages:
+            return counsel.signed(self._result(image, bench, diagnosis, "none", [self._steps])[1])
 
-        # Damage that is not to be treated is no part of what is remembered.
-        fingerprint = Diagnosis({stage.task: diagnosis[stage.task] for stage in agenda.stages}).fingerprint
-        remembered = self._experience.replay(bench, agenda, fingerprint) if self._experience else []
-        ranking = remembered or search.judged(
-            bench, search.finalists(bench, agenda, search.plan(bench, agenda, self.settings))
-        )
-        result = self._result(image, bench, diagnosis, "memory" if remembered else "search", ranking)
-        if self._experience and ranking[0]:
-            held = result.trajectory == spelled(ranking[0])
-            self._experience.record(fingerprint, ranking[0], bench.gain(ranking[0]) if held else None)
-        return result
+        visit = self._visit(bench, diagnosis, agenda, self.settings)
+        route: Route = "memory"
+        if not (ranking := visit.replay()):
+            route, agenda = "search", counsel.agenda(agenda, diagnosis, visit.recalled())
+            ranking = search.judged(bench, search.finalists(bench, agenda, visit.search(agenda)), counsel)
+        winner, result = self._result(image, bench, diagnosis, route, ranking)
+        episode = visit.learn(ranking, winner)
+        return counsel.signed(replace(result, episode=episode, tool_calls=bench.tool_calls))
 
     @torch.no_grad()
     def diagnose(self, source: Source) -> Diagnosis:
         image = self._read(source)
-        return self._diagnose(Proxy.of(to_tensor(image)).to(self._device), self._scale(image))
+        bench = Workbench(to_tensor(image), (), self._device)
+        return self._counsellor(bench).diagnosis(self._diagnose(bench.source, self._scale(image)))
 
     def close(self) -> None:
-        if self._experience:
-            self._experience.memory.close()
+        if self._memory is not None:
+            self._memory.close()
 
     def __enter__(self) -> "Restorer":
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _open_memory(self) -> Memory | None:
+        return open_memory(self.settings)
 
     def _read(self, source: Source) -> np.ndarray:
         if isinstance(source, np.ndarray):
@@ -106,7 +117,7 @@ class Restorer:
             return math.prod(step.tool.scale for step in self._steps)
         return self.settings.scale_for(image.shape[1], image.shape[0])
 
-    def _examine(self, image: np.ndarray) -> tuple[Workbench, Diagnosis, Agenda]:
+    def _bench(self, image: np.ndarray) -> Workbench:
         pixels, scale = to_tensor(image), self._scale(image)
         megapixels = image.shape[0] * image.shape[1] * scale**2 / 1e6
         if megapixels > self.settings.max_megapixels:
@@ -114,13 +125,19 @@ class Restorer:
                 f"the result would have {megapixels:.3g} megapixels, "
                 f"and max_megapixels is {self.settings.max_megapixels:g}"
             )
-        bench = Workbench(pixels, self._scorers, self._device)
-        diagnosis = self._diagnose(bench.source, scale)
-        return (
-            bench,
-            diagnosis,
-            Agenda(()) if self._steps else Agenda.of(diagnosis, self._tools, scale, self._excluded),
-        )
+        return Workbench(pixels, self._scorers, self._device)
+
+    def _agenda(self, image: np.ndarray, bench: Workbench, diagnosis: Diagnosis) -> Agenda:
+        if self._steps:
+            return Agenda(())
+        scale, megapixels = self._scale(image), image.shape[0] * image.shape[1] / 1e6
+        wanted = [
+            tool for tool in self._tools if tool.task not in self._excluded and tool.scale in (1, scale)
+        ]
+        tools, notes = affordable(wanted, diagnosis, self.settings.effort, megapixels, self._device)
+        for note in notes:
+            bench.note(note)
+        return Agenda.of(diagnosis, tools, scale, self._excluded)
 
     def _diagnose(self, proxy: Proxy, scale: int) -> Diagnosis:
         try:
@@ -136,12 +153,12 @@ class Restorer:
         image: np.ndarray,
         bench: Workbench,
         diagnosis: Diagnosis,
-        route: Literal["memory", "search", "none"],
+        route: Route,
         ranking: list[Trajectory],
-    ) -> Result:
+    ) -> tuple[Trajectory, Result]:
         winner, pixels = _first_that_runs(bench, ranking)
         judged = route != "none"
-        return Result(
+        return winner, Result(
             image=to_array(pixels, image) if winner else image.copy(),
             diagnosis=diagnosis,
             route=route,

@@ -17,6 +17,7 @@ class Result:
     gain: the reward that the trajectory earned, in roughly decibels; None when nothing was judged.
     finalists: the tournament's contestants, each with its reward.
     notes: whatever went other than planned, such as a tool that failed.
+    episode: the name under which memory holds this restoration, if it does.
     """
 
     image: np.ndarray = field(repr=False)
@@ -30,6 +31,7 @@ class Result:
     scorers: tuple[str, ...] = ()
     judge: str | None = None
     notes: tuple[str, ...] = ()
+    episode: str | None = None
 
     @property
     def status(self) -> Literal["restored", "unchanged"]:
@@ -51,4 +53,5 @@ class Result:
             "scorers": list(self.scorers),
             "judge": self.judge,
             "notes": list(self.notes),
+            "episode": self.episode,
         }

@@ -1,10 +1,10 @@
 """The slow path: plan on the proxy, then let the best few meet the untouched input."""
 
+from sear.counsel import Counsel
 from sear.planning.agenda import Agenda, Move, steps_in
 from sear.planning.greedy import greedy
 from sear.planning.mcts import mcts
 from sear.planning.problem import Node, Problem
-from sear.reward import artefacts
 from sear.reward.tournament import tournament
 from sear.settings import Settings
 from sear.tool import Trajectory
@@ -34,9 +34,6 @@ def finalists(bench: Workbench, agenda: Agenda, tree: Node[Move]) -> list[Trajec
     return list(dict.fromkeys([*least, *chosen, *([bench.blended(best)] if best else [])]))
 
 
-def judged(bench: Workbench, entries: list[Trajectory]) -> list[Trajectory]:
+def judged(bench: Workbench, entries: list[Trajectory], counsel: Counsel | None = None) -> list[Trajectory]:
     """The winner first."""
-    flaws = {entry: bench.flaws(entry) for entry in entries}
-    return tournament(
-        entries, bench.gain, lambda first, second: artefacts.verdict(flaws[first], flaws[second])
-    )
+    return tournament(entries, bench.gain, (counsel or Counsel(bench)).judge)

@@ -23,9 +23,12 @@ _WORTH_BLENDING = 0.9
 
 
 class Workbench:
-    def __init__(self, pixels: Tensor, scorers: Sequence[tuple[Scorer, float]], device: torch.device) -> None:
-        self._pixels, self._device = pixels, device
-        self.source = Proxy.of(pixels).to(device)
+    def __init__(
+        self, photo: Tensor | Proxy, scorers: Sequence[tuple[Scorer, float]], device: torch.device
+    ) -> None:
+        """With a stored proxy in place of the photo, everything works but the run at full size."""
+        self._photo, self._device = photo, device
+        self.source = (photo if isinstance(photo, Proxy) else Proxy.of(photo)).to(device)
         self.tool_calls = 0
         self.notes: list[str] = []
         self._reward = Reward(scorers, self.source)
@@ -33,6 +36,7 @@ class Workbench:
         self._fits: dict[tuple[Trajectory, str], Any] = {}
         self._viable: dict[Trajectory, bool] = {(): True}
         self._gains: dict[Trajectory, float] = {(): 0.0}
+        self._flaws: dict[Trajectory, float] = {}
 
     def proxy(self, trajectory: Trajectory) -> Proxy:
         return self._trials[trajectory]
@@ -62,7 +66,9 @@ class Workbench:
         return self._gains[trajectory]
 
     def flaws(self, trajectory: Trajectory) -> float:
-        return artefacts.flaws(self.source, self.proxy(trajectory))
+        if trajectory not in self._flaws:
+            self._flaws[trajectory] = artefacts.flaws(self.source, self.proxy(trajectory))
+        return self._flaws[trajectory]
 
     def blended(self, trajectory: Trajectory) -> Trajectory:
         """The same with each step that went too far turned down, where the final reward agrees."""
@@ -79,7 +85,8 @@ class Workbench:
 
     def run_at_full_size(self, trajectory: Trajectory) -> Tensor:
         """With the parameters that were fitted on the proxy."""
-        pixels = self._pixels
+        pixels = self._photo
+        assert isinstance(pixels, Tensor)
         for i, step in enumerate(trajectory):
             fitted = self._fitted(trajectory[:i], step.tool)
             self.tool_calls += 1

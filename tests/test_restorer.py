@@ -79,7 +79,7 @@ def test_the_default_store_starts_from_a_starter_that_the_installed_tools_can_re
     with Restorer() as restorer:
         records = list(Memory(home() / "memory").records())
         assert sorted(records, key=repr) == sorted(read_starter(), key=repr) != []
-        assert all(restorer._experience._current(record) for record in records)
+        assert all(restorer._visit.__self__._current(record) for record in records)
 
 
 def test_skip_and_only_narrow_the_work(damaged, tmp_path):

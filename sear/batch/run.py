@@ -19,7 +19,18 @@ from sear.files.finding import find_photos, identity, is_folder, real
 from sear.settings import Settings
 
 # Changing any other setting redoes finished photos.
-_NOT_IN_RECIPE = ("memory", "no_memory", "device", "overwrite", "max_megapixels")
+_NOT_IN_RECIPE = (
+    "memory",
+    "no_memory",
+    "memory_crops",
+    "memory_episodes",
+    "device",
+    "workers",
+    "ray",
+    "overwrite",
+    "max_megapixels",
+    "llm_timeout",
+)
 
 
 class Batch:

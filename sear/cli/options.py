@@ -34,6 +34,14 @@ Format = Annotated[
     typer.Option("--format", metavar="NAME", help="png, jpeg, webp or tiff. Default: the input's."),
 ]
 Device = Annotated[str | None, _text("NAME", "auto (the default), cpu, mps, cuda or cuda:N.")]
+Scorers = Annotated[
+    str | None, _text("NAME=WEIGHT,...", "The reward, or the preset `paper`. Default: critic,naturalness.")
+]
+LlmUrl = Annotated[str | None, _text("URL", "An OpenAI-compatible server. Default: OpenAI's own.")]
+LlmModel = Annotated[str | None, _text("NAME", "A vision-language model to consult. It is sent your pixels.")]
+LlmJobs = Annotated[
+    str | None, _text("JOB,...", "What it does: diagnosis, agenda, judge. Default: all three.")
+]
 Seed = Annotated[str | None, _text("N", "The same input, memory and seed give the same result. Default: 0.")]
 MaxMegapixels = Annotated[
     str | None, _text("N", "Refuse a photo whose result would be larger. Default: 250.")

@@ -27,6 +27,10 @@ def restore(
     only: options.Only = None,
     skip: options.Skip = None,
     file_format: options.Format = None,
+    scorers: options.Scorers = None,
+    llm_url: options.LlmUrl = None,
+    llm_model: options.LlmModel = None,
+    llm_jobs: options.LlmJobs = None,
     device: options.Device = None,
     seed: options.Seed = None,
     max_megapixels: options.MaxMegapixels = None,
@@ -45,6 +49,10 @@ def restore(
         only=only,
         skip=skip,
         format=file_format,
+        scorers=scorers,
+        llm_url=llm_url,
+        llm_model=llm_model,
+        llm_jobs=llm_jobs,
         device=device,
         seed=seed,
         max_megapixels=max_megapixels,
@@ -80,12 +88,21 @@ def restore(
 def diagnose(
     inputs: options.Inputs,
     upscale: options.Upscale = None,
+    llm_url: options.LlmUrl = None,
+    llm_model: options.LlmModel = None,
     device: options.Device = None,
     max_megapixels: options.MaxMegapixels = None,
     as_json: options.Json = False,
 ) -> None:
     """Say what is wrong with photos. Nothing is written."""
-    settings = load_settings(no_memory=True, upscale=upscale, device=device, max_megapixels=max_megapixels)
+    settings = load_settings(
+        no_memory=True,
+        upscale=upscale,
+        llm_url=llm_url,
+        llm_model=llm_model,
+        device=device,
+        max_megapixels=max_megapixels,
+    )
     from sear.files import find_photos
     from sear.restorer import Restorer
 
