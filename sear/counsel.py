@@ -1,6 +1,7 @@
 """The three decisions on which an MLLM may advise, as SEAR takes them by itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sear.diagnosis import Diagnosis
 from sear.planning.agenda import Agenda
@@ -29,4 +30,4 @@ class Counsel:
 
     def signed(self, result: Result) -> Result:
         """The result, saying who took each decision."""
-        return result
+        return replace(result, agenda_by=None if result.route == "none" else "builtin")

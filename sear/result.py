@@ -16,6 +16,8 @@ class Result:
     trajectory: the steps that made it; empty when the photo was left alone.
     gain: the reward that the trajectory earned, in roughly decibels; None when nothing was judged.
     finalists: the tournament's contestants, each with its reward.
+    diagnoser, agenda_by, judge: who took each decision. `mllm:MODEL` appears only where its answer was used.
+    llm_calls, llm_tokens: the requests sent to the MLLM, failed ones included, and the tokens that they took.
     notes: whatever went other than planned, such as a tool that failed.
     episode: the name under which memory holds this restoration, if it does.
     """
@@ -32,6 +34,9 @@ class Result:
     judge: str | None = None
     notes: tuple[str, ...] = ()
     episode: str | None = None
+    agenda_by: str | None = None
+    llm_calls: int = 0
+    llm_tokens: int = 0
 
     @property
     def status(self) -> Literal["restored", "unchanged"]:
@@ -50,8 +55,11 @@ class Result:
                 {"trajectory": list(steps), "gain": round(gain, 3)} for steps, gain in self.finalists
             ],
             "diagnoser": self.diagnoser,
+            "agenda_by": self.agenda_by,
             "scorers": list(self.scorers),
             "judge": self.judge,
+            "llm_calls": self.llm_calls,
+            "llm_tokens": self.llm_tokens,
             "notes": list(self.notes),
             "episode": self.episode,
         }

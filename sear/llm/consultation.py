@@ -1,0 +1,137 @@
+"""Putting questions to the server: retries, each photo's budget, and the run's breakers."""
+
+import logging
+import time
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Any
+
+from sear.llm.answers import interpret, is_only_thought
+from sear.llm.breaker import Breaker
+from sear.llm.faults import Adjusted, Fault, Misconfigured, NotAsked, Refused, Unavailable, Unusable
+from sear.llm.questions import Answer, Question
+from sear.llm.server import Server
+from sear.settings import Settings
+
+log = logging.getLogger("sear.llm")
+
+_ANSWER_TOKENS = 160
+_THINKING_TOKENS = 4096
+_PICTURE_TOKENS = 800  # A guess, until the server has counted some.
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 20
+_REMINDER = "\nReply with the JSON object alone, and no other words."
+
+
+class Line:
+    """What lasts from photo to photo in one run."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.server = settings, Server(settings)
+        self.breaker = Breaker(patience=2)
+        # A model can be good for one job and useless for another.
+        self.job_breakers: dict[str, Breaker] = defaultdict(lambda: Breaker(patience=3))
+        self.answer_tokens = _ANSWER_TOKENS
+        self._reported: set[str] = set()
+
+    def report(self, fault: Fault) -> None:
+        if str(fault) not in self._reported:
+            self._reported.add(str(fault))
+            log.warning("The built-in parts stand in for the MLLM: %s", fault.in_full)
+
+
+class Consultation:
+    """One photo's questions. After a fault it asks no more for that job; after the server's, none at all."""
+
+    def __init__(self, line: Line) -> None:
+        self.line, self.settings = line, line.settings
+        self.calls = self.tokens = 0
+        self._prompt_tokens: dict[str, int] = {}
+        self._closed: dict[Breaker, str | None] = {}
+
+    def ask(self, *questions: Question[Answer]) -> list[Answer]:
+        """The answers to these questions of one job, or a Fault. None is put unless all can be afforded."""
+        server, job = self.line.breaker, self.line.job_breakers[questions[0].job]
+        for breaker in (server, job):
+            if breaker not in self._closed:
+                self._closed[breaker] = None if breaker.admits() else f"for earlier photos, {breaker.reason}"
+            if reason := self._closed[breaker]:
+                raise NotAsked(reason)
+        try:
+            self._afford(*questions)
+            answers = [self.insist(question) for question in questions]
+        except Fault as fault:
+            blamed = [] if isinstance(fault, NotAsked) else [job]
+            if isinstance(fault, Unavailable | Misconfigured):
+                # A server that answers one job and then always fails another never trips its own breaker.
+                blamed = [server, job] if self.tokens else [server]
+            for breaker in blamed:
+                breaker.failed(str(fault), hopeless=isinstance(fault, Misconfigured))
+                self._closed[breaker] = str(fault)
+            self.line.report(fault)
+            raise
+        job.succeeded()
+        return answers
+
+    def insist(self, question: Question[Answer]) -> Answer:
+        """Put one question, and again for as long as its faults and the budget allow."""
+        self.line.server.vet()
+        self._afford(question)
+        tries: Counter[type] = Counter()
+        while True:
+            try:
+                answer = self._put(question)
+            except Fault as fault:
+                log.debug("%s: %s", question.job, fault)
+                tries[type(fault)] += 1
+                if isinstance(fault, Unusable):
+                    question = replace(question, text=question.text + _REMINDER)
+                pause = self._pause(fault, tries[type(fault)])
+                if pause is None or self._shortage(question):
+                    raise
+                time.sleep(pause)
+            else:
+                log.debug("%s: %s", question.job, "usable")
+                return answer
+
+    def _pause(self, fault: Fault, tries: int) -> float | None:
+        """The seconds to wait before another try, or None if there is to be none."""
+        if tries >= fault.attempts:
+            return None
+        if not isinstance(fault, Unavailable):
+            return 0
+        pause = _FIRST_PAUSE * 2 ** (tries - 1) if fault.pause is None else fault.pause
+        return None if self.line.breaker.tripped or pause > _LONGEST_PAUSE else pause
+
+    def _put(self, question: Question[Answer]) -> Answer:
+        expected = self._expected(question)
+        room = min(self.line.answer_tokens, self.settings.llm_max_tokens - self.tokens - expected)
+        self.calls += 1
+        reply = self.line.server.send(question, room)
+        if reply.text is None:
+            raise Unavailable("the server's reply held no choices", "check that --llm-url ends in /v1", 0)
+        self.line.breaker.succeeded()
+        self._prompt_tokens[question.job] = reply.prompt_tokens or expected
+        self.tokens += self._prompt_tokens[question.job] + (reply.answer_tokens or len(reply.text) // 3)
+        if reply.refused:
+            raise Refused("the model refused to answer")
+        if reply.cut_short and is_only_thought(reply.text) and self.line.answer_tokens < _THINKING_TOKENS:
+            self.line.answer_tokens = _THINKING_TOKENS
+            raise Adjusted("the model ran out of tokens while reasoning")
+        return interpret(reply.text, question.read)
+
+    def _expected(self, question: Question[Any]) -> int:
+        """The tokens of the prompt: what the last of its kind took, or else a guess."""
+        guess = len(question.text) // 3 + _PICTURE_TOKENS * len(question.pictures)
+        return self._prompt_tokens.get(question.job, guess)
+
+    def _shortage(self, *questions: Question[Any]) -> str | None:
+        if self.calls + len(questions) > self.settings.llm_max_calls:
+            return f"llm_max_calls ({self.settings.llm_max_calls}) allows no more"
+        needed = sum(self._expected(question) + _ANSWER_TOKENS for question in questions)
+        if self.tokens + needed > self.settings.llm_max_tokens:
+            return f"llm_max_tokens ({self.settings.llm_max_tokens}) allows no more"
+        return None
+
+    def _afford(self, *questions: Question[Any]) -> None:
+        if shortage := self._shortage(*questions):
+            raise NotAsked(shortage)
