@@ -7,6 +7,8 @@ from torch import Tensor
 from sear.errors import PhotoError
 from sear.proxy import luma
 
+_BAND = 1 << 18  # pixels converted at a time, which spares a float copy of the whole photo
+
 
 def to_tensor(image: np.ndarray) -> Tensor:
     """From H x W or H x W x 3 (RGB), as uint8, uint16 or floats in 0..1."""
@@ -24,10 +26,15 @@ def to_tensor(image: np.ndarray) -> Tensor:
 
 def to_array(pixels: Tensor, like: np.ndarray) -> np.ndarray:
     """Back to the layout and type of `like`."""
-    planes = luma(pixels)[0, 0].clamp_(0, 1) if like.ndim == 2 else pixels[0].permute(1, 2, 0)
-    if like.dtype.kind != "f":
-        planes = (planes * _white(like.dtype)).round_()
-    return planes.cpu().numpy().astype(like.dtype, order="C")
+    image = np.empty((*pixels.shape[-2:], *like.shape[2:]), like.dtype)
+    rows = max(1, _BAND // pixels.shape[-1])
+    for top in range(0, len(image), rows):
+        band = pixels[..., top : top + rows, :]
+        planes = luma(band)[0, 0].clamp_(0, 1) if like.ndim == 2 else band[0].permute(1, 2, 0)
+        if like.dtype.kind != "f":
+            planes = (planes * _white(like.dtype)).round_()
+        image[top : top + rows] = planes.cpu().numpy()
+    return image
 
 
 def _white(dtype: np.dtype) -> int:

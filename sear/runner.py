@@ -1,20 +1,26 @@
 """The one place where tools run: padding, tiling, the device and the checks on what comes back."""
 
 import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear.errors import SearError, UsageError
+from sear.devices import choose_device as choose_device
+from sear.devices import free_memory, is_out_of_memory
+from sear.errors import SearError
 from sear.proxy import Proxy, resize
 from sear.tool import Call, Step, Tool
 
+# On a CPU, smaller tiles lose more to their overlap than they gain from the cache.
 TILE = 768
+_TILES = (1536, TILE, 512, 384, 256, 128)
+_BYTES_A_PIXEL = 800  # while the built-in denoiser runs; other tools are taken to scale with their cost
 _JPEG_GRID = 16
 
 
@@ -22,14 +28,14 @@ class ToolError(SearError):
     """A tool raised, or returned something that is no picture."""
 
 
-def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    device = torch.device(name)
-    missing_cuda = device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()
-    if missing_cuda or (device.type == "mps" and not torch.backends.mps.is_available()):
-        raise UsageError(f"the device {name!r} is not available here; use --device cpu")
-    return device
+class _Box(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    def of(self, pixels: Tensor, scale: int = 1) -> Tensor:
+        return pixels[..., self.top * scale : self.bottom * scale, self.left * scale : self.right * scale]
 
 
 def fit(tool: Tool, proxy: Proxy) -> Any:
@@ -47,32 +53,115 @@ def run_on_proxy(step: Step, fitted: Any, proxy: Proxy) -> Proxy:
     return replace(proxy, crops=crops, plain=plain, overview=_apply(step, proxy.overview, whole))
 
 
-def run_in_tiles(step: Step, fitted: Any, pixels: Tensor, device: torch.device, tile: int = TILE) -> Tensor:
-    """Run a step over a whole photo, of which one tile at a time is on the device."""
-    height, width = pixels.shape[-2:]
-    scale, grid = step.tool.scale, math.lcm(_JPEG_GRID, step.tool.multiple)
-    reach = _round_up(step.tool.reach, grid)
-    output = pixels.new_empty(1, 3, height * scale, width * scale)
-    for top, bottom in _spans(height, tile, grid):
-        for left, right in _spans(width, tile, grid):
-            y0, x0, y1, x1 = (
-                max(0, top - reach),
-                max(0, left - reach),
-                min(height, bottom + reach),
-                min(width, right + reach),
-            )
-            window = torch.tensor([[x0 / width, y0 / height, x1 / width, y1 / height]], device=device)
-            done = _apply(step, pixels[..., y0:y1, x0:x1].to(device), Call(step.strength, fitted, window))
-            kept = done[
-                ..., (top - y0) * scale : (bottom - y0) * scale, (left - x0) * scale : (right - x0) * scale
-            ]
-            output[..., top * scale : bottom * scale, left * scale : right * scale] = kept
+def run_trajectory(steps: Iterable[tuple[Step, Any]], photo: Tensor, device: torch.device) -> Tensor:
+    """Run steps, each with what was fitted for it, over a whole photo, which is left as it is.
+
+    They share one working copy. It stays on the device while it fits there, and so may the result.
+    """
+    pixels = photo
+    for step, fitted in steps:
+        pixels = run_in_tiles(step, fitted, pixels, device, in_place=pixels is not photo)
+    return pixels
+
+
+def run_in_tiles(
+    step: Step,
+    fitted: Any,
+    pixels: Tensor,
+    device: torch.device,
+    tile: int | None = None,
+    *,
+    in_place: bool = False,
+) -> Tensor:
+    """Run a step over a whole photo, in tiles that fit the memory at hand unless their side is given."""
+    scale, reach = step.tool.scale, _reach(step.tool)
+    output = pixels if in_place and scale == 1 else _canvas(pixels, scale, device)
+    finished: deque[tuple[_Box, Tensor]] = deque()
+    for box, done in _tiles(step, fitted, pixels, device, tile or tile_for(step.tool, device)):
+        finished.append((box, done.to(output.device)))
+        # In place, a tile waits until no later one needs what it will overwrite.
+        while finished and (output is not pixels or finished[0][0].bottom <= box.top - reach):
+            place, part = finished.popleft()
+            place.of(output, scale).copy_(part)
+    for place, part in finished:
+        place.of(output, scale).copy_(part)
     return output
 
 
-def _spans(side: int, tile: int, grid: int) -> list[tuple[int, int]]:
-    length = _round_up(math.ceil(side / math.ceil(side / tile)), grid)
-    return [(start, min(side, start + length)) for start in range(0, side, length)]
+def tile_for(tool: Tool, device: torch.device) -> int:
+    """One of a few sides, so that it seldom changes with what else is running."""
+    room = free_memory(device) / 2 / (_BYTES_A_PIXEL * min(max(tool.cost, 0.25), 8))
+    sides = _TILES[1:] if device.type == "cpu" else _TILES
+    return next((side for side in sides if (side + 2 * tool.reach) ** 2 <= room), sides[-1])
+
+
+def _canvas(pixels: Tensor, scale: int, device: torch.device) -> Tensor:
+    """Room for a step's output: on the device if that leaves most of it to the tiles, or else on the host."""
+    shape = (1, pixels.shape[-2] * scale, pixels.shape[-1] * scale, 3)
+    fits = math.prod(shape) * pixels.element_size() < free_memory(device) / 4
+    for place in (device, "cpu") if fits else ("cpu",):
+        try:
+            return pixels.new_empty(shape, device=place).permute(0, 3, 1, 2)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+    raise MemoryError
+
+
+def _tiles(
+    step: Step, fitted: Any, pixels: Tensor, device: torch.device, tile: int
+) -> Iterator[tuple[_Box, Tensor]]:
+    """Each tile's place and result, from the top down. When memory runs out, the rest are halved."""
+    waiting = _split([_Box(0, 0, *pixels.shape[-2:])], tile, _grid(step.tool))
+    while waiting:
+        try:
+            done = _run_tile(step, fitted, pixels, device, waiting[0])
+        except (ToolError, RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            box = waiting[0]
+            side = min(tile, max(box.bottom - box.top, box.right - box.left))
+            if side <= _TILES[-1]:
+                raise ToolError(
+                    f"the tool {step.tool.name} ran out of memory, even in small tiles"
+                ) from error
+            tile = max(side // 2, _TILES[-1])
+            waiting = _split(waiting, tile, _grid(step.tool))
+        else:
+            yield waiting.popleft(), done
+
+
+def _run_tile(step: Step, fitted: Any, pixels: Tensor, device: torch.device, box: _Box) -> Tensor:
+    (height, width), reach = pixels.shape[-2:], _reach(step.tool)
+    top, left = max(0, box.top - reach), max(0, box.left - reach)
+    bottom, right = min(height, box.bottom + reach), min(width, box.right + reach)
+    window = torch.tensor([[left / width, top / height, right / width, bottom / height]], device=device)
+    done = _apply(step, pixels[..., top:bottom, left:right].to(device), Call(step.strength, fitted, window))
+    return _Box(box.top - top, box.left - left, box.bottom - top, box.right - left).of(done, step.tool.scale)
+
+
+def _split(boxes: Iterable[_Box], tile: int, grid: int) -> deque[_Box]:
+    return deque(
+        sorted(
+            _Box(top, left, bottom, right)
+            for box in boxes
+            for top, bottom in _spans(box.top, box.bottom, tile, grid)
+            for left, right in _spans(box.left, box.right, tile, grid)
+        )
+    )
+
+
+def _spans(start: int, end: int, tile: int, grid: int) -> list[tuple[int, int]]:
+    length = _round_up(math.ceil((end - start) / math.ceil((end - start) / tile)), grid)
+    return [(first, min(end, first + length)) for first in range(start, end, length)]
+
+
+def _grid(tool: Tool) -> int:
+    return math.lcm(_JPEG_GRID, tool.multiple)
+
+
+def _reach(tool: Tool) -> int:
+    return _round_up(tool.reach, _grid(tool))
 
 
 def _round_up(value: int, multiple: int) -> int:

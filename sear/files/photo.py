@@ -59,6 +59,7 @@ class Photo:
         transparent pixels is filled in from visible neighbours.
     alpha: H x W, of the same type, or None.
     format: by content: jpeg, png, tiff, webp, avif, heic, bmp or gif.
+    data: the file's bytes.
     The other fields are those of `Picture`.
     """
 
@@ -70,3 +71,4 @@ class Photo:
     bits: int
     lossy: bool
     notes: tuple[str, ...]
+    data: bytes = field(default=b"", repr=False)

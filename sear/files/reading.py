@@ -1,11 +1,14 @@
 """From a file to a `Photo`, or to one line that says why not."""
 
+import io
 import logging
 import stat
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -19,30 +22,45 @@ for _library in ("imagecodecs", "tifffile"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
 
 
-def read_photo(
-    path: Path | str, *, max_megapixels: float = 250, scale_for: Callable[[int, int], int] | None = None
-) -> Photo:
+ScaleFor = Callable[[int, int], int]
+_LARGE_FILE = 1 << 24  # bytes; a smaller one is not worth parsing twice
+
+
+class _Measured(PhotoError):
+    """Stops a decoder once it has told the width and height."""
+
+
+def read_photo(path: Path | str, *, max_megapixels: float = 250, scale_for: ScaleFor | None = None) -> Photo:
     """Read a photo of any supported format, whatever its name, or raise PhotoError("<path>: <cause>").
 
     The pixel limit is checked from the header, and counts the enlargement `scale_for(width, height)`.
     """
+    data = read_file(Path(path), max_megapixels=max_megapixels)
+    return decode_photo(Path(path), data, max_megapixels=max_megapixels, scale_for=scale_for)
 
-    def check(width: int, height: int) -> None:
-        if min(width, height) < 1:
-            raise ValueError(f"its size is {width} x {height}")
-        scale = scale_for(width, height) if scale_for else 1
-        if (megapixels := width * height * scale**2 / 1e6) > max_megapixels:
-            enlarged = f" enlarged x{scale}" if scale > 1 else ""
-            raise PhotoError(
-                f"{width} x {height}{enlarged} is {megapixels:.4g} megapixels, over the limit of "
-                f"{max_megapixels:g}; raise it with --max-megapixels"
-            )
 
-    path = Path(path)
-    try:
-        return _upright(path, *_decode(path, check))
-    except (PhotoError, OSError, MemoryError) as error:
-        raise PhotoError(f"{path}: {cause(error)}") from error
+def read_file(path: Path, *, max_megapixels: float) -> bytes:
+    """The first half of `read_photo`: the bytes, unless the file plainly holds no photo, or a huge one."""
+    with _named(path), _opened(path) as file:
+        name = _format_of(path, file)
+        if path.stat().st_size > _LARGE_FILE:
+            _limit(max_megapixels, None)(*_measure(name, file))
+        return path.read_bytes()
+
+
+def decode_photo(path: Path, data: bytes, *, max_megapixels: float, scale_for: ScaleFor | None) -> Photo:
+    """The second half, which needs no file: `path` is only a name."""
+    with _named(path):
+        name = _format_of(path, file := io.BytesIO(data))
+        return replace(
+            _upright(path, name, _decode(name, file, _limit(max_megapixels, scale_for))), data=data
+        )
+
+
+def read_size(path: Path) -> tuple[int, int]:
+    """The upright width and height, from the header."""
+    with _named(path), _opened(path) as file:
+        return _measure(_format_of(path, file), file)
 
 
 def cause(error: BaseException) -> str:
@@ -54,30 +72,71 @@ def cause(error: BaseException) -> str:
     return " ".join(str(error).split()) or type(error).__name__
 
 
-def _decode(path: Path, check: SizeCheck) -> tuple[str, Picture]:
+@contextmanager
+def _named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (PhotoError, OSError, MemoryError) as error:
+        raise PhotoError(f"{path}: {cause(error)}") from error
+
+
+def _opened(path: Path) -> IO[bytes]:
     mode = path.stat().st_mode
     if not stat.S_ISREG(mode):  # Opening a pipe would wait for ever.
         raise PhotoError("a folder, not a photo" if stat.S_ISDIR(mode) else "not a regular file")
-    with path.open("rb") as file:
-        head = file.read(HEAD)
-        name = recognise(head)
-        if not head:
-            raise PhotoError("the file is empty")
-        if name == "raw" or (name in (None, "tiff") and path.suffix.lower() in RAW_SUFFIXES):
-            raise refusals.camera_raw()
-        if name is None:
-            known = ", ".join(format.label for format in FORMATS.values())
-            raise PhotoError(f"not a photo in a format that SEAR reads ({known})")
-        file.seek(0)
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return name, FORMATS[name].decode(file, check)
-        except (PhotoError, MemoryError):
-            raise
-        except Exception as error:  # On damaged data, decoders raise nearly every built-in exception.
+    return path.open("rb")
+
+
+def _format_of(path: Path, file: IO[bytes]) -> str:
+    head = file.read(HEAD)
+    name = recognise(head)
+    if not head:
+        raise PhotoError("the file is empty")
+    if name == "raw" or (name in (None, "tiff") and path.suffix.lower() in RAW_SUFFIXES):
+        raise refusals.camera_raw()
+    if name is None:
+        known = ", ".join(format.label for format in FORMATS.values())
+        raise PhotoError(f"not a photo in a format that SEAR reads ({known})")
+    return name
+
+
+def _limit(max_megapixels: float, scale_for: ScaleFor | None) -> SizeCheck:
+    def check(width: int, height: int) -> None:
+        if min(width, height) < 1:
+            raise ValueError(f"its size is {width} x {height}")
+        scale = scale_for(width, height) if scale_for else 1
+        if (megapixels := width * height * scale**2 / 1e6) > max_megapixels:
+            enlarged = f" enlarged x{scale}" if scale > 1 else ""
             raise PhotoError(
-                f"damaged, truncated or unsupported {FORMATS[name].label}: {cause(error)}"
-            ) from error
+                f"{width} x {height}{enlarged} is {megapixels:.4g} megapixels, over the limit of "
+                f"{max_megapixels:g}; raise it with --max-megapixels"
+            )
+
+    return check
+
+
+def _measure(name: str, file: IO[bytes]) -> tuple[int, int]:
+    def stop(width: int, height: int) -> None:
+        raise _Measured(width, height)
+
+    try:
+        height, width = _decode(name, file, stop).samples.shape[:2]
+    except _Measured as measured:
+        width, height = measured.args
+    return width, height
+
+
+def _decode(name: str, file: IO[bytes], check: SizeCheck) -> Picture:
+    file.seek(0)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return FORMATS[name].decode(file, check)
+    except (PhotoError, MemoryError):
+        raise
+    except Exception as error:  # On damaged data, decoders raise nearly every built-in exception.
+        raise PhotoError(
+            f"damaged, truncated or unsupported {FORMATS[name].label}: {cause(error)}"
+        ) from error
 
 
 def _upright(path: Path, format: str, picture: Picture) -> Photo:

@@ -54,10 +54,10 @@ def encode_photo(
     same = format == photo.format
     untouched = same and np.array_equal(pixels, photo.pixels)
     if untouched and not strip_metadata:
-        return photo.path.read_bytes(), ()
+        return photo.data, ()
     if untouched and format == "jpeg":
         notes = [note for note in photo.notes if not note.startswith("CMYK")]  # It stays CMYK.
-        return jpeg.stripped(photo.path.read_bytes()), tuple(notes)
+        return jpeg.stripped(photo.data), tuple(notes)
 
     target, notes = FORMATS[format], list(photo.notes)
     height, width = pixels.shape[:2]
