@@ -68,6 +68,10 @@ def test_a_line_says_what_was_wrong_what_was_done_and_how(folder, tmp_path):
         ("--steps", "gamma:x"),
         ("--only", "fog"),
         ("--steps", ""),
+        ("--workers", "0"),
+        ("--scorers", "nobody", "--workers", "2"),
+        ("--steps", "nothing", "--ray", "local"),
+        ("--ray", "ray://localhost:10001"),
     ],
 )
 def test_wrong_usage_exits_with_2_and_writes_nothing(folder, tmp_path, flag):

@@ -1,26 +1,20 @@
-"""One photo, from reading to a staged output. It shares no state, so it can run in any process."""
+"""One photo's files: reading the input, and staging the output. Only the run's own process does either."""
 
 import contextlib
 import hashlib
-import logging
 import os
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from sear.batch.photo import Original, Outcome
 from sear.diagnosis import DEGRADATIONS
-from sear.errors import PhotoError, SearError, StoreError, UsageError
+from sear.errors import PhotoError
 from sear.files.atomic import stage
-from sear.files.reading import cause, read_photo
-from sear.files.writing import check_fits, encode_photo
-from sear.result import Result
+from sear.files.reading import cause, read_file
 from sear.settings import Settings
 
-Restore = Callable[[np.ndarray], Result]
 Item = dict[str, Any]
 _CLOCK_TICK = 2e9  # nanoseconds; FAT's is the coarsest
 
@@ -48,45 +42,43 @@ class Staged:
     output: Content
 
 
-def restore_file(job: Job, settings: Settings, restore: Restore) -> tuple[Item, Staged | None]:
-    """Whatever goes wrong fails this photo alone, unless it would go wrong for every photo."""
-    started = time.perf_counter()
-    try:
-        item, staged = _attempt(job, settings, restore)
-    except (UsageError, StoreError):
-        raise
-    except Exception as error:
-        logging.getLogger("sear").debug("%s failed", job.source, exc_info=True)
-        expected = isinstance(error, SearError | OSError | MemoryError)
-        reason = cause(error) if expected else f"{type(error).__name__}: {cause(error)}"
-        named = isinstance(error, PhotoError) and str(error).startswith(f"{job.source}: ")
-        item, staged = failed(job.source, str(error) if named else f"{job.source}: {reason}"), None
+@dataclass(frozen=True)
+class Receipt:
+    """Of an input that has been read: what it held, its date in nanoseconds, and the time that took."""
+
+    content: Content
+    modified: int
+    seconds: float
+
+
+def fetch(job: Job, settings: Settings) -> tuple[Original, Receipt]:
+    """Raises PhotoError."""
+    started, before = time.perf_counter(), stamp(job.source)
+    data = read_file(job.source, max_megapixels=settings.max_megapixels)
+    content = Content(hashlib.sha256(data).hexdigest(), settled_stamp(job.source))
+    if before is None or stamp(job.source) != before:
+        raise PhotoError(f"{job.source}: it changed while it was being read")
+    return Original(job.source, data), Receipt(content, before[1], time.perf_counter() - started)
+
+
+def deliver(job: Job, receipt: Receipt, outcome: Outcome, settings: Settings) -> tuple[Item, Staged | None]:
+    started = time.perf_counter() - receipt.seconds - outcome.seconds
+    item, staged = _stage(job, receipt, outcome, settings)
     return item | {"seconds": round(time.perf_counter() - started, 3)}, staged
 
 
-def _attempt(job: Job, settings: Settings, restore: Restore) -> tuple[Item, Staged]:
-    before = stamp(job.source)
-    photo = read_photo(job.source, max_megapixels=settings.max_megapixels, scale_for=settings.scale_for)
-    source = Content(digest(job.source) or "", settled_stamp(job.source))
-    if stamp(job.source) != before:  # The hash would not be that of the pixels.
-        raise PhotoError("it changed while it was being read")
-    height, width = photo.pixels.shape[:2]
-    scale = settings.scale_for(width, height)
-    check_fits(photo, settings.format or photo.format, width * scale, height * scale)
-    result = restore(photo.pixels.copy())  # The original is needed intact, to tell whether anything changed.
-    data, notes = encode_photo(
-        photo, result.image, format=settings.format, strip_metadata=settings.strip_metadata
-    )
-    item = {"input": str(job.source), "output": str(job.target), **result.to_json()}
-    item["notes"] += notes
+def _stage(job: Job, receipt: Receipt, outcome: Outcome, settings: Settings) -> tuple[Item, Staged | None]:
+    if outcome.error:
+        return failed(job.source, outcome.error), None
     try:
-        path = stage(job.target, data)
+        path = stage(job.target, outcome.data)
     except OSError as error:
-        raise PhotoError(unwritable(job, error)) from error
+        return failed(job.source, unwritable(job, error)), None
     if not settings.strip_metadata:
         with contextlib.suppress(OSError):  # For a scan, the file's date may be the only one.
-            os.utime(path, ns=(time.time_ns(), job.source.stat().st_mtime_ns))
-    return item, Staged(path, source, Content(hashlib.sha256(data).hexdigest(), stamp(path)))
+            os.utime(path, ns=(time.time_ns(), receipt.modified))
+    item = {"input": str(job.source), "output": str(job.target), **outcome.account}
+    return item, Staged(path, receipt.content, Content(hashlib.sha256(outcome.data).hexdigest(), stamp(path)))
 
 
 def failed(source: Path, error: str) -> Item:

@@ -4,16 +4,20 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from sear.batch import job as jobs
-from sear.batch.job import Item, Job, Restore, Staged
+from sear.batch.crew import Crew, Hire, hiring
+from sear.batch.job import Item, Job, Receipt, Staged
 from sear.batch.naming import absolute, assign_names
+from sear.batch.photo import Outcome, Restore
+from sear.batch.pipeline import Pipeline
 from sear.batch.record import RECORD, Entry, Record, hold_record, unusable
-from sear.errors import UsageError
+from sear.errors import PhotoError, UsageError
 from sear.files.atomic import discard, sweep
 from sear.files.finding import find_photos, identity, is_folder, real
 from sear.settings import Settings
@@ -31,6 +35,7 @@ _NOT_IN_RECIPE = (
     "max_megapixels",
     "llm_timeout",
 )
+_InFlight = dict[Future[Outcome], tuple[Job, str, Receipt]]
 
 
 class Batch:
@@ -55,24 +60,67 @@ class Batch:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def run(self, restore: Restore) -> Iterator[Item]:
-        """Yield each photo's JSON object as it ends. By then its output is in place and recorded."""
+    def run(self, restore: Restore | None = None) -> Generator[Item, None, None]:
+        """Yield each photo's JSON object as it ends. By then its output is in place and recorded.
+
+        The settings say who restores the photos, unless `restore` is given. One worker keeps their order.
+        """
         if not self.sources:
             return
-        with hold_record(self.output) as record:
+        with self._hiring(restore) as hire, hold_record(self.output) as record:
             oldest_run = self._begin(record)
             names = assign_names(self.sources, self.settings.format, record)
             for folder in {(self.output / name).parent for name in names}:
                 sweep(folder)
-            for source, name in zip(self.sources, names, strict=True):
-                job, staged = Job(source.path, self.output / name), None
-                item = jobs.failed(job.source, source.error) if source.error else None
-                item = item or self._settle(record, job, name, oldest_run)
-                if item is None:
-                    item, staged = jobs.restore_file(job, self.settings, restore)
-                yield self._commit(record, job, name, item, staged)
+            with hire(self._likely_left(record, names, oldest_run)) as crew:
+                yield from self._work(crew, record, names, oldest_run)
             with contextlib.suppress(OSError):
                 record.end()
+
+    def _hiring(self, restore: Restore | None) -> contextlib.AbstractContextManager[Hire]:
+        if restore is None:
+            return hiring(self.settings)
+        return contextlib.nullcontext(lambda _: contextlib.closing(Pipeline(self.settings, restore)))
+
+    def _likely_left(self, record: Record, names: list[str], oldest_run: int) -> list[Path]:
+        """A guess, without reading a file, at the photos that need work."""
+
+        def is_done(name: str) -> bool:
+            entries = record.attempts.get(name, {}).values()
+            current = any(entry.run >= oldest_run and entry.recipe == self._recipe for entry in entries)
+            return current and os.path.lexists(self.output / name)
+
+        return [source.path for source, name in zip(self.sources, names, strict=True) if not is_done(name)]
+
+    def _work(self, crew: Crew, record: Record, names: list[str], oldest_run: int) -> Iterator[Item]:
+        flight: _InFlight = {}
+        for source, name in zip(self.sources, names, strict=True):
+            yield from self._land(record, flight, crew.capacity - 1)
+            job = Job(source.path, self.output / name)
+            item = jobs.failed(job.source, source.error) if source.error else None
+            item = item or self._settle(record, job, name, oldest_run) or self._send(crew, flight, job, name)
+            if item:
+                if crew.size == 1:
+                    yield from self._land(record, flight, 0)
+                yield self._commit(record, job, name, item, None)
+        yield from self._land(record, flight, 0)
+
+    def _send(self, crew: Crew, flight: _InFlight, job: Job, name: str) -> Item | None:
+        """The failure of a photo that cannot be read; None for the others."""
+        try:
+            original, receipt = jobs.fetch(job, self.settings)
+        except PhotoError as error:
+            return jobs.failed(job.source, str(error))
+        flight[crew.submit(original)] = job, name, receipt
+        return None
+
+    def _land(self, record: Record, flight: _InFlight, most: int) -> Iterator[Item]:
+        """Commit the photos that have ended, and wait until at most `most` are in flight."""
+        while done := wait(flight, None if len(flight) > most else 0, FIRST_COMPLETED).done:
+            future = next(future for future in flight if future in done)
+            job, name, receipt = flight.pop(future)
+            item, staged = jobs.deliver(job, receipt, future.result(), self.settings)
+            yield self._commit(record, job, name, item, staged)
 
     def _begin(self, record: Record) -> int:
         """Record this run, and return the number of the oldest run whose outputs count as finished.

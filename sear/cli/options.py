@@ -34,6 +34,10 @@ Format = Annotated[
     typer.Option("--format", metavar="NAME", help="png, jpeg, webp or tiff. Default: the input's."),
 ]
 Device = Annotated[str | None, _text("NAME", "auto (the default), cpu, mps, cuda or cuda:N.")]
+Workers = Annotated[
+    str | None, _text("auto|N", "Photos at a time. auto, the default, goes by cores, memory and the batch.")
+]
+Ray = Annotated[str | None, _text("ADDRESS", "Run on this Ray cluster; `local` starts one.")]
 Scorers = Annotated[
     str | None, _text("NAME=WEIGHT,...", "The reward, or the preset `paper`. Default: critic,naturalness.")
 ]

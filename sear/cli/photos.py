@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +33,8 @@ def restore(
     llm_model: options.LlmModel = None,
     llm_jobs: options.LlmJobs = None,
     device: options.Device = None,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
     seed: options.Seed = None,
     max_megapixels: options.MaxMegapixels = None,
     overwrite: options.Overwrite = False,
@@ -54,6 +57,8 @@ def restore(
         llm_model=llm_model,
         llm_jobs=llm_jobs,
         device=device,
+        workers=workers,
+        ray=ray,
         seed=seed,
         max_megapixels=max_megapixels,
         overwrite=overwrite or None,
@@ -64,19 +69,18 @@ def restore(
     if settings.steps and (upscale or only or skip):
         warn("warning: the steps decide everything, so --upscale, --only and --skip have no effect")
     from sear.batch import Batch
-    from sear.restorer import Restorer
 
     batch, counts, started = Batch(inputs, output, settings), Counter[str](), time.monotonic()
     if not batch:
         raise _nothing_in(inputs)
-    with Restorer(settings) as restorer:
-        try:
-            for item in with_progress(batch.run(restorer.restore), len(batch), shown=not as_json):
+    try:
+        with closing(batch.run()) as items:
+            for item in with_progress(items, len(batch), shown=not as_json):
                 counts[item["status"]] += 1
                 report(item, as_json)
-        except KeyboardInterrupt:
-            warn(f"Stopped after {counts.total()} of {len(batch)}. The same command goes on from here.")
-            raise typer.Exit(130) from None
+    except KeyboardInterrupt:
+        warn(f"Stopped after {counts.total()} of {len(batch)}. The same command goes on from here.")
+        raise typer.Exit(130) from None
     summary = ", ".join(
         f"{counts[status]} {status}" for status in ("restored", "unchanged", "skipped", "failed")
     )

@@ -81,13 +81,13 @@ def test_a_restorer_that_works_in_place_is_not_taken_for_no_change(photos, run, 
 
 def test_an_input_that_is_still_being_copied_is_left_for_the_next_run(photos, run, statuses, monkeypatch):
     def read_then_grow(path, **options):
-        photo = read_photo(path, **options)
+        data = path.read_bytes()
         path.write_bytes(path.read_bytes() + b"more")
-        return photo
+        return data
 
     photos("in/a.png")
     with monkeypatch.context() as patch:
-        patch.setattr("sear.batch.job.read_photo", read_then_grow)
+        patch.setattr("sear.batch.job.read_file", read_then_grow)
         assert "changed while it was being read" in run()[0]["error"]
     assert statuses() == ["restored"]
 

@@ -1,0 +1,86 @@
+"""What runs on a Ray cluster: workers that hold the models, and one keeper that holds the memory store."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ray
+
+from sear.batch.photo import Original
+from sear.batch.worker import Reply, Worker
+from sear.errors import StoreError
+from sear.replay import open_memory
+from sear.restorer import Restorer
+from sear.settings import Settings
+
+
+class Keeper:
+    """Opens the store as the command would, from its working folder and with its SEAR_HOME."""
+
+    def __init__(self, settings: Settings, folder: Path, home: Path) -> None:
+        os.chdir(folder)
+        os.environ["SEAR_HOME"] = str(home)
+        self._memory = open_memory(settings)
+
+    def is_method(self, name: str) -> bool:
+        return callable(getattr(self._memory, name))
+
+    def get(self, name: str) -> Any:
+        return getattr(self._memory, name)
+
+    def call(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        answer = getattr(self._memory, name)(*arguments, **keywords)
+        return list(answer) if isinstance(answer, Iterator) else answer
+
+
+class RemoteMemory:
+    """Stands in for the keeper's `Memory`, whatever its methods are."""
+
+    def __init__(self, keeper: Any) -> None:
+        self._keeper = keeper
+
+    def __getattr__(self, name: str) -> Any:
+        if not _answer(self._keeper.is_method.remote(name)):
+            return _answer(self._keeper.get.remote(name))
+
+        def method(*arguments: Any, **keywords: Any) -> Any:
+            return _answer(self._keeper.call.remote(name, arguments, keywords))
+
+        setattr(self, name, method)
+        return method
+
+    def close(self) -> None:
+        """The store stays open for the other workers."""
+
+
+def _answer(reference: Any) -> Any:
+    try:
+        return ray.get(reference)
+    except ray.exceptions.RayError as error:
+        if isinstance(error, ray.exceptions.RayTaskError):
+            raise error.cause from None
+        raise StoreError(f"the actor that holds the memory store was lost: {last_line(error)}") from error
+
+
+def last_line(error: Exception) -> str:
+    """Ray's errors run to pages, and end with the cause."""
+    return str(error).strip().rpartition("\n")[2].strip()[:300]
+
+
+class _Restorer(Restorer):
+    def __init__(self, keeper: Any, settings: Settings) -> None:
+        self._keeper = keeper
+        super().__init__(settings)
+
+    def _open_memory(self) -> Any:
+        return None if self._keeper is None else RemoteMemory(self._keeper)
+
+
+class RayWorker:
+    def __init__(self, settings: Settings, threads: int, keeper: Any) -> None:
+        self._worker = Worker(settings, threads, partial(_Restorer, keeper))
+
+    def answer(self, original: Original | None) -> Reply:
+        return self._worker.answer(original)

@@ -1,0 +1,119 @@
+"""A batch on a Ray cluster. Photos travel as bytes, so only the command's own node needs the files."""
+
+import logging
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sear import machine
+from sear.batch.crew import Crew, Hire
+from sear.batch.loopback import NODE, on_loopback
+from sear.batch.photo import Original
+from sear.batch.pool import ATTEMPTS, Pool, WorkerDied
+from sear.batch.sizing import WORKERS_A_GPU, memory_needed
+from sear.batch.worker import Reply
+from sear.errors import UsageError
+from sear.replay import open_memory
+from sear.settings import Settings, home
+
+try:
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+except ImportError as error:
+    raise UsageError("--ray needs Ray, which is an extra: pip install 'sear[ray]'") from error
+
+from sear.batch.actors import Keeper, RayWorker, last_line
+
+_QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+_LONG_WAIT = 120  # seconds
+
+
+@contextmanager
+def connected(settings: Settings) -> Iterator[Hire]:
+    address = settings.ray or "local"
+    if "://" in address:
+        raise UsageError(f"--ray {address}: run SEAR on a node of the cluster, and give auto or HOST:PORT")
+    if settings.device.startswith("cuda:"):
+        raise UsageError("Ray assigns the GPUs; use --device cuda")
+    with ExitStack() as stack:
+        if address == "local" or address.rpartition(":")[0] in ("localhost", "127.0.0.1", "[::1]"):
+            stack.enter_context(on_loopback())
+        own = NODE | {"num_cpus": machine.cores()} if address == "local" else {}
+        stack.callback(ray.shutdown)
+        try:
+            ray.init(address, **own, **_QUIET)
+        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+            raise UsageError(f"--ray {address}: cannot use this cluster: {last_line(error)}") from error
+        if settings.device == "cuda" and not ray.cluster_resources().get("GPU"):
+            raise UsageError(f"--ray {address}: the cluster has no GPU; use --device cpu")
+        yield partial(_crew, settings)
+
+
+@contextmanager
+def _crew(settings: Settings, photos: Sequence[Path]) -> Iterator[Crew]:
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    size, share = share_out(nodes, photos, settings)
+    keeper = _keeper(settings)
+    workers = ray.remote(RayWorker).options(scheduling_strategy="SPREAD", **share)
+    with closing(Pool(size, lambda: _Actor(workers.remote(settings, share["num_cpus"], keeper)))) as pool:
+        yield pool
+
+
+def share_out(
+    nodes: list[dict[str, float]], photos: Sequence[Path], settings: Settings
+) -> tuple[int, dict[str, Any]]:
+    """How many workers these nodes' resources hold, and what each one gets."""
+    on_gpu = settings.device in ("auto", "cuda") and any(node.get("GPU") for node in nodes)
+    nodes = [node for node in nodes if node.get("CPU", 0) >= 1 and (node.get("GPU") or not on_gpu)]
+    places = [int(node["CPU"]) for node in nodes]
+    if settings.workers == "auto":
+        need = memory_needed(photos, settings)
+        for i, node in enumerate(nodes):
+            by_gpu = WORKERS_A_GPU * node["GPU"] if on_gpu else places[i]
+            places[i] = max(1, int(min(places[i], by_gpu, node.get("memory", 0) // need)))
+    size = max(
+        1, min(sum(places), len(photos), len(photos) if settings.workers == "auto" else settings.workers)
+    )
+    # A cluster that scales up on demand may have no node with a core yet.
+    cores = [int(node["CPU"]) for node in nodes] or [1]
+    threads = max(n for n in range(1, max(cores) + 1) if sum(count // n for count in cores) >= size)
+    gpus = sum(node.get("GPU", 0) for node in nodes)
+    return size, {"num_cpus": threads, "num_gpus": 1 / math.ceil(size / gpus) if on_gpu and gpus else 0}
+
+
+def _keeper(settings: Settings) -> Any:
+    """On this node, whose disk the store is on. None if the run has no memory."""
+    if (memory := open_memory(settings)) is None:
+        return None
+    memory.close()
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    keepers = ray.remote(Keeper).options(
+        num_cpus=0, scheduling_strategy=here, max_restarts=-1, max_task_retries=ATTEMPTS
+    )
+    return keepers.remote(settings, Path.cwd(), home())
+
+
+class _Actor:
+    def __init__(self, actor: Any) -> None:
+        self._actor, self._stopped = actor, False
+
+    def ask(self, original: Original | None) -> Reply:
+        reply, warn_at = self._actor.answer.remote(original), time.monotonic() + _LONG_WAIT
+        while not ray.wait([reply], timeout=0.5)[0]:
+            if self._stopped:
+                raise WorkerDied("stopped")
+            if original is None and time.monotonic() > warn_at:
+                logging.getLogger("sear").warning("a worker is waiting for room on the Ray cluster")
+                warn_at = math.inf
+        try:
+            return ray.get(reply)
+        except ray.exceptions.RayError as error:
+            raise WorkerDied(last_line(error) if original is None else type(error).__name__) from error
+
+    def stop(self) -> None:
+        self._stopped = True
+        ray.kill(self._actor)

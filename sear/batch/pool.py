@@ -1,0 +1,122 @@
+"""Several workers, each with one photo at a time. One that dies is replaced, and its photo is tried again."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import NamedTuple, Protocol
+
+from sear.batch.photo import Original, Outcome
+from sear.batch.worker import Reply
+from sear.errors import SearError
+
+ATTEMPTS = 3
+log = logging.getLogger("sear")
+
+
+class WorkerDied(SearError):
+    """Its message says how."""
+
+
+class Link(Protocol):
+    """The way to one `Worker`."""
+
+    def ask(self, original: Original | None) -> Reply:
+        """Raises WorkerDied."""
+
+    def stop(self) -> None:
+        """End the worker, whatever it is doing. Any thread may call it, and more than once."""
+
+
+class _Task(NamedTuple):
+    original: Original
+    future: Future[Outcome]
+    deaths: int = 0
+
+
+class Pool:
+    """A thread minds each of `size` workers, which `start` starts when the first photo comes."""
+
+    def __init__(self, size: int, start: Callable[[], Link]) -> None:
+        self.size, self.capacity = size, size + 1 + size // 4  # A free worker finds a photo waiting.
+        self._start = start
+        self._tasks: SimpleQueue[_Task | None] = SimpleQueue()
+        self._links: dict[int, Link] = {}
+        self._threads: list[threading.Thread] = []
+        self._lock = threading.Lock()
+        self._closed = False
+        self._left = size
+
+    def submit(self, original: Original) -> Future[Outcome]:
+        self._tasks.put(task := _Task(original, Future()))
+        for number in range(len(self._threads), self.size):
+            (thread := threading.Thread(target=self._mind, args=(number,), daemon=True)).start()
+            self._threads.append(thread)
+        return task.future
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for _ in range(self.size):
+            self._tasks.put(None)
+        for link in self._links.values():
+            link.stop()
+        for thread in self._threads:
+            thread.join()
+
+    def _mind(self, number: int) -> None:
+        try:
+            while (link := self._started(number)) and self._serve(link):
+                link.stop()
+        except Exception as error:
+            with self._lock:
+                self._left -= 1
+                last = not self._left
+            if not (last or self._closed):
+                log.warning("going on with a worker fewer: %s", error)
+            while last and (task := self._tasks.get()):
+                task.future.set_exception(error)
+
+    def _started(self, number: int) -> Link | None:
+        """A worker that is ready, or None once the pool is closed."""
+        for _ in range(ATTEMPTS):
+            with self._lock:
+                if self._closed:
+                    return None
+                link = self._links[number] = self._start()
+            try:
+                _heard(link.ask(None))
+                return link
+            except WorkerDied as death:
+                cause = str(death)
+                link.stop()
+        raise SearError(f"a worker could not start ({cause})")
+
+    def _serve(self, link: Link) -> bool:
+        """True when the worker has died, and False when there is no more to do."""
+        while (task := self._tasks.get()) and not self._closed:
+            try:
+                task.future.set_result(_heard(link.ask(task.original)))
+            except WorkerDied as death:
+                self._retry(task, death)
+                return True
+            except Exception as error:
+                task.future.set_exception(error)
+        return False
+
+    def _retry(self, task: _Task, death: WorkerDied) -> None:
+        path = task.original.path
+        if task.deaths + 1 == ATTEMPTS:
+            task.future.set_result(Outcome(error=f"{path}: {ATTEMPTS} workers died on it ({death})"))
+        elif not self._closed:
+            log.warning("%s: its worker died (%s); trying again", path, death)
+            self._tasks.put(task._replace(deaths=task.deaths + 1))
+
+
+def _heard(reply: Reply) -> Outcome:
+    for warning in reply.warnings:
+        log.warning("%s", warning)
+    if reply.fault:
+        raise reply.fault
+    return reply.outcome

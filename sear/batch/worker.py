@@ -1,0 +1,84 @@
+"""What a worker does, be it a process of this machine or an actor of a Ray cluster."""
+
+import gc
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sear import machine
+from sear.batch.photo import Original, Outcome, Restore, restore_photo
+from sear.errors import SearError
+from sear.result import Result
+from sear.settings import Settings
+
+if TYPE_CHECKING:
+    from sear.restorer import Restorer
+
+
+@dataclass(frozen=True)
+class Reply:
+    """fault: an error that would recur with every photo. warnings: those logged since the last reply."""
+
+    outcome: Outcome
+    fault: SearError | None
+    warnings: tuple[str, ...]
+
+
+@contextmanager
+def restoring(restorer: "Restorer", threads: int) -> Iterator[Restore]:
+    """A restorer fit for a long run, in a process that does little else."""
+    import cv2
+    import torch
+
+    def restore(pixels: np.ndarray) -> Result:
+        try:
+            return restorer.restore(pixels)
+        finally:
+            # The collector counts objects, not bytes, so pixels caught in a cycle would pile up for long.
+            gc.collect()
+            machine.return_freed_memory()
+
+    machine.reuse_freed_memory()
+    before = torch.get_num_threads(), cv2.getNumThreads()
+    torch.set_num_threads(threads)
+    cv2.setNumThreads(threads)
+    gc.freeze()  # Collections pass over what has been imported, and so cost next to nothing.
+    try:
+        yield restore
+    finally:
+        gc.unfreeze()
+        torch.set_num_threads(before[0])
+        cv2.setNumThreads(before[1])
+
+
+class Worker(logging.Handler):
+    """Holds the models, and answers each request with a `Reply`."""
+
+    def __init__(self, settings: Settings, threads: int, make: Callable[[Settings], "Restorer"]) -> None:
+        super().__init__(logging.WARNING)
+        self._settings, self._threads, self._make = settings, threads, make
+        self._restore: Restore | None = None
+        self._warnings: list[str] = []
+        self._held = ExitStack()  # never closed: the process is killed
+        logging.getLogger("sear").addHandler(self)
+        logging.getLogger("sear").propagate = False
+
+    def answer(self, original: Original | None) -> Reply:
+        """With no photo, it only gets ready."""
+        outcome, fault = Outcome(), None
+        try:
+            if self._restore is None:
+                self._restore = self._held.enter_context(restoring(self._make(self._settings), self._threads))
+            if original:
+                outcome = restore_photo(original, self._settings, self._restore)
+        except SearError as error:
+            fault = error
+        warnings, self._warnings = self._warnings, []
+        return Reply(outcome, fault, tuple(warnings))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._warnings.append(record.getMessage())
