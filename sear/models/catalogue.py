@@ -1,0 +1,68 @@
+"""What is known of a model without opening its weights, and the models that can be pulled by name."""
+
+import functools
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from importlib.util import find_spec
+
+from sear.errors import SearError, UsageError
+from sear.settings.parsers import PRESETS, did_you_mean
+
+SCORER = "scorer"
+_INSTALL = {
+    "spandrel": "pip install spandrel",
+    "spandrel_extra_arches": "pip install spandrel-extra-arches",
+    "open_clip": "pip install open-clip-torch",
+    # With its dependencies, pyiqa would put the desktop OpenCV over the headless one.
+    "pyiqa": "pip install --no-deps pyiqa==0.1.16 openai-clip",
+}
+
+
+class ModelError(SearError):
+    """A model cannot be fetched, installed or loaded."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """task: a degradation, or `SCORER`.
+    package: the module that holds its architecture.
+    cost: the network's time for an input pixel, in the units of `Tool.cost`.
+    url: empty for a user's own checkpoint.
+    size, sha256: None where they are not known before the download.
+    """
+
+    name: str
+    task: str
+    architecture: str
+    package: str = "spandrel"
+    scale: int = 1
+    cost: float = 1.0
+    summary: str = ""
+    licence: str = "unknown"
+    non_commercial: bool = False
+    url: str = ""
+    size: int | None = None
+    sha256: str | None = None
+
+    @property
+    def missing_package(self) -> str | None:
+        """The command that installs the model's code, if that is absent."""
+        return None if find_spec(self.package) else _INSTALL.get(self.package, f"pip install {self.package}")
+
+
+@functools.cache
+def catalogue() -> Mapping[str, Model]:
+    entries = tomllib.loads(files(__package__).joinpath("catalogue.toml").read_text("utf-8"))
+    return {name: Model(name=name, **fields) for name, fields in entries.items()}
+
+
+def named(names: Iterable[str]) -> list[Model]:
+    """The catalogue's entries. The name of a preset stands for its scorers."""
+    wanted = dict.fromkeys(part for name in names for part in PRESETS.get(name, [name]))
+    for name in wanted:
+        if name not in catalogue():
+            hint = did_you_mean(name, catalogue()) or "; `sear models list` shows those that are"
+            raise UsageError(f"{name!r} is not in the catalogue{hint}")
+    return [catalogue()[name] for name in wanted]

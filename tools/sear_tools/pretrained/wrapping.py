@@ -1,0 +1,62 @@
+"""From a large network to a tool that is bounded in memory, and that gives every tile the same tone."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from sear import Call, Proxy, Tool
+from sear.runner import ToolError, run_in_tiles
+from sear.tool import Step
+from sear_tools.filters import box, sample
+
+_TONE_TASKS = ("dark", "haze")
+# The runner's tiles would take a transformer over 10 GB, so they are cut again.
+_TILE = 448
+_TONE_RADIUS = 8
+
+
+def network_tool(forward: Callable[[Tensor, Call], Tensor], **limits: Any) -> Tool:
+    """`forward` takes one picture at a time. `limits` are the other fields of `Tool`."""
+    bare = Tool(apply=forward, **limits)
+
+    def apply(pixels: Tensor, call: Call) -> Tensor:
+        step = Step(bare, call.strength)
+        try:
+            done = [run_in_tiles(step, call.fitted, one, pixels.device, _TILE) for one in pixels.split(1)]
+        except ToolError as error:
+            raise error.__cause__ or error from None  # The runner that called us names the tool.
+        return torch.cat([one.to(pixels.device) for one in done])
+
+    if bare.task not in _TONE_TASKS:
+        return replace(bare, apply=apply)
+
+    def fit(proxy: Proxy) -> Tensor:
+        call = Call(1.0, bare.fit(proxy) if bare.fit else None, proxy.windows)
+        return _tone_map(proxy.overview, apply(proxy.overview, call))
+
+    # Such a network sets the exposure by all that it sees, so tiles would not match. It runs on the
+    # overview alone, and what it did there is carried to the full size.
+    return replace(
+        bare, apply=_retone, fit=fit, strengths=(1, 0.7), cost=0.3, multiple=1, reach=0, is_global=True
+    )
+
+
+def _tone_map(before: Tensor, after: Tensor) -> Tensor:
+    """The gain and offset, for each place and colour, that best turn one picture into the other."""
+    means = box(torch.cat([before, after, before * before, before * after], 1).cpu().double(), _TONE_RADIUS)
+    x, y, xx, xy = means.split(3, 1)
+    spread_before, spread_after = (
+        float(picture.var((2, 3), correction=0).mean()) for picture in (before, after)
+    )
+    # A flat place says nothing about the gain, and takes that of the whole frame.
+    overall, weight = ((spread_after + 1e-6) / (spread_before + 1e-6)) ** 0.5, 0.002 * spread_before + 1e-7
+    gain = (xy - x * y + weight * overall) / (xx - x * x + weight)
+    return box(torch.cat([gain, y - gain * x], 1), _TONE_RADIUS).to(before)
+
+
+def _retone(pixels: Tensor, call: Call) -> Tensor:
+    gain, offset = sample(call.fitted, call.windows, pixels).split(3, 1)
+    return pixels.lerp(gain * pixels + offset, call.strength)
