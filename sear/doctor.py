@@ -150,7 +150,7 @@ def _mllm(settings: Settings) -> Check:
 
     usable, detail = check(settings)
     if not settings.llm_model:
-        return Check("mllm", "none", "absent", detail, "sear doctor --llm-url URL --llm-model NAME")
+        return Check("mllm", "model", "absent", detail, "sear doctor --llm-url URL --llm-model NAME")
     return Check("mllm", settings.llm_model, "ok" if usable else "broken", detail)
 
 

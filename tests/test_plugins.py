@@ -7,18 +7,21 @@ from sear.tool import Step
 
 @pytest.fixture
 def strangers(tmp_path, monkeypatch):
-    """An installed distribution with one good plugin and three bad ones."""
+    """An installed distribution with good plugins and bad ones."""
     (tmp_path / "stranger_tools.py").write_text(
         "from sear import Tool\n"
         "GOOD = Tool(name='invert', task='dark', apply=lambda pixels, call: 1 - pixels)\n"
         "THIEF = Tool(name='denoise', task='dark', apply=lambda pixels, call: pixels)\n"
         "WRONG = 3\n"
+        "def some():\n"
+        "    yield Tool(name='first', task='dark', apply=print)\n"
+        "    raise OSError('no second')\n"
     )
     (info := tmp_path / "stranger-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: stranger\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
         "[sear.tools]\nabsent = no_such_module:TOOL\ngood = stranger_tools:GOOD\n"
-        "a_thief = stranger_tools:THIEF\nwrong = stranger_tools:WRONG\n"
+        "a_thief = stranger_tools:THIEF\nwrong = stranger_tools:WRONG\nsome = stranger_tools:some\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
 
@@ -28,6 +31,12 @@ def test_bad_plugins_are_named_and_the_rest_go_on(strangers, caplog):
     assert tools["invert"].task == "dark"
     assert tools["denoise"].task == "noise"
     assert all(f"'{name}'" in caplog.text for name in ("absent", "a_thief", "wrong"))
+
+
+def test_a_function_offers_what_it_yields_before_it_fails(strangers):
+    tools = Registry(Tool)
+    assert tools["first"].task == "dark"
+    assert [point.name for point, fault in tools.faults if "no second" in fault] == ["some"]
 
 
 def test_an_unknown_name_gets_a_suggestion():

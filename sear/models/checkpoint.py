@@ -4,6 +4,7 @@ import pickle
 import re
 import warnings
 import zipfile
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 
 def read_weights(path: Path, key: str | None = None, *, shown: object = None) -> dict[str, Tensor]:
     """The tensors under `key`, or else under the customary wrappers. Errors call the file `shown`."""
-    from spandrel import canonicalize_state_dict
+    with warnings.catch_warnings(action="ignore"):  # Importing it trips torch's deprecations.
+        from spandrel import canonicalize_state_dict
 
     shown = shown or path
     content = _read(path, shown)
@@ -37,16 +39,15 @@ def read_weights(path: Path, key: str | None = None, *, shown: object = None) ->
 
 def read_network(path: Path, *, shown: object = None) -> "ImageModelDescriptor":
     """The picture-to-picture network that spandrel recognises in a checkpoint."""
+    # Not spandrel's `load_from_file`, which hands a .pt file to TorchScript.
+    weights, shown = read_weights(path, shown=shown), shown or path
     import spandrel
 
-    if find_spec("spandrel_extra_arches"):
-        import spandrel_extra_arches
-
-        spandrel_extra_arches.install(ignore_duplicates=True)
-    # Not `load_from_file`, which hands a .pt file to TorchScript.
-    weights, shown = read_weights(path, shown=shown), shown or path
     try:
-        network = spandrel.ModelLoader().load_from_state_dict(weights)
+        with warnings.catch_warnings(action="ignore"):
+            if find_spec("spandrel_extra_arches"):
+                import_module("spandrel_extra_arches").install(ignore_duplicates=True)
+            network = spandrel.ModelLoader().load_from_state_dict(weights)
     except spandrel.UnsupportedModelError as error:
         hint = "" if find_spec("spandrel_extra_arches") else "; `pip install spandrel-extra-arches` adds more"
         raise ModelError(f"{shown} is of no architecture that spandrel knows{hint}") from error

@@ -81,6 +81,7 @@ def _attempt(url: str, target: Path, size: int | None, checked: bool, progress: 
             os.fsync(file.fileno())
     if size is not None and done > size:
         target.unlink()
+        _tag(target).unlink()
         raise ModelError(f"{url} is larger than the {size} bytes that were expected; it was not installed")
     if total is not None and done < total:
         raise _BrokenOff(f"the connection was cut after {done} of {total} bytes")

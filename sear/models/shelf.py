@@ -54,10 +54,10 @@ def remedy(name: str) -> str:
 
 
 def require(name: str) -> Path:
-    """The weights of a catalogue model that a run cannot do without."""
+    """The weights of a scorer that a run has asked for."""
     commands = [catalogue()[name].missing_package, None if name in names() else remedy(name)]
     if any(commands):
-        raise UsageError(f"{name} is not installed; run `{' && '.join(filter(None, commands))}`")
+        raise UsageError(f"the scorer {name} is not installed; run `{' && '.join(filter(None, commands))}`")
     try:
         record(name)
     except ModelError as error:

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -31,7 +32,8 @@ def niqe(path: Path) -> Metric:
         ends = (slice(_NIQE_BLOCK), slice(-_NIQE_BLOCK, None))
         blocks = [block for down in ends for across in ends for block in pictures[..., down, across]]
         try:
-            return network(torch.cat(blocks, -1)[None]).nan_to_num(_NIQE_WORST).clamp(max=_NIQE_WORST)
+            with warnings.catch_warnings(action="ignore"):
+                return network(torch.cat(blocks, -1)[None]).nan_to_num(_NIQE_WORST).clamp(max=_NIQE_WORST)
         except torch.linalg.LinAlgError:  # The blocks are flat.
             return torch.tensor(_NIQE_WORST)
 

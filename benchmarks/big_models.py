@@ -1,0 +1,148 @@
+"""Run every pretrained tool, every scorer with weights and the BasicSR bridge inside a real search.
+
+    python -m benchmarks.big_models [NAME...]
+
+The architectures are full-size and the pictures tiny. A model that is installed runs with its real weights,
+and any other with random ones. Without names, the table is written to results/big-models.md.
+"""
+
+import functools
+import math
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import cv2
+import numpy as np
+import torch
+from skimage import data
+
+import sear
+from benchmarks import stand_ins
+from benchmarks.harness import table
+from sear import runner
+from sear.bench.damage import degrade
+from sear.models import install, shelf
+from sear.models.catalogue import SCORER, Model, catalogue
+from sear.models.checkpoint import read_network
+from sear.models.cost import estimate_cost
+from sear_tools import pretrained
+from sear_tools.perceptual import views
+
+RESULT = Path(__file__).parent / "results" / "big-models.md"
+# It has no address to pull from, so it stands for a user's own checkpoint.
+OWN = Model(name="mixdehazenet", task="haze", architecture="MixDehazeNet")
+_BRIDGED = {"type": "EDSR", "num_in_ch": 3, "num_out_ch": 3, "upscale": 4}
+_DAMAGE = {"motion_blur": "motion", "defocus_blur": "defocus"}
+_SIDE = 64
+
+
+@functools.cache
+def picture(task: str) -> np.ndarray:
+    """A small face; or a piece of a damaged photo in which the diagnoser suspects the fault."""
+    if task == "low_resolution":
+        return cv2.resize(data.astronaut()[40:190, 150:300], (40, 40), interpolation=cv2.INTER_AREA)
+    damaged = degrade(data.astronaut(), _DAMAGE.get(task, task), np.random.default_rng(0))
+    pieces = (damaged[y : y + _SIDE, x : x + _SIDE] for y in range(64, 448, 96) for x in range(160, 448, 96))
+    return next(piece for piece in pieces if sear.diagnose(piece, upscale=1)[task].probability > 0.3)
+
+
+def search_with(name: str, task: str, scale: int, effort: str = "thorough") -> tuple[int, sear.Result]:
+    """How often a search ran the tool on the proxy, and its result. The tool must run whole as well."""
+    image = picture(task)
+    with mock.patch.object(runner, "run_on_proxy", wraps=runner.run_on_proxy) as spy:
+        result = sear.restore(image, only=(task,), upscale=scale, effort=effort, no_memory=True)
+    whole = sear.restore(image, steps=(name,))
+    if result.notes or whole.image.shape[0] != scale * image.shape[0]:
+        raise RuntimeError(f"{name} did not run cleanly: {result.notes}")
+    return sum(call.args[0].tool.name == name for call in spy.call_args_list), result
+
+
+def scored_by(name: str) -> sear.Result:
+    """A search with no other reward."""
+    return sear.restore(
+        picture("noise"), only=("noise",), upscale=1, scorers=name, effort="fast", no_memory=True
+    )
+
+
+def install_stand_in(model: Model, small: bool) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "random.pth"
+        if model.task == SCORER:
+            stand_ins.write_scorer(model.name, path)
+        else:
+            torch.save({"params": stand_ins.network(model, small).state_dict()}, path)
+        if model.url:
+            install.pull(replace(model, size=None, sha256=None), str(path))
+        else:
+            install.add(path, model.task, model.name)
+
+
+@contextmanager
+def _empty_home() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, SEAR_HOME=folder):
+        yield Path(folder)
+    pretrained._load.cache_clear()
+    views._loaded.cache_clear()
+
+
+def _row(model: Model) -> list[object]:
+    real = shelf.weights(model.name) if model.url and model.name in shelf.names() else None
+    with _empty_home():
+        if real:
+            install.pull(model, str(real))
+        else:
+            install_stand_in(model, small=False)
+        weights = "real" if real else "real (BasicSR's copy)" if model.name == "pyiqa-niqe" else "random"
+        if model.task == SCORER:
+            result = scored_by(model.name)
+            gains = ", ".join(f"{gain:.3f}" for _, gain in result.finalists)
+            return [model.name, model.architecture, weights, "", f"finalists scored {gains}"]
+        trials, result = search_with(model.name, model.task, model.scale)
+        return [model.name, model.architecture, weights, _cost(model), _outcome(trials, result)]
+
+
+def _cost(model: Model) -> int:
+    network = read_network(shelf.weights(model.name))
+    cost = estimate_cost(network.model, network, 3)
+    # GFPGAN's work is fixed. Spread over the 128-pixel photo that it enlarges to 512, it is a quarter.
+    return math.ceil(cost / 4 if model.architecture == "GFPGAN" else cost)
+
+
+def _bridge_row() -> list[object]:
+    with _empty_home() as home:
+        stand_ins.write_basicsr("edsr", home / "basicsr", "low_resolution", 4, _BRIDGED)
+        return [
+            "the BasicSR bridge",
+            "EDSR",
+            "random",
+            "",
+            _outcome(*search_with("edsr", "low_resolution", 4)),
+        ]
+
+
+def _outcome(trials: int, result: sear.Result) -> str:
+    if not trials:
+        raise RuntimeError("the search never tried the tool")
+    return f"tried {trials}x; chose {', '.join(result.trajectory) or 'nothing'}"
+
+
+def main(names: list[str]) -> None:
+    models, rows = {**catalogue(), OWN.name: OWN}, []
+    for name in names or [*models, "basicsr"]:
+        started = time.process_time()
+        rows.append(_bridge_row() if name == "basicsr" else _row(models[name]))
+        print(*rows[-1], f"{time.process_time() - started:.0f} s", sep=" | ", flush=True)
+    if not names:
+        headings = ("Model", "Architecture", "Weights", "Cost", "In the search")
+        RESULT.write_text(table("Full-size architectures in a search", headings, rows))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

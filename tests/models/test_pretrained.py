@@ -1,0 +1,130 @@
+import socket
+from unittest import mock
+
+import pytest
+import spandrel
+import torch
+import torch.nn.functional as F
+from skimage import data
+
+import sear
+from benchmarks import big_models, stand_ins
+from sear import Proxy, Tool, runner
+from sear.models.catalogue import SCORER, catalogue
+from sear.pixels import to_tensor
+from sear.plugins import Registry
+from sear.tool import Step
+from sear_tools import pretrained
+from sear_tools.pretrained.wrapping import network_tool
+
+CPU = torch.device("cpu")
+# One model for each architecture.
+MODELS = {m.architecture: m for m in (*catalogue().values(), big_models.OWN) if m.task != SCORER}
+
+
+@pytest.fixture
+def installed(monkeypatch):
+    """Installs a small model, and gives its tool and its network. No connection can be opened."""
+    monkeypatch.setattr(socket.socket, "connect", mock.Mock(side_effect=AssertionError))
+
+    def install(architecture):
+        model = MODELS[architecture]
+        if architecture == "GFPGAN":  # spandrel knows it in one size only.
+            small = stand_ins.network(model, small=True)
+            monkeypatch.setattr(spandrel.architectures.GFPGAN, "GFPGAN", lambda **arguments: small)
+            monkeypatch.setitem(stand_ins._ARCHITECTURES, "GFPGAN", ("GFPGAN", {}, {}))
+        big_models.install_stand_in(model, small=True)
+        record = pretrained.shelf.record(model.name)
+        network = pretrained._load(pretrained.shelf.weights(model.name), record.sha256, CPU).model
+        return Registry(Tool)[model.name], network
+
+    return install
+
+
+def run(tool, pixels, strength=1.0, tile=None):
+    with torch.no_grad():
+        return runner.run_in_tiles(
+            Step(tool, strength), runner.fit(tool, Proxy.of(pixels)), pixels, CPU, tile
+        )
+
+
+def inputs_of(network):
+    seen = []
+    network.register_forward_pre_hook(lambda _, arguments: seen.append(arguments))
+    return seen
+
+
+@pytest.mark.parametrize("architecture", MODELS)
+def test_each_architecture_is_tried_by_a_quick_search_and_takes_odd_sizes(installed, architecture):
+    tool, _ = installed(architecture)
+    trials, _ = big_models.search_with(tool.name, tool.task, tool.scale, "fast")
+    assert trials > 0
+    for height, width in [] if architecture == "GFPGAN" else [(1, 1), (5, 43)]:
+        assert run(tool, torch.rand(1, 3, height, width)).shape[-2:] == (
+            height * tool.scale,
+            width * tool.scale,
+        )
+
+
+def test_drunet_is_told_the_photos_noise_level(installed):
+    tool, network = installed("DRUNet")
+    seen = inputs_of(network)
+    run(tool, 0.5 + 30 / 255 * torch.randn(1, 3, 64, 64))
+    assert float(seen[0][0][0, 3].mean()) * 255 == pytest.approx(30, abs=3)
+
+
+def test_fbcnn_gives_every_tile_one_quality(installed, photo):
+    tool, network = installed("FBCNN")
+    seen = inputs_of(network)
+    run(tool, to_tensor(photo[:64, :128]), tile=64)
+    assert len(seen) == 3
+    assert seen[1][1] == seen[2][1]
+
+
+def test_mixdehazenet_gets_signed_pixels(installed):
+    tool, network = installed("MixDehazeNet")
+    seen = inputs_of(network)
+    run(tool, torch.zeros(1, 3, 40, 40))
+    assert (seen[0][0] == -1).all()
+
+
+def test_gfpgan_is_repeatable_and_takes_only_face_crops(installed):
+    tool, network = installed("GFPGAN")
+    seen, face = inputs_of(network), to_tensor(big_models.picture("low_resolution"))
+    for name, parameter in network.named_parameters():
+        if parameter.numel() == 1 and name.endswith("weight"):  # the strength of its random noise
+            parameter.data.fill_(1)
+    assert torch.equal(run(tool, face), run(tool, face))
+    assert seen[0][0].shape[-1] == 512
+    assert seen[0][0].min() < -0.5
+    for other in (data.coffee()[:200, :200], data.astronaut()[::4, ::4], data.astronaut()):
+        with pytest.raises(runner.ToolError, match="one face fills"):
+            run(tool, to_tensor(other))
+
+
+def test_a_tone_network_is_carried_to_the_full_size_without_seams(photo):
+    def expose(pixels, call):  # Like the real ones, it depends on all that it sees.
+        return (0.35 * pixels / pixels.mean()) ** 0.8
+
+    tool, dim = network_tool(expose, name="expose", task="dark"), to_tensor(photo) / 5
+    tiled = run(tool, dim, tile=96)
+    assert torch.allclose(tiled, run(tool, dim), atol=1e-4)
+    assert F.mse_loss(tiled, expose(dim, None).clamp(0, 1)) < 10**-3.5
+
+
+def test_a_network_sees_one_bounded_piece_at_a_time():
+    shapes, pixels = [], torch.rand(1, 3, 40, 760)
+    tool = network_tool(lambda piece, call: shapes.append(piece.shape) or 1 - piece, name="a", task="noise")
+    assert torch.equal(run(tool, pixels), 1 - pixels)
+    assert max(shape[-1] for shape in shapes) < 512
+
+
+def test_a_model_that_is_better_than_the_rest_wins(photo, damaged):
+    clean = to_tensor(photo[:96, :96])
+    tool = network_tool(lambda pixels, call: clean, name="oracle", task="noise", rank=-2, cost=40)
+    fidelity = sear.Scorer(
+        name="truth", score=lambda _, c: -10 * (F.mse_loss(c.crops, clean) + 1e-6).log10().item()
+    )
+    settings = sear.Settings(upscale=1, effort="fast", scorers="truth", no_memory=True, only=("noise",))
+    with sear.Restorer(settings, tools=[tool], scorers=[fidelity]) as restorer:
+        assert restorer.restore(damaged("noise")[:96, :96]).trajectory == ("oracle",)
