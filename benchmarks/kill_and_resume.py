@@ -1,6 +1,6 @@
 """Kill a batch at random moments, resume it, and check that nothing was lost or done twice.
 
-    python benchmarks/kill_and_resume.py [--kills 20] [--seed 0]
+    python benchmarks/kill_and_resume.py [--kills 20] [--seed 0] [--workers 1]
 
 Each run is killed outright within about a photo's time of finishing its second new photo, so that every kill
 lands in mid-batch. The exit status is 1 if any check fails.
@@ -89,6 +89,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--workers", default="1")
     parser.add_argument(
         "--sear", type=shlex.split, default=[sys.executable, "-m", "sear"], help="the command"
     )
@@ -100,6 +101,7 @@ def main() -> int:
         make_photos(photos, count, options.seed)
         originals = outputs(photos)
         command = [*options.sear, "restore", str(photos), "-o", str(output), "--memory", str(store), "--json"]
+        command += ["--workers", options.workers]
         env = os.environ | {"SEAR_HOME": str(Path(scratch, "home"))}
         finished: dict[Path, Any] = {}
         records = 0

@@ -1,0 +1,221 @@
+"""Measure speed and memory, and write results/speed.md. Run it on a machine with nothing else to do.
+
+    python -m benchmarks.speed CLEAN_PHOTOS [--parts search,camera,large,tiles,flat,workers] [--shrink 0.1]
+
+Parts that are left out keep their earlier results. With --shrink, photos are smaller and fewer, and nothing
+is written.
+"""
+
+import argparse
+import itertools
+import os
+import re
+import statistics
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks import speed_probes as probes
+from benchmarks.harness import table
+from sear import Proxy, Restorer, Settings, Tool, machine, runner
+from sear.batch.photo import Original, restore_photo
+from sear.batch.sizing import count_workers
+from sear.batch.worker import restoring
+from sear.bench.damage import degrade
+from sear.files import find_photos
+from sear.pixels import to_tensor
+from sear.plugins import Registry
+from sear.tool import Step
+
+RESULTS = Path(__file__).parent / "results" / "speed.md"
+MIXES = ("noise+jpeg", "dark+noise", "rain+haze", "motion+defocus+noise")
+_DAMAGE = {"motion_blur": "motion", "defocus_blur": "defocus", "low_resolution": "noise"}
+_TARGETS = ("Measure", "Result", "Target")
+
+
+@dataclass(frozen=True)
+class Setup:
+    clean: list[np.ndarray]
+    folder: Path
+    shrink: float
+
+    def count(self, full: int) -> int:
+        return max(1, round(full * self.shrink))
+
+
+def search(setup: Setup) -> str:
+    """In this process, from bytes to bytes, with every model loaded beforehand."""
+    from spandrel.architectures.SCUNet import SCUNet
+
+    rows, seconds = [], {"cold": 0.0, "hit": 0.0}
+    mixes, hits = MIXES[: setup.count(len(MIXES))], 0
+    for number, (mix, clean) in enumerate(zip(mixes, itertools.cycle(setup.clean))):
+        path = probes.save_damaged(setup.folder / f"{number}.png", clean, mix, number)
+        for name in ("loading", "cold", "hit")[number > 0 :]:
+            store = setup.folder / f"memory {number} {name == 'loading'}"
+            with Restorer(settings := Settings(memory=store, device="cpu")) as restorer:
+                original = Original(path, path.read_bytes())
+                with restoring(restorer, torch.get_num_threads()) as restore, probes.split_of_time() as split:
+                    outcome = restore_photo(original, settings, restore)
+            if name != "loading":
+                route = outcome.account["route"]
+                seconds[name] += outcome.seconds / len(mixes)
+                hits += route == "memory"
+                shares = (f"{split[phase] / sum(split.values()):.0%}" for phase in probes.PHASES)
+                rows.append((mix, route, f"{outcome.seconds:.2f}", *shares))
+
+    # The published network's depth; spandrel's default is half of it.
+    scunet, pixels = SCUNet(config=[4] * 7).eval(), to_tensor(setup.clean[0]).contiguous()
+    scunet(pixels[..., :128, :128])
+    started = time.perf_counter()
+    scunet(pixels)
+    one_pass = time.perf_counter() - started
+    ratios = [
+        (
+            f"cold search, over one SCUNet pass ({one_pass:.1f} s)",
+            f"{seconds['cold'] / one_pass:.2f}",
+            "at most 1",
+        ),
+        (
+            f"second run ({hits} of {len(mixes)} memory hits), over the cold search",
+            f"{seconds['hit'] / seconds['cold']:.2f}",
+            "at most 0.2",
+        ),
+    ]
+    return table("512-pixel photos", _TARGETS, ratios) + table(
+        "Where the time goes", ("Damage", "Route", "Seconds", *probes.PHASES), rows
+    )
+
+
+def camera(setup: Setup) -> str:
+    clean = probes.mosaic(setup.clean, 12 * setup.shrink)
+    path = probes.save_noisy_jpeg(setup.folder / "camera.jpg", clean)
+    cold = probes.sear_restore(path, setup.folder / "cold", "--no-memory")
+    steps = ",".join(cold.items[0]["trajectory"])
+    told = probes.sear_restore(path, setup.folder / "told", "--steps", steps)
+    gain = probes.luma_psnr(Path(cold.items[0]["output"]), clean) - probes.luma_psnr(path, clean)
+    searched, replayed = (run.items[0]["seconds"] for run in (cold, told))
+    rows = [
+        (
+            f"cold search, over `--steps {steps}` ({replayed:.0f} s)",
+            f"{searched / replayed:.2f}",
+            "at most 1.5",
+        ),
+        ("peak memory", f"{cold.peak:.2f} GB", "under 2.5 GB"),
+        ("luma gain", f"{gain:+.1f} dB", "at least +2 dB"),
+    ]
+    return table("12 MP with noise and JPEG", _TARGETS, rows)
+
+
+def large(setup: Setup) -> str:
+    steps, runs = "denoise,gamma", []
+    for megapixels in (12, 48):
+        clean = probes.mosaic(setup.clean, megapixels * setup.shrink)
+        path = probes.save_noisy_jpeg(setup.folder / f"{megapixels}.jpg", clean)
+        runs.append(probes.sear_restore(path, setup.folder / "out", "--steps", steps))
+    small, big = (run.items[0]["seconds"] for run in runs)
+    rows = [
+        (
+            f"time a pixel of `--steps {steps}` ({big:.0f} s), over that at 12 MP",
+            f"{big / small / 4:.2f}",
+            "about 1",
+        ),
+        ("peak memory", f"{runs[1].peak:.2f} GB", "under 4 GB"),
+    ]
+    return table("48 MP", _TARGETS, rows)
+
+
+def tiles(setup: Setup) -> str:
+    """At the smallest side that SEAR ever uses, which has the most seams."""
+    closeness, cpu = {}, torch.device("cpu")
+    side = max(256, round(probes.SIDE * setup.shrink**0.5))
+    for tool, clean in zip(Registry(Tool), itertools.cycle(setup.clean)):
+        mix = _DAMAGE.get(tool.task, tool.task)
+        pixels = to_tensor(degrade(clean[:side, :side], mix, np.random.default_rng(0)))
+        step, fitted = Step(tool, tool.strengths[0]), runner.fit(tool, Proxy.of(pixels))
+        tiled, whole = (runner.run_in_tiles(step, fitted, pixels, cpu, tile) for tile in (128, side))
+        closeness[tool.name] = -10 * float((tiled - whole).square().mean().clamp(min=1e-14).log10())
+    worst = min(closeness, key=closeness.__getitem__)
+    measure = f"128-pixel tiles against untiled, the worst of {len(closeness)} tools (`{worst}`)"
+    return table("Tiles", _TARGETS, [(measure, f"{closeness[worst]:.1f} dB", "50 dB or closer")])
+
+
+def flat(setup: Setup) -> str:
+    """Their sizes vary, since the libraries below keep something for each shape that they have seen."""
+    count, rng = setup.count(1000), np.random.default_rng(0)
+    for number, mix, clean in zip(range(count), itertools.cycle(MIXES[:3]), itertools.cycle(setup.clean)):
+        (height, width), (top, left) = rng.integers(40, 80, 2), rng.integers(0, probes.SIDE - 80, 2)
+        crop = clean[top : top + height, left : left + width]
+        probes.save_damaged(setup.folder / "in" / f"{number:04}.png", crop, mix, number)
+    flags = ("--workers", 1, "--upscale", 1, "--effort", "fast", "--memory", setup.folder / "memory")
+    run = probes.sear_restore(setup.folder / "in", setup.folder / "out", *flags)
+    tenths = [f"{np.nanmedian(tenth):.0f}" for tenth in np.array_split(run.resident, 10)]
+    restored = sum(item["status"] == "restored" for item in run.items)
+    measure = f"resident MB, the median of each {count // 10} photos ({restored} restored)"
+    return table("1,000 small photos", _TARGETS, [(measure, ", ".join(tenths), "flat after the first 100")])
+
+
+def workers(setup: Setup) -> str:
+    mixes, folder = itertools.cycle(MIXES[:3]), setup.folder / "in"
+    paths = [
+        probes.save_damaged(folder / f"{number:02}.png", clean, mix, number)
+        for number, mix, clean in zip(range(max(2, setup.count(12))), mixes, itertools.cycle(setup.clean))
+    ]
+    one, two = (
+        probes.sear_restore(folder, setup.folder / f"out {n}", "--no-memory", "--workers", n) for n in (1, 2)
+    )
+    auto = count_workers(paths, Settings(), machine.cores(), machine.free_memory(), False)
+    same = statistics.mean(
+        Path(item["output"]).read_bytes() == (setup.folder / "out 2" / Path(item["output"]).name).read_bytes()
+        for item in one.items
+    )
+    rows = [
+        (
+            f"two workers, over one ({one.seconds:.0f} s), with start-up",
+            f"{two.seconds / one.seconds:.2f}",
+            "",
+        ),
+        ("workers that `auto` takes", str(auto), "the faster"),
+        ("outputs that are the same, byte for byte", f"{same:.0%}", ""),
+    ]
+    return table("A batch of twelve 512-pixel photos", _TARGETS, rows)
+
+
+PARTS = {part.__name__: part for part in (search, camera, large, tiles, flat, workers)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("photos", type=Path, help="a folder of clean photos, at least 512 pixels a side")
+    parser.add_argument("--parts", type=lambda text: text.split(","), default=list(PARTS))
+    parser.add_argument("--shrink", type=float, default=1.0)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is named {', '.join(unknown)}")
+    if not (clean := probes.squares(list(find_photos([options.photos])))):
+        parser.error(f"{options.photos} holds no photo of {probes.SIDE} pixels a side")
+    torch.set_grad_enabled(False)
+    machine.reuse_freed_memory()  # SCUNet gains from it too.
+    capability, threads = torch.backends.cpu.get_cpu_capability(), torch.get_num_threads()
+    hardware = f"Cores: {machine.cores()} ({capability}); threads: {threads}; PyTorch {torch.__version__}."
+    for name in options.parts:
+        print(f"{name}...", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            os.environ.update(SEAR_HOME=scratch, SEAR_DEVICE="cpu")
+            print(section := PARTS[name](Setup(clean, Path(scratch), options.shrink)), flush=True)
+        if options.shrink == 1:
+            _save(name, f"{section}{hardware}\n\n")
+
+
+def _save(name: str, section: str) -> None:
+    earlier = RESULTS.read_text() if RESULTS.exists() else ""
+    sections = dict(re.findall(r"<!-- (\w+) -->\n(.*?)(?=<!--|\Z)", earlier, re.DOTALL)) | {name: section}
+    RESULTS.write_text("".join(f"<!-- {part} -->\n{sections[part]}" for part in PARTS if part in sections))
+
+
+if __name__ == "__main__":
+    main()
