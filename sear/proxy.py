@@ -28,6 +28,7 @@ class Proxy:
     plain: the crops with the global steps alone, and plainly enlarged; so `crops - plain` is what
         the local steps did.
     margin: the width of the crops' rim, where tools lacked context and scorers should not look.
+    evidence: what the steps' own measurements speak for them, in decibels; see `Tool.evidence`.
     """
 
     crops: Tensor
@@ -35,6 +36,7 @@ class Proxy:
     overview: Tensor
     plain: Tensor
     margin: int
+    evidence: float = 0.0
 
     @classmethod
     def of(cls, pixels: Tensor) -> "Proxy":
@@ -59,7 +61,8 @@ class Proxy:
     def to(self, device: torch.device) -> "Proxy":
         crops = self.crops.to(device)
         plain = crops if self.plain is self.crops else self.plain.to(device)
-        return Proxy(crops, self.windows.to(device), self.overview.to(device), plain, self.margin)
+        windows, overview = self.windows.to(device), self.overview.to(device)
+        return replace(self, crops=crops, windows=windows, overview=overview, plain=plain)
 
     def enlarged(self, scale: int) -> "Proxy":
         """The same after plain resampling."""
@@ -76,6 +79,7 @@ class Proxy:
             crops=start.crops.lerp(other.crops, share),
             plain=start.plain.lerp(other.plain, share),
             overview=start.overview.lerp(other.overview, share),
+            evidence=self.evidence + share * (other.evidence - self.evidence),
         )
 
     def inner(self, crops: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ from sear.tool import Tool, Trajectory
 _CACHED_PREFIXES = 48
 _UNCHANGED = 0.3 / 255  # RMS
 # A step must earn its keep, in decibels; so doing nothing, or less, wins near-ties.
-_PRICE_OF_A_STEP = 0.04
+_PRICE_OF_A_STEP = 0.08
 _WORTH_BLENDING = 0.9
 
 
@@ -102,10 +102,19 @@ class Workbench:
         if step.blend < 1:
             return self.proxy(prefix).towards(self.proxy((*prefix, replace(step, blend=1.0))), step.blend)
         self.tool_calls += 1
-        return runner.run_on_proxy(step, self._fitted(prefix, step.tool), self.proxy(prefix))
+        fitted = self._fitted(prefix, step.tool)
+        done = runner.run_on_proxy(step, fitted, self.proxy(prefix))
+        return replace(done, evidence=done.evidence + _evidence(step.tool, fitted))
 
     def _fitted(self, prefix: Trajectory, tool: Tool) -> Any:
         """Shared by all the strengths of a tool."""
         if tool.fit and (prefix, tool.name) not in self._fits:
             self._fits[prefix, tool.name] = runner.fit(tool, self.proxy(prefix))
         return self._fits.get((prefix, tool.name))
+
+
+def _evidence(tool: Tool, fitted: Any) -> float:
+    try:
+        return float(tool.evidence(fitted)) if tool.evidence else 0.0
+    except Exception as error:
+        raise runner.ToolError(f"the tool {tool.name} raised {type(error).__name__}: {error}") from error

@@ -16,7 +16,15 @@ def _guided(pixels: Tensor, call: Call) -> Tensor:
     return unet.run(unet.sharpener, unet.SHARPENER_MODES.index("guided"), rough, pixels)
 
 
-_deconvolving = partial(learned, apply=_guided, strengths=(1, 0.5), cost=1.5, multiple=8, reach=112)
+_deconvolving = partial(
+    learned,
+    apply=_guided,
+    evidence=lambda blur: blur.evidence,
+    strengths=(1, 0.5),
+    cost=1.5,
+    multiple=8,
+    reach=112,
+)
 
 TOOLS = [
     _deconvolving(

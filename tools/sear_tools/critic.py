@@ -16,6 +16,7 @@ from sear_tools.patches import judged_patches
 
 # A change to a good photo is a loss from this error upwards, which is 40 dB.
 _UNNOTICED = 1e-4
+_MOST_EVIDENCE = 6.0
 
 
 def _tone(source: Proxy, candidate: Proxy) -> tuple[float, float]:
@@ -40,11 +41,13 @@ def _detail(candidate: Proxy) -> tuple[float, float]:
     before, after = (judged_patches(candidate, c, critics.CELL) for c in (candidate.plain, candidate.crops))
     with fast_precision(after.device):
         split = load(critics.detail_critic, after.device)(before, after, len(after))
-    return float(split.gain(critics.DETAIL_FLOOR)), float(split.overall_share())
+    gain = float(split.gain(critics.DETAIL_FLOOR)) + min(_MOST_EVIDENCE, candidate.evidence)
+    return gain, float(split.overall_share())
 
 
 SCORER = Scorer(
     name="critic",
     score=lambda source, candidate: _tone(source, candidate)[0] + _detail(candidate)[0],
     share=lambda source, candidate: min(_tone(source, candidate)[1], _detail(candidate)[1]),
+    version="2",
 )

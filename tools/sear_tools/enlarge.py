@@ -40,6 +40,7 @@ def _tools(scale: int) -> list[Tool]:
             name=f"enlarge-soft-x{scale}",
             summary="a network for small pictures that are blurred as well",
             apply=partial(_network, scale=scale, mode="soft"),
+            covers=("motion_blur", "defocus_blur"),
         ),
         classical(
             name=f"lanczos-x{scale}",

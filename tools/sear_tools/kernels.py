@@ -17,6 +17,10 @@ _SIDE_GAIN = 600
 # Reduction leaves aliasing in a small photo, which deconvolution must treat as noise.
 _ALIASING = 0.008
 _TRACING_ERROR = 0.015
+# By how many decibels the critic underrates each kind of kernel when the spectrum leaves no doubt of it.
+# It cannot see that a picture was moved back to its place, nor tell a blur from a lens's own softness.
+# Fitted on damaged training photos.
+_SURE_LINE, _SURE_SHAKE, _SURE_DISK, _SURE_GAUSSIAN = 6.0, 1.5, 1.5, 0.75
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -26,7 +30,10 @@ def estimate_defocus(proxy: Proxy) -> Blur:
         (psf.gaussian_kernel, s) for s in spectrum.GAUSSIANS
     ]
     kernels = tuple(shapes[i][0](shapes[i][1]) for i in indices.tolist())
-    return Blur(kernels, tuple((weights / weights.sum()).tolist()), noise)
+    disks, gaussians = guess.defocus[0].softmax(0)[1:].split([len(spectrum.DISKS), len(spectrum.GAUSSIANS)])
+    evidence = float(_SURE_DISK * disks.topk(_GUESSES // 2).values.sum() + _SURE_GAUSSIAN * gaussians.sum())
+    # In a small photo, the enlarger for soft pictures does this job better.
+    return Blur(kernels, tuple((weights / weights.sum()).tolist()), noise, evidence * (not _small(proxy)))
 
 
 def estimate_motion(proxy: Proxy) -> Blur:
@@ -55,15 +62,22 @@ def estimate_motion(proxy: Proxy) -> Blur:
         for k, share in zip(way, shares, strict=True)
     ]
     total = sum(weight for _, weight in both)
-    return Blur(tuple(kernel for kernel, _ in both), tuple(weight / total for _, weight in both), noise)
+    evidence = _SURE_LINE * float(guess.motion[0].softmax(0)[2:][indices].sum())
+    return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise, evidence)
 
 
 def estimate_shake(proxy: Proxy) -> Blur:
-    return Blur((trace(proxy.plain),), (1.0,), _guess(proxy)[1] + _TRACING_ERROR)
+    guess, noise = _guess(proxy)
+    evidence = _SURE_SHAKE * float(guess.motion[0].softmax(0)[1]) * (not _small(proxy))
+    return Blur((trace(proxy.plain),), (1.0,), noise + _TRACING_ERROR, evidence)
+
+
+def _small(proxy: Proxy) -> bool:
+    return len(proxy.plain) == 1
 
 
 def _guess(proxy: Proxy) -> tuple[spectrum.Guess, float]:
-    small = len(proxy.plain) == 1
+    small = _small(proxy)
     network = load(spectrum.blur, proxy.plain.device)
     guess = network(spectrum.polar_spectrum(proxy.plain)[None], proxy.plain.new_tensor([float(small)]))
     return guess, math.exp(min(3.0, float(guess.log_noise))) + _ALIASING * small
