@@ -6,6 +6,7 @@ from torch import Tensor
 
 from sear import Call, Proxy
 from sear.proxy import resize
+from sear_tools import casts
 from sear_tools.declare import classical, learned
 from sear_tools.filters import guided_filter, sample
 from sear_tools.networks import tone
@@ -14,37 +15,34 @@ from sear_tools.networks.store import load
 _MIDDLE = 0.5  # the mean value, as in HSV, of a well-exposed photo
 
 
-def _value(pixels: Tensor) -> Tensor:
-    return pixels[:, :1].maximum(pixels[:, 1:2]).maximum(pixels[:, 2:])
-
-
-def _curve(proxy: Proxy) -> Tensor:
-    return load(tone.tone, proxy.overview.device)(proxy.overview).curve
+def _curve(proxy: Proxy) -> tuple[Tensor, Tensor]:
+    return load(tone.tone, proxy.overview.device)(proxy.overview).curve, casts.balance(proxy.overview)
 
 
 def _brighten(pixels: Tensor, call: Call) -> Tensor:
-    return pixels.lerp(tone.brighten(pixels, call.fitted), call.strength)
+    curve, gains = call.fitted
+    return pixels.lerp(tone.brighten(pixels, curve) * gains, call.strength)
 
 
 def _exponent(proxy: Proxy) -> float:
-    mean = min(max(float(_value(proxy.overview).mean()), 0.01), 0.9)
+    mean = min(max(float(tone.hsv_value(proxy.overview).mean()), 0.01), 0.9)
     return min(max(math.log(_MIDDLE) / math.log(mean), 0.4), 0.8)
 
 
 def _gamma(pixels: Tensor, call: Call) -> Tensor:
     # The offset keeps the gain finite at black, where there is only noise.
-    return pixels * ((_value(pixels) + 0.01) / 1.01) ** (call.fitted**call.strength - 1)
+    return pixels * ((tone.hsv_value(pixels) + 0.01) / 1.01) ** (call.fitted**call.strength - 1)
 
 
 def _illumination(proxy: Proxy) -> Tensor:
-    value = _value(resize(proxy.overview, 64, 64))
+    value = tone.hsv_value(resize(proxy.overview, 64, 64))
     return guided_filter(value, value, 10, 0.02).clamp(0.02, 1)
 
 
 def _relight(pixels: Tensor, call: Call) -> Tensor:
     gain = sample(call.fitted, call.windows, pixels) ** (-0.55 * call.strength)
     # Rolls off towards white instead of clipping.
-    return pixels * gain / (1 + (gain - 1) * _value(pixels) ** 2)
+    return pixels * gain / (1 + (gain - 1) * tone.hsv_value(pixels) ** 2)
 
 
 TOOLS = [

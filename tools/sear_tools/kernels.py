@@ -20,7 +20,8 @@ _TRACING_ERROR = 0.015
 # By how many decibels the critic underrates each kind of kernel when the spectrum leaves no doubt of it.
 # It cannot see that a picture was moved back to its place, nor tell a blur from a lens's own softness.
 # Fitted on damaged training photos.
-_SURE_LINE, _SURE_SHAKE, _SURE_DISK, _SURE_GAUSSIAN = 6.0, 1.5, 1.5, 0.75
+_SURE_LINE, _SURE_DISK, _SURE_GAUSSIAN = 6.0, 1.5, 0.75
+_TRACED_SHAKE, _TRACED_LINE = 4.5, 2.0
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -68,7 +69,8 @@ def estimate_motion(proxy: Proxy) -> Blur:
 
 def estimate_shake(proxy: Proxy) -> Blur:
     guess, noise = _guess(proxy)
-    evidence = _SURE_SHAKE * float(guess.motion[0].softmax(0)[1]) * (not _small(proxy))
+    odds = guess.motion[0].softmax(0)
+    evidence = float(_TRACED_SHAKE * odds[1] + _TRACED_LINE * odds[2:].sum()) * (not _small(proxy))
     return Blur((trace(proxy.plain),), (1.0,), noise + _TRACING_ERROR, evidence)
 
 

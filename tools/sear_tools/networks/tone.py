@@ -90,12 +90,16 @@ class ToneNet(nn.Module):
         return Reading(summary, logits, levels + 2, curve, air[..., None, None], density)
 
 
+def hsv_value(pixels: Tensor) -> Tensor:
+    return pixels[:, :1].maximum(pixels[:, 1:2]).maximum(pixels[:, 2:])
+
+
 def brighten(pixels: Tensor, curve: Tensor) -> Tensor:
     """Map the value of HSV through a rising, piecewise-linear curve, and lift the blacks."""
     gain, lift, greyness, slopes = curve.split([1, 1, 1, len(_KNOTS) - 1], 1)
     knots = pixels.new_tensor(_KNOTS)
     heights = F.pad(((gain + slopes).clamp(-3, 3.5).exp() * knots.diff()).cumsum(1), (1, 0))
-    value = pixels[:, :1].maximum(pixels[:, 1:2]).maximum(pixels[:, 2:])
+    value = hsv_value(pixels)
     flat = value.flatten(1).contiguous()
     segment = torch.bucketize(flat, knots[1:-1])
     heights = heights.expand(len(flat), -1)
