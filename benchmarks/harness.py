@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import cv2
 import torch
+from rich.console import Console
+from rich.progress import track
 
 from sear import Restorer, Settings
 
@@ -28,7 +30,8 @@ class Setup:
 
     def map(self, work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
         with ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"), _one_thread) as pool:
-            return list(pool.map(work, items))
+            todo = list(items)
+            return list(track(pool.map(work, todo), "", len(todo), console=Console(stderr=True)))
 
 
 def _one_thread() -> None:

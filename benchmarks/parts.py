@@ -1,9 +1,11 @@
 """The learned parts on their own: the diagnoser, the critic and the denoiser."""
 
 import json
+import math
 import zlib
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 
@@ -36,13 +38,19 @@ def _probabilities(case: cases.Case) -> list[float]:
 
 
 def _at_two_sizes(path: Path) -> list[bool]:
-    """Whether the same faults are named in a photo and in a 24-megapixel one like it."""
+    """Whether the same faults are named in a photo and in a 24-megapixel one like it.
+
+    No one large picture keeps both its grain and its frame. So faults of detail are read from copies
+    laid side by side, and faults of tone from an enlargement.
+    """
     clean, agreed = cases.read_rgb(path), []
     for mix in ("noise+jpeg", "motion+dark", "rain+haze"):
         small = damage.degrade(clean, mix, np.random.default_rng(0))
-        # Mirroring keeps the damage at its native size, which enlarging would not.
-        large = np.pad(small, ((0, 4000 - len(small)), (0, 6000 - small.shape[1]), (0, 0)), "symmetric")
-        first, second = (restorer().diagnose(image).severities for image in (small, large))
+        repeated = np.pad(small, ((0, 4000 - len(small)), (0, 6000 - small.shape[1]), (0, 0)), "wrap")
+        factor = math.sqrt(24e6 / small[..., 0].size)
+        enlarged = cv2.resize(small, None, fx=factor, fy=factor)
+        first, detail, tone = (restorer().diagnose(image).severities for image in (small, repeated, enlarged))
+        second = detail | {name: tone[name] for name in ("haze", "dark")}
         agreed.append(all(bool(first[name]) == bool(second[name]) for name in DEGRADATIONS))
     return agreed
 
@@ -81,7 +89,7 @@ def diagnosis(setup: Setup) -> str:
 
     agreed = np.concatenate(setup.map(_at_two_sizes, setup.clean[::2]))
     return text + table(
-        "The same photo, mirrored out to 24 megapixels",
+        "The same damage at 24 megapixels",
         ("Cases", "The same faults named"),
         [(len(agreed), sum(agreed))],
     )

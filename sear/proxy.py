@@ -5,6 +5,7 @@ Pixels, here and everywhere inside SEAR, are float32 tensors of N x 3 x H x W: R
 
 from dataclasses import dataclass, replace
 
+import cv2
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -82,6 +83,11 @@ class Proxy:
             evidence=self.evidence + share * (other.evidence - self.evidence),
         )
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the photo is so small that its one crop is all of it."""
+        return self.windows.tolist() == [[0, 0, 1, 1]]
+
     def inner(self, crops: Tensor) -> Tensor:
         """`crops` without the rim."""
         return crops[
@@ -95,7 +101,17 @@ def resize(pixels: Tensor, height: int, width: int) -> Tensor:
         return pixels
     if height <= pixels.shape[-2] and width <= pixels.shape[-1]:
         return F.adaptive_avg_pool2d(pixels, (height, width))
-    return F.interpolate(pixels, (height, width), mode="bicubic").clamp_(0, 1)
+    return bicubic(pixels, height, width).clamp_(0, 1)
+
+
+def bicubic(pixels: Tensor, height: int, width: int) -> Tensor:
+    if pixels.device.type != "cpu" or pixels.requires_grad or pixels.dtype != torch.float32:
+        return F.interpolate(pixels, (height, width), mode="bicubic")
+    # OpenCV has the same kernel, at several times the speed.
+    large = pixels.new_empty(len(pixels), height, width, pixels.shape[1])
+    for small, target in zip(pixels.permute(0, 2, 3, 1).contiguous().numpy(), large.numpy(), strict=True):
+        cv2.resize(small, (width, height), target, interpolation=cv2.INTER_CUBIC)
+    return large.permute(0, 3, 1, 2)
 
 
 def luma(pixels: Tensor) -> Tensor:

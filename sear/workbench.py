@@ -84,14 +84,13 @@ class Workbench:
         return trajectory
 
     def run_at_full_size(self, trajectory: Trajectory) -> Tensor:
-        """With the parameters that were fitted on the proxy."""
-        pixels = self._photo
-        assert isinstance(pixels, Tensor)
-        for i, step in enumerate(trajectory):
-            fitted = self._fitted(trajectory[:i], step.tool)
-            self.tool_calls += 1
-            pixels = runner.run_in_tiles(step, fitted, pixels, self._device)
-        return pixels
+        """With the parameters that were fitted on the proxy. A small photo is its own proxy."""
+        if trajectory and self.source.is_whole:
+            return self.proxy(trajectory).crops
+        assert isinstance(self._photo, Tensor)
+        steps = [(step, self._fitted(trajectory[:i], step.tool)) for i, step in enumerate(trajectory)]
+        self.tool_calls += len(steps)
+        return runner.run_trajectory(steps, self._photo, self._device)
 
     def note(self, message: str) -> None:
         if message not in self.notes:

@@ -1,7 +1,9 @@
 import pytest
 import torch
+import torch.nn.functional as F
 
 from sear import Proxy
+from sear.proxy import bicubic
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 30000), (227, 227), (700, 90), (1500, 2000)])
@@ -21,3 +23,9 @@ def test_the_one_sharp_place_is_among_the_crops():
     pixels = torch.full((1, 3, 900, 900), 0.5)
     pixels[..., 600:760, 100:260] = torch.rand(160, 160)
     assert Proxy.of(pixels).crops[0].std() > 0.2
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 9, 14), (1, 1, 1, 5)])
+def test_enlarging_on_the_cpu_matches_what_other_devices_do(shape):
+    pixels, size = torch.rand(shape), (4 * shape[2], 4 * shape[3])
+    assert torch.allclose(bicubic(pixels, *size), F.interpolate(pixels, size, mode="bicubic"), atol=1e-5)

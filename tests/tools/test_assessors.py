@@ -47,6 +47,18 @@ def test_the_critic_judges_tools_it_has_never_seen(photo, damaged, mix, tool):
     assert bench(damaged(mix)).gain(steps(tool)) > 0 > bench(photo).gain(steps(tool))
 
 
+def test_a_measured_kernel_speaks_for_its_result_and_a_guessed_one_does_not(photo, damaged):
+    small = bench(damaged("motion+lowres"))
+    assert small.gain(steps("unshake,enlarge-x4")) > small.gain(steps("enlarge-soft-x4")) + 1
+    for tool in ("unshake", "unshake-path", "refocus"):
+        assert bench(photo).proxy(steps(tool)).evidence < 0.2
+
+
+def test_no_tool_can_vouch_for_itself_without_limit(photo):
+    boast = Tool(name="boast", task="noise", apply=lambda pixels, call: 1 - pixels, evidence=lambda _: 1e3)
+    assert bench(photo).gain((Step(boast, 1),)) < 6
+
+
 def test_a_step_that_goes_too_far_is_blended_back(damaged):
     (step,) = bench(damaged("noise")).blended(steps("denoise:1.6"))
     assert 0.5 <= step.blend <= 0.75

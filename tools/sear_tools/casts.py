@@ -1,6 +1,5 @@
 """The colour casts that dehazing and strong brightening would otherwise leave behind."""
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 

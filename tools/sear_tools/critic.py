@@ -23,10 +23,9 @@ def _tone(source: Proxy, candidate: Proxy) -> tuple[float, float]:
     """The gain and the share that was right."""
     if torch.equal(source.overview, candidate.overview):
         return 0.0, 1.0
-    reader, device = load(tone.tone, source.crops.device), source.crops.device
-    first = reader(source.overview)
-    features = critics.tone_features(first, reader(candidate.overview), source.overview, candidate.overview)
-    split = load(critics.tone_critic, device)(features)
+    first, second = tone.read(source.overview), tone.read(candidate.overview)
+    features = critics.tone_features(first, second, source.overview, candidate.overview)
+    split = load(critics.tone_critic, features.device)(features)
     # A low-key photo looks much like an underexposed one, and then the whole change is error.
     fine = float((-first.logits).sigmoid().prod())
     loss = 10 * math.log10(1 + float(split.change) / _UNNOTICED)
@@ -41,13 +40,16 @@ def _detail(candidate: Proxy) -> tuple[float, float]:
     before, after = (judged_patches(candidate, c, critics.CELL) for c in (candidate.plain, candidate.crops))
     with fast_precision(after.device):
         split = load(critics.detail_critic, after.device)(before, after, len(after))
-    gain = float(split.gain(critics.DETAIL_FLOOR)) + min(_MOST_EVIDENCE, candidate.evidence)
-    return gain, float(split.overall_share())
+    return float(split.gain(critics.DETAIL_FLOOR)), float(split.overall_share())
+
+
+def _score(source: Proxy, candidate: Proxy) -> float:
+    return _tone(source, candidate)[0] + _detail(candidate)[0] + min(candidate.evidence, _MOST_EVIDENCE)
 
 
 SCORER = Scorer(
     name="critic",
-    score=lambda source, candidate: _tone(source, candidate)[0] + _detail(candidate)[0],
+    score=_score,
     share=lambda source, candidate: min(_tone(source, candidate)[1], _detail(candidate)[1]),
     version="2",
 )

@@ -10,13 +10,12 @@ from sear_tools import casts
 from sear_tools.declare import classical, learned
 from sear_tools.filters import guided_filter, sample
 from sear_tools.networks import tone
-from sear_tools.networks.store import load
 
 _MIDDLE = 0.5  # the mean value, as in HSV, of a well-exposed photo
 
 
 def _curve(proxy: Proxy) -> tuple[Tensor, Tensor]:
-    return load(tone.tone, proxy.overview.device)(proxy.overview).curve, casts.balance(proxy.overview)
+    return tone.read(proxy.overview).curve, casts.balance(proxy.overview)
 
 
 def _brighten(pixels: Tensor, call: Call) -> Tensor:

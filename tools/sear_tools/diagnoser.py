@@ -19,7 +19,7 @@ def _diagnose(proxy: Proxy, scale: int) -> dict[str, Finding]:
         return {}
     small = crops.new_tensor([float(scale > 1)])
     logits, levels = load(detail.detail, device)(crops, spectrum.polar_spectrum(crops)[None], small)
-    reading = load(tone.tone, device)(proxy.overview)
+    reading = tone.read(proxy.overview)
     probabilities = torch.cat([logits[0], reading.logits[0]]).sigmoid().tolist()
     levels = torch.cat([levels[0], reading.levels[0]]).clamp(0.5, 4).tolist()
     return dict(zip((*detail.TASKS, *tone.TASKS), map(Finding, probabilities, levels), strict=True))

@@ -11,7 +11,6 @@ from sear_tools import casts
 from sear_tools.declare import classical, learned
 from sear_tools.filters import guided_filter, sample
 from sear_tools.networks import tone
-from sear_tools.networks.store import load
 
 _FULL_COLOUR = 0.7  # up to this density, where contrast doubles
 
@@ -23,7 +22,7 @@ class Haze(NamedTuple):
 
 
 def _learned_fit(proxy: Proxy) -> Haze:
-    reading = load(tone.tone, proxy.overview.device)(proxy.overview)
+    reading = tone.read(proxy.overview)
     return _haze(proxy, reading.air, F.interpolate(reading.density, scale_factor=4, mode="bicubic"))
 
 

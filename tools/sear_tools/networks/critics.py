@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from sear.proxy import resize
 from sear_tools.networks import tone
-from sear_tools.networks.detail import compand
+from sear_tools.networks.detail import asinh, compand
 from sear_tools.networks.unet import high_pass
 
 CELL = 8
@@ -86,7 +86,7 @@ class DetailCritic(nn.Module):
             3 * after - 1.5,
             compand(high_pass(before)),
             compand(high_pass(after)),
-            (step / size[..., None, None]).asinh(),
+            asinh(step / size[..., None, None]),
         ]
         local = self.local(torch.cat(views, 1).contiguous(memory_format=torch.channels_last))
         local = local + self.wider(local).relu()

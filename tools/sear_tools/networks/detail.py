@@ -11,7 +11,12 @@ TASKS = ("noise", "jpeg", "motion_blur", "defocus_blur", "rain")
 
 def compand(signal: Tensor) -> Tensor:
     """A signed logarithm, so that one 8-bit step of noise and a hard edge both register."""
-    return (signal * 200).asinh() / 2
+    return asinh(signal * 200) / 2
+
+
+def asinh(values: Tensor) -> Tensor:
+    """Several times as fast as torch's own, which is not vectorised on a CPU."""
+    return (values.abs() + (values.square() + 1).sqrt()).log().copysign(values)
 
 
 class DetailNet(nn.Module):

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from sear.proxy import resize
+from sear_tools.networks.store import load
 
 SIDE = 128
 SUMMARY = 128
@@ -121,3 +123,14 @@ def dehaze(pixels: Tensor, air: Tensor, density: Tensor) -> Tensor:
 
 def tone() -> ToneNet:
     return ToneNet()
+
+
+_readings = WeakTensorKeyDictionary()
+
+
+def read(overview: Tensor) -> Reading:
+    """The shipped network's reading. The diagnoser, the tools and the critic ask about the same overviews."""
+    if overview not in _readings:
+        with torch.no_grad():
+            _readings[overview] = load(tone, overview.device)(overview)
+    return _readings[overview]

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sear import Call
+from sear.proxy import bicubic
 from sear_tools.networks.store import fast_precision, load
 
 
@@ -30,7 +31,7 @@ class Block(nn.Module):
     def forward(self, features: Tensor, mode: Tensor) -> Tensor:
         inner = self.first(features)
         inner += self.bias[mode, :, None, None].to(inner.dtype)
-        return features + self.second(inner.relu_())
+        return self.second(inner.relu_()).add_(features)
 
 
 class UNet(nn.Module):
@@ -71,7 +72,7 @@ class UNet(nn.Module):
                 skips.append(features)
                 features = self.down[level](features)
         if self.scale > 1:
-            pixels = F.interpolate(pixels, scale_factor=self.scale, mode="bicubic")
+            pixels = bicubic(pixels, *(self.scale * side for side in pixels.shape[-2:]))
         return pixels + 0.1 * F.pixel_shuffle(self.head(features), self.fold * self.scale).float()
 
 
