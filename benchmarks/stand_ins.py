@@ -19,7 +19,7 @@ _ARCHITECTURES: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
     "Compact": ("Compact", {"num_conv": 32}, {"num_feat": 8, "num_conv": 2}),
     "DRUNet": ("DRUNet", {"in_nc": 4, "out_nc": 3}, {"nc": [8, 8, 16, 16], "nb": 2}),
     "ESRGAN": ("ESRGAN", {}, {"num_filters": 8, "num_blocks": 1}),
-    "FBCNN": ("FBCNN", {}, {"nc": [8, 8, 8, 512], "nb": 1}),
+    "FBCNN": ("FBCNN", {}, {"nc": [8, 8, 8, 512], "nb": 2}),
     "FFTformer": ("FFTformer", {}, {"dim": 4, "num_blocks": [1, 1, 1], "num_refinement_blocks": 1}),
     "GFPGAN": ("GFPGAN", {}, {"narrow": 1 / 16, "num_style_feat": 16}),
     "HVICIDNet": ("HVICIDNet", {}, {"channels": [8, 8, 8, 8]}),
