@@ -33,8 +33,8 @@ def is_only_thought(text: str) -> bool:
 
 
 def _values(text: str) -> Iterator[Any]:
-    """Each outermost JSON object or list; or, if the text is just one word, that word."""
-    if word := re.fullmatch(r"\W*([A-Za-z]+)\W*", text):
+    """Each outermost JSON object or list; or, if the text is one word or "Answer: word", that word."""
+    if word := re.fullmatch(r"\W*(?:(?:answer|better)\W+)?([a-z]+)\W*", text, re.I):
         yield word[1]
     decoder, end = json.JSONDecoder(), 0
     for opening in re.finditer(r"[{\[]", text):

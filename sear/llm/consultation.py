@@ -90,7 +90,7 @@ class Consultation:
                     raise
                 time.sleep(pause)
             else:
-                log.debug("%s: %s", question.job, "usable")
+                log.debug("%s: usable: %s", question.job, answer)
                 return answer
 
     def _pause(self, fault: Fault, tries: int) -> float | None:

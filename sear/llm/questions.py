@@ -1,5 +1,6 @@
 """What the model is asked for each job, the schema of the answer, and the checks that it must pass."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -37,11 +38,12 @@ class Question(Generic[Answer]):
 def diagnosis(picture: str) -> Question[dict[str, int]]:
     """The model is not told SEAR's own findings: an echo of them would be counted as new evidence."""
     faults = "".join(f"- {name}: {looks}\n" for name, looks in FAULTS.items())
+    form = ", ".join(f'"{name}": N' for name in FAULTS)
     text = (
         f"You are inspecting a photo for technical faults. {_LAYOUT}\n{faults}"
         "Rate each fault: 0 absent, 1 slight, 2 moderate, 3 strong, 4 severe. What the photographer "
         "intended, such as a soft background or a night scene, is no fault.\n"
-        f"Answer with one JSON object that has the keys {', '.join(FAULTS)}, each with its rating."
+        f"Answer in JSON, with a rating in place of each N: {{{form}}}"
     )
     rating = {"type": "integer", "enum": [0, 1, 2, 3, 4]}
     return Question("diagnosis", text, (picture,), _object(dict.fromkeys(FAULTS, rating)), _severities)
@@ -61,7 +63,7 @@ def agenda(
         + (f"Experience with similar damage:\n{memories}" if memories else "")
         + "Choose which faults to treat, and in which order. Damage is usually best undone in reverse: "
         "compression, then the camera's faults, then the scene's.\n"
-        f'Answer with one JSON object whose key "order" holds a list of names out of: {", ".join(tasks)}.'
+        f"Answer in JSON, with your own choice and order of these names: {json.dumps({'order': list(tasks)})}"
     )
     schema = _object({"order": {"type": "array", "items": {"type": "string", "enum": list(tasks)}}})
     return Question("agenda", text, (picture,), schema, lambda value: _order(value, tasks))

@@ -6,8 +6,10 @@ import io
 import json
 import os
 import socket
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import EntryPoint
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +21,7 @@ from sear.assessors import Diagnoser, Scorer
 from sear.diagnosis import Finding
 
 FINDINGS = {"noise": Finding(0.95, 2), "dark": Finding(0.9, 2), "haze": Finding(0.3, 1)}
+DIAGNOSER = Diagnoser(name="builtin", diagnose=lambda proxy, scale: FINDINGS)
 TOOLS = [
     Tool(name="lift", task="noise", apply=lambda pixels, call: pixels + 0.02),
     Tool(name="scale", task="dark", apply=lambda pixels, call: pixels * 1.1),
@@ -35,8 +38,8 @@ BRIGHTER = Scorer(name="brighter", score=lambda source, candidate: float(candida
 
 
 class Request:
-    def __init__(self, headers, raw):
-        self.headers, self.raw, self.body = headers, raw, json.loads(raw)
+    def __init__(self, path, headers, raw):
+        self.path, self.headers, self.raw, self.body = path, headers, raw, json.loads(raw)
         *images, text = self.body["messages"][0]["content"]
         self.text = text["text"]
         self.images = [
@@ -48,7 +51,7 @@ class Request:
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = Request(self.headers, self.rfile.read(int(self.headers["Content-Length"])))
+        request = Request(self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         status, body, headers = self.server.script(request)
         with contextlib.suppress(OSError):
@@ -137,8 +140,8 @@ def image():
 @pytest.fixture
 def toy(server, monkeypatch):
     """Makes restorers that consult `server`, unless told `llm_model=None`."""
-    diagnoser = Diagnoser(name="builtin", diagnose=lambda proxy, scale: FINDINGS)
-    point = SimpleNamespace(name="toy", dist=None, load=lambda: diagnoser)
+    point = EntryPoint("toy", "toy_plugin:DIAGNOSER", "sear.diagnosers")
+    monkeypatch.setitem(sys.modules, "toy_plugin", SimpleNamespace(DIAGNOSER=DIAGNOSER))
     monkeypatch.setattr("sear.plugins.entry_points", lambda group: [point] * (group == "sear.diagnosers"))
 
     def make(scorer=BRIGHTER, **given):

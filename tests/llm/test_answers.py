@@ -22,6 +22,7 @@ JUDGE = questions.comparison("", "").read
         (AGENDA, '["Motion-blur", "noise"]', ("motion_blur", "noise")),
         (JUDGE, '<think>{"better": "first"}? No.</think>{"better": "second"}', -1),
         (JUDGE, " First.", 1),
+        (JUDGE, " Answer: second.", -1),
     ],
 )
 def test_an_answer_is_found_without_the_schema(read, text, answer):

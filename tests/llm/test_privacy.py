@@ -126,3 +126,10 @@ def test_the_model_sees_the_overview_and_crops_at_native_resolution(toy, server)
     assert sheet.shape == (260, 520, 3)
     assert np.array_equal(sheet[:128, :256], to_array(proxy.overview, image))
     assert np.array_equal(sheet[-128:, -128:], to_array(proxy.inner(proxy.crops)[3:], image))
+
+
+def test_a_local_server_is_not_reached_through_a_proxy(toy, image, server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    toy().diagnose(image)
+    assert server.requests[0].path == "/v1/chat/completions"  # A proxy is given the whole address.
