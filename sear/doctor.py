@@ -66,7 +66,7 @@ def _opencv() -> Check:
 def _device(settings: Settings) -> Check:
     import torch
 
-    from sear.runner import choose_device
+    from sear.devices import choose_device
 
     try:
         device = choose_device(settings.device)
@@ -149,9 +149,9 @@ def _mllm(settings: Settings) -> Check:
     from sear.llm import check
 
     usable, detail = check(settings)
-    if not settings.llm_model:
-        return Check("mllm", "model", "absent", detail, "sear doctor --llm-url URL --llm-model NAME")
-    return Check("mllm", settings.llm_model, "ok" if usable else "broken", detail)
+    status: Status = "ok" if usable else "broken" if settings.llm_model else "absent"
+    fix = None if usable else "export SEAR_LLM_URL=URL SEAR_LLM_MODEL=NAME"
+    return Check("mllm", settings.llm_model or "model", status, detail, fix)
 
 
 def _failed(part: Any, name: str, status: Status, message: str, last_resort: str) -> Check:
