@@ -166,6 +166,7 @@ class Restorer:
             tool_calls=bench.tool_calls,
             gain=bench.gain(winner) if judged else None,
             finalists=tuple((spelled(entry), bench.gain(entry)) for entry in ranking) if judged else (),
+            tried=tuple((spelled(entry), gain) for entry, gain in bench.scored()),
             diagnoser=self._diagnoser.name,
             scorers=tuple(scorer.name for scorer, _ in self._scorers) if judged else (),
             judge=artefacts.NAME if judged else None,

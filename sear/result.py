@@ -16,6 +16,7 @@ class Result:
     trajectory: the steps that made it; empty when the photo was left alone.
     gain: the reward that the trajectory earned, in roughly decibels; None when nothing was judged.
     finalists: the tournament's contestants, each with its reward.
+    tried: every trajectory that was scored, in order, with its reward. Their prefixes are the search tree.
     diagnoser, agenda_by, judge: who took each decision. `mllm:MODEL` appears only where its answer was used.
     llm_calls, llm_tokens: the requests sent to the MLLM, failed ones included, and the tokens that they took.
     notes: whatever went other than planned, such as a tool that failed.
@@ -29,6 +30,7 @@ class Result:
     tool_calls: int = 0
     gain: float | None = None
     finalists: tuple[tuple[tuple[str, ...], float], ...] = ()
+    tried: tuple[tuple[tuple[str, ...], float], ...] = ()
     diagnoser: str = ""
     scorers: tuple[str, ...] = ()
     judge: str | None = None
@@ -54,6 +56,7 @@ class Result:
             "finalists": [
                 {"trajectory": list(steps), "gain": round(gain, 3)} for steps, gain in self.finalists
             ],
+            "tried": {",".join(steps): round(gain, 2) for steps, gain in self.tried},
             "diagnoser": self.diagnoser,
             "agenda_by": self.agenda_by,
             "scorers": list(self.scorers),

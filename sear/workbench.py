@@ -65,6 +65,9 @@ class Workbench:
             )
         return self._gains[trajectory]
 
+    def scored(self) -> list[tuple[Trajectory, float]]:
+        return [(trajectory, gain) for trajectory, gain in self._gains.items() if trajectory]
+
     def flaws(self, trajectory: Trajectory) -> float:
         if trajectory not in self._flaws:
             self._flaws[trajectory] = artefacts.flaws(self.source, self.proxy(trajectory))

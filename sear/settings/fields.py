@@ -47,7 +47,7 @@ class Settings:
     llm_url: str | None = None
     llm_model: str | None = None
     llm_jobs: tuple[str, ...] = LLM_JOBS
-    llm_max_calls: int = 16
+    llm_max_calls: int = 24
     llm_max_tokens: int = 60_000
     llm_timeout: float = 60
 

@@ -13,7 +13,7 @@ from sear.errors import UsageError
 from sear.settings.fields import Settings, home
 from sear.settings.parsers import PARSERS, as_path, did_you_mean, parse
 
-_OTHER_VARIABLES = ("SEAR_HOME", "SEAR_CONFIG", "SEAR_WEIGHTS")
+_OTHER_VARIABLES = ("SEAR_HOME", "SEAR_CONFIG", "SEAR_WEIGHTS", "SEAR_LLM_KEY")
 
 
 def load_settings(**flags: Any) -> Settings:
