@@ -1,5 +1,9 @@
 """The slow path: plan on the proxy, then let the best few meet the untouched input."""
 
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
 from sear.counsel import Counsel
 from sear.planning.agenda import Agenda, Move, steps_in
 from sear.planning.greedy import greedy
@@ -15,11 +19,29 @@ _HEADROOM = {"fast": 1.0, "balanced": 2.0, "thorough": 6.0}
 _FINALISTS = 3
 
 
-def plan(bench: Workbench, agenda: Agenda, settings: Settings) -> Node[Move]:
-    problem = Problem(agenda.moves, lambda p: bench.viable(steps_in(p)), lambda p: bench.gain(steps_in(p)))
+@dataclass(frozen=True)
+class Guide:
+    """What experience brings to a search.
+
+    moves: stands in for the agenda's, reordered and pruned.
+    start: a prefix that is taken as settled.
+    budget: the share of the usual rollouts.
+    """
+
+    moves: Callable[[tuple[Move, ...]], Sequence[Move]]
+    start: tuple[Move, ...] = ()
+    budget: float = 1.0
+
+    def actions(self, prefix: tuple[Move, ...]) -> Sequence[Move]:
+        return self.start[len(prefix) :][:1] or self.moves(prefix)
+
+
+def plan(bench: Workbench, agenda: Agenda, settings: Settings, guide: Guide | None = None) -> Node[Move]:
+    guide = guide or Guide(agenda.moves)
+    problem = Problem(guide.actions, lambda p: bench.viable(steps_in(p)), lambda p: bench.gain(steps_in(p)))
     if settings.planner == "greedy":
         return greedy(problem)
-    rollouts = _ROLLOUTS_A_STAGE[settings.effort] * len(agenda.stages)
+    rollouts = math.ceil(guide.budget * _ROLLOUTS_A_STAGE[settings.effort] * len(agenda.stages))
     return mcts(problem, rollouts, seed=settings.seed, headroom=_HEADROOM[settings.effort])
 
 

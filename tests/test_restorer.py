@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -8,8 +6,6 @@ from PIL import Image
 import sear
 from sear import PhotoError, Restorer, Settings, Tool
 from sear.bench.metrics import psnr
-from sear.memory import Memory, Record
-from sear.memory.starter import read_starter
 from sear.settings import home
 
 
@@ -35,51 +31,6 @@ def test_the_same_seed_gives_the_same_result(damaged):
     first, second = (sear.restore(damaged("rain+haze"), no_memory=True, seed=5) for _ in range(2))
     assert first.to_json() == second.to_json()
     assert np.array_equal(first.image, second.image)
-
-
-def test_the_second_time_comes_from_memory_with_fewer_calls(damaged, tmp_path):
-    first, second = (sear.restore(damaged("haze+noise"), memory=tmp_path) for _ in range(2))
-    assert (first.route, second.route) == ("search", "memory")
-    assert second.tool_calls < first.tool_calls / 2
-    assert psnr(first.image, second.image) > 40
-
-
-def planted(tmp_path, image, change):
-    """Learn one photo, then tamper with its record."""
-    sear.restore(image, memory=tmp_path)
-    with Memory(tmp_path) as memory:
-        (record,) = memory.records()
-        memory.revise(record.key, lambda _: [Record.from_json(change(record.to_json()))])
-
-
-def test_a_replay_that_does_not_hold_is_searched_again_and_counted(damaged, tmp_path):
-    image = damaged("noise")
-    planted(tmp_path, image, lambda text: text.replace('"gain": ', '"gain": 9'))
-    assert sear.restore(image, memory=tmp_path).route == "search"
-    assert sum(record.failures for record in Memory(tmp_path).records()) == 1
-
-
-@pytest.mark.parametrize(("old", "new"), [("critic=", "critic=0."), ('"steps": ["', '"steps": ["gone-')])
-def test_what_another_reward_or_tool_earned_is_not_replayed(damaged, tmp_path, old, new):
-    planted(tmp_path, damaged("noise"), lambda text: text.replace(old, new))
-    assert sear.restore(damaged("noise"), memory=tmp_path).route == "search"
-
-
-def test_a_replay_that_skips_a_stage_which_pays_here_is_not_used(damaged, tmp_path):
-    image = damaged("haze+noise")
-    sear.restore(image, memory=tmp_path / "some", only="noise")
-    (partial,), key = Memory(tmp_path / "some").records(), sear.diagnose(image).fingerprint.key
-    Memory(tmp_path / "all", [replace(partial, key=key)]).close()
-    result = sear.restore(image, memory=tmp_path / "all")
-    assert result.route == "search"
-    assert "dehaze" in "".join(result.trajectory)
-
-
-def test_the_default_store_starts_from_a_starter_that_the_installed_tools_can_replay():
-    with Restorer() as restorer:
-        records = list(Memory(home() / "memory").records())
-        assert sorted(records, key=repr) == sorted(read_starter(), key=repr) != []
-        assert all(restorer._visit.__self__._current(record) for record in records)
 
 
 def test_skip_and_only_narrow_the_work(damaged, tmp_path):

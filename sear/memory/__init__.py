@@ -1,6 +1,6 @@
-"""What worked on which damage."""
+"""What happened to which damage, and what was learned from it. Nothing here touches a tool or a pixel."""
 
-from sear.memory.records import Record
+from sear.memory.opening import open_memory
 from sear.memory.store import Memory
 
-__all__ = ["Memory", "Record"]
+__all__ = ["Memory", "open_memory"]

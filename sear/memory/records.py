@@ -1,77 +1,256 @@
-"""A remembered trajectory, its statistics, and the gate that decides whether to trust it."""
+"""What a store holds. Steps are spelled as `--steps` takes them, and rewards are roughly decibels."""
 
+import hashlib
 import json
-import math
+import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
-from sear.diagnosis import Fingerprint
+from pydantic import ConfigDict, Field, TypeAdapter
 
-_RELIABLE = 0.55
-_RIVALS_KEPT = 8
+from sear.memory.damage import Damage, Fault, Level, Share
+
+FORMAT = 1
+FEATURES = 10
+CITED = 5  # episodes, by each lesson
+SKIP = ""  # the option of leaving a fault untreated
+ORDER = "order"  # the subject of a choice between two tasks, of which goes first
+_NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?"
+_SPELLING = rf"^[A-Za-z0-9][A-Za-z0-9_.-]*(:{_NUMBER})?(@{_NUMBER})?$"
+
+Spelling = Annotated[str, Field(pattern=_SPELLING)]
+Steps = tuple[Spelling, ...]
+Name = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
+Count = Annotated[int, Field(ge=0, le=10**12)]
+Amount = Annotated[float, Field(ge=-1e12, le=1e12)]
+Point = Annotated[tuple[Level, ...], Field(min_length=8, max_length=8)]
+Vote = Literal["for", "against", "abstains"]
+
+
+def tool_of(step: str) -> str:
+    return unblended(step).partition(":")[0]
+
+
+def unblended(step: str) -> str:
+    return step.partition("@")[0]
+
+
+def blend_of(step: str) -> float:
+    return float(step.partition("@")[2] or 1)
+
+
+def plain(steps: Iterable[str]) -> tuple[str, ...]:
+    """Without the blends, which suit one photo only."""
+    return tuple(map(unblended, steps))
+
+
+def listed(steps: Iterable[str]) -> str:
+    return ", ".join(steps) or "leaving it alone"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Earned:
+    """reward: the scorers, with their versions and weights. tools: the task and version of each."""
+
+    reward: str
+    tools: dict[str, tuple[Fault, str]]
+
+    def task_of(self, step: str) -> str:
+        return self.tools[tool_of(step)][0]
+
+    def stamps(self, steps: Iterable[str]) -> dict[str, tuple[str, str]]:
+        return {tool_of(step): self.tools[tool_of(step)] for step in steps if step}
+
+    def _require(self, steps: Iterable[str]) -> None:
+        if unknown := {tool_of(step) for step in steps if step} - self.tools.keys():
+            raise ValueError(f"the tool {min(unknown)} has no entry under `tools`")
 
 
 @dataclass(frozen=True)
-class Record:
-    """key, values: the fingerprint, with `values` the mean over the photos on which it succeeded.
-    versions: those of the tools and the reward that earned the statistics.
-    uses: searches that it won, and replays. failures: replays that did not hold.
-    gain: the mean reward of its successes.
+class Replay:
+    """How a workflow fared on one photo. checks: whether each step that was reached passed."""
+
+    workflow: Name
+    held: bool
+    checks: dict[Spelling, bool]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Episode(Earned):
+    """One restoration.
+
+    covered: whether memory had a workflow for the damage.
+    tried: every trajectory that was scored. steps: the winner, and rewards: what each of its steps added.
+    left: the damage that the winner left. votes, verdict: the review panel's.
+    pruned: the pitfalls that were kept out of its search.
     """
 
-    key: str
-    steps: tuple[str, ...]
-    versions: str
-    values: tuple[float, ...]
-    uses: int = 0
-    failures: int = 0
-    gain: float = 0.0
+    kind: Literal["episode"] = "episode"
+    name: Name = "0" * 12
+    damage: Damage
+    route: Literal["memory", "search"]
+    covered: bool = False
+    replay: Replay | None = None
+    tried: tuple[tuple[Steps, Amount], ...] = ()
+    steps: Steps
+    rewards: tuple[Amount, ...]
+    left: Damage | None = None
+    votes: dict[str, Vote] = field(default_factory=dict)
+    verdict: Literal["accepted", "rejected", "user's choice"] = "accepted"
+    pruned: tuple[Name, ...] = ()
+    tool_calls: Count = 0
+
+    def __post_init__(self) -> None:
+        self._require([*self.steps, *(step for steps, _ in self.tried for step in steps)])
+        if len(self.rewards) != len(self.steps):
+            raise ValueError("there must be one reward a step")
 
     @property
-    def reliability(self) -> float:
-        """The chance that the next replay holds, by Laplace's rule of succession."""
-        return (self.uses - self.failures + 1) / (self.uses + 2)
-
-    def after(self, fingerprint: Fingerprint, gain: float | None) -> "Record":
-        """With one more use; no `gain` means a failure."""
-        if gain is None:
-            return replace(self, uses=self.uses + 1, failures=self.failures + 1)
-        weight = 1 / (self.uses - self.failures + 1)
-        values = tuple(
-            round(old + weight * (new - old), 3)
-            for old, new in zip(self.values, fingerprint.values, strict=True)
-        )
-        return replace(
-            self, uses=self.uses + 1, values=values, gain=round(self.gain + weight * (gain - self.gain), 3)
-        )
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, text: str | bytes) -> "Record":
-        """Raises ValueError, KeyError or TypeError on anything but a record."""
-        fields: dict[str, Any] = json.loads(text)
-        steps, values = tuple(map(str, fields["steps"])), tuple(map(float, fields["values"]))
-        counts = int(fields["uses"]), int(fields["failures"])
-        return cls(str(fields["key"]), steps, str(fields["versions"]), values, *counts, float(fields["gain"]))
+    def gain(self) -> float:
+        return sum(self.rewards)
 
 
-def reliable(records: Iterable[Record], fingerprint: Fingerprint) -> list[Record]:
-    """The gate: those worth replaying, first the ones earned on the most similar damage."""
-    passed = [record for record in records if record.reliability >= _RELIABLE]
-    return sorted(
-        passed, key=lambda record: (math.dist(record.values, fingerprint.values) + 0.05) / record.reliability
-    )
+@dataclass(frozen=True)
+class Link:
+    """A workflow's step: its mean reward, and how often it was checked in a replay, and passed."""
+
+    step: Spelling
+    reward: Amount = 0.0
+    checked: Count = 0
+    passed: Count = 0
 
 
-def updated(
-    records: list[Record], used: Record, fingerprint: Fingerprint, gain: float | None
-) -> list[Record]:
-    """One fingerprint's records after a use. The weakest rivals give way, and so does an older version."""
-    same = [record for record in records if (record.steps, record.versions) == (used.steps, used.versions)]
-    rivals = sorted(
-        (record for record in records if record.steps != used.steps), key=lambda record: -record.reliability
-    )
-    return [(same[0] if same else used).after(fingerprint, gain), *rivals[: _RIVALS_KEPT - 1]]
+@dataclass(frozen=True, kw_only=True)
+class Workflow(Earned):
+    """A trajectory for a pattern of faults.
+
+    low, high: the corners of the fingerprints on which it succeeded.
+    trust: its success rate, with recent uses weighing most.
+    rivals: the tools, as NAME=VERSION, that have had their chance against it.
+    episodes: the one that it came from, then its latest successes.
+    """
+
+    kind: Literal["workflow"] = "workflow"
+    faults: Annotated[tuple[Fault, ...], Field(max_length=8)]
+    links: tuple[Link, ...]
+    low: Point
+    high: Point
+    successes: Count = 0
+    failures: Count = 0
+    trust: Share = 0.7
+    origin: Literal["use", "widening", "deepening", "new tool"] = "use"
+    rivals: tuple[str, ...] = ()
+    episodes: tuple[Name, ...] = ()
+
+    def __post_init__(self) -> None:
+        self._require(self.steps)
+        if len({self.task_of(step) for step in self.steps}) < len(self.steps):
+            raise ValueError("a workflow treats each fault once")
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        return tuple(link.step for link in self.links)
+
+    @property
+    def gain(self) -> float:
+        return sum(link.reward for link in self.links)
+
+    @property
+    def pattern(self) -> str:
+        return "+".join(self.faults)
+
+    @property
+    def name(self) -> str:
+        return digest(self.reward, self.tools, self.faults, self.steps)
+
+    @property
+    def key(self) -> str:
+        return f"{self.pattern}/{self.name}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Duel(Earned):
+    """A piece of the prior: the sums for regressing the margin between two options on the damage.
+
+    subject: the task that the options treat; or ORDER, and then they are tasks.
+    xx: the upper triangle of the features' products. xy, yy: those with the margin.
+    """
+
+    kind: Literal["duel"] = "duel"
+    subject: Fault | Literal["order"]
+    options: tuple[str, str]
+    xx: Annotated[tuple[Amount, ...], Field(min_length=55, max_length=55)] = (0.0,) * 55
+    xy: Annotated[tuple[Amount, ...], Field(min_length=FEATURES, max_length=FEATURES)] = (0.0,) * FEATURES
+    yy: Amount = 0.0
+
+    @property
+    def count(self) -> int:
+        return round(self.xx[0])
+
+    @property
+    def key(self) -> str:
+        return f"{self.subject}/{digest(self.reward, self.tools, self.options)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pitfall(Earned):
+    """How an option fares at one severity of a fault. Repeated losses make it a rule.
+
+    option: a step for `fault`; or, if `early`, another task, done before it.
+    company: the other faults that were there at every loss.
+    streak: losses since its last win. cost: the mean loss. untested: searches that it was kept out of.
+    """
+
+    kind: Literal["pitfall"] = "pitfall"
+    fault: Fault
+    severity: Annotated[int, Field(ge=0, le=4)]
+    option: Spelling
+    early: bool = False
+    company: tuple[Fault, ...] = ()
+    wins: Count = 0
+    losses: Count = 0
+    streak: Count = 0
+    cost: Amount = 0.0
+    untested: Count = 0
+    episodes: tuple[Name, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return digest(self.reward, self.tools, self.fault, self.severity, self.option, self.early)
+
+    @property
+    def key(self) -> str:
+        return f"{self.fault}/{self.name}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overruling:
+    """A user's choice over an episode's winner. It outlives the episode, and any change of reward."""
+
+    kind: Literal["overruling"] = "overruling"
+    episode: Name
+    number: Count = 0
+    damage: Damage
+    rejected: Steps
+    chosen: Steps
+
+    def __post_init__(self) -> None:
+        for step in self.chosen:
+            if not re.fullmatch(_SPELLING, step) or not 0 < blend_of(step) <= 1:
+                raise ValueError(f"the step {step!r} is not NAME[:STRENGTH][@BLEND], with a blend in (0, 1]")
+
+    @property
+    def key(self) -> str:
+        return f"{self.damage.pattern}/{self.episode}"
+
+
+Lesson = Workflow | Duel | Pitfall | Overruling
+Record = Episode | Lesson
+RECORD: TypeAdapter[Record] = TypeAdapter(
+    Annotated[Record, Field(discriminator="kind")], config=ConfigDict(extra="forbid", allow_inf_nan=False)
+)

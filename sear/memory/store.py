@@ -1,83 +1,218 @@
-"""The LMDB store: one entry a fingerprint, holding its records as JSON Lines."""
+"""The store's interface. Every method is one transaction, and takes and returns plain values."""
 
-import os
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+import contextlib
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
 
-import lmdb
+from pydantic import ValidationError
 
-from sear.errors import StoreError
-from sear.memory.records import Record
+from sear.diagnosis import DEGRADATIONS
+from sear.errors import StoreError, UsageError
+from sear.memory import forgetting, journal, pitfalls, transfer, writeback
+from sear.memory.damage import Damage, faults_in
+from sear.memory.database import Database
+from sear.memory.records import (
+    ORDER,
+    RECORD,
+    Duel,
+    Episode,
+    Lesson,
+    Overruling,
+    Pitfall,
+    Record,
+    Workflow,
+    digest,
+)
+from sear.memory.tables import Tables
 
-FORMAT = 1
-_FORMAT_KEY = b"format"
-_PREFIX = b"fingerprint/"
-_FIRST_MAP = 1 << 20
-_WAY_OUT = "It was left as it is; use --memory with another folder, or --no-memory"
 Answer = TypeVar("Answer")
+log = logging.getLogger("sear")
 
 
-class _Handle:
-    """LMDB allows one handle a store in a process, and no resizing while a transaction is open."""
+@dataclass(frozen=True)
+class Recollection:
+    """What bears on one photo's damage."""
 
-    def __init__(self, path: Path) -> None:
-        self.environment = lmdb.open(str(path), map_size=_FIRST_MAP, lib_version=0)
-        self.lock = threading.Lock()
-
-
-_handles: WeakValueDictionary[Path, _Handle] = WeakValueDictionary()
-_opening = threading.Lock()
+    workflows: Sequence[Workflow] = ()
+    duels: Sequence[Duel] = ()
+    pitfalls: Sequence[Pitfall] = ()
+    overrulings: Sequence[Overruling] = ()
 
 
 class Memory:
     """Any number of runs may share a store. A new one starts with the records of `starter`."""
 
-    def __init__(self, path: Path, starter: Iterable[Record] = ()) -> None:
-        self.path = path
-        self._handle: _Handle | None = None
-        try:
-            if path.is_file():
-                raise self._error("must be a folder, and this is a file")
-            path.mkdir(parents=True, exist_ok=True)
-            if not all(map(_writable, (path, *path.glob("*.mdb")))):
-                raise self._error("is read-only")
-            with _opening:
-                self._handle = _handles.get(path.resolve()) or _handles.setdefault(
-                    path.resolve(), _Handle(path)
-                )
-            self._check_length()
-            if self._transact(self._is_new):
-                self._transact(lambda txn: self._begin(txn, starter), write=True)
-        except (OSError, lmdb.Error) as error:
-            self.close()
-            cause = (
-                "is damaged, or is no store" if isinstance(error, lmdb.InvalidError) else "cannot be opened"
+    def __init__(self, path: Path, starter: Iterable[Record] = (), capacity: int = 100_000) -> None:
+        self._crops, self._capacity = path / "crops", capacity
+        first: list[Record] = []
+
+        def fill(txn: Any) -> None:
+            first.extend([] if first else starter)  # kept, since the transaction may be run again
+            transfer.merge(Tables(txn), first)
+
+        self._database = Database(path, fill)
+
+    def recall(self, damage: Damage, reward: str) -> Recollection:
+        """It reads no episode, so its cost does not grow with them."""
+        present = set(damage.severities)
+
+        def near(pattern: str, _: str) -> bool:
+            return len(faults_in(pattern) ^ present) <= 2
+
+        def due(subject: str, _: str) -> bool:
+            return subject in damage.faults or subject == ORDER
+
+        def look(tables: Tables) -> Recollection:
+            rules = filter(pitfalls.is_rule, tables.all(Pitfall, due))
+            return Recollection(
+                [workflow for workflow in tables.all(Workflow, near) if workflow.reward == reward],
+                [duel for duel in tables.all(Duel, due) if duel.reward == reward],
+                [rule for rule in rules if rule.reward == reward and pitfalls.applies(rule, damage)],
+                [ruling for ruling in tables.all(Overruling, near) if ruling.damage.resembles(damage)],
             )
-            raise self._error(f"{cause} ({getattr(error, 'strerror', None) or error})") from error
-        except StoreError:
-            self.close()
-            raise
 
-    def recall(self, key: str) -> list[Record]:
-        return self._transact(lambda txn: _decode(txn.get(_PREFIX + key.encode(), b"")))
+        return self._read(look)
 
-    def revise(self, key: str, change: Callable[[list[Record]], list[Record]]) -> None:
-        """Read, change and write a fingerprint's records in one transaction."""
-        name = _PREFIX + key.encode()
-        self._transact(lambda txn: txn.put(name, _encode(change(_decode(txn.get(name, b""))))), write=True)
+    def insert(self, episode: Episode, rivals: Sequence[str] = (), crops: bytes | None = None) -> str:
+        """Learn from an episode, and return its name.
 
-    def records(self) -> Iterator[Record]:
-        yield from self._transact(
-            lambda txn: [r for k, v in txn.cursor() if k.startswith(_PREFIX) for r in _decode(v)]
+        rivals: the tools that it could choose from, as NAME=VERSION. crops: its proxy, for `evolve`.
+        """
+
+        def write(tables: Tables) -> str:
+            named = replace(episode, name=digest(tables.counter("clock"), repr(episode)))
+            tables.add_episode(named)
+            writeback.write_back(tables, named, rivals)
+            if crops:
+                writeback.add_case(tables, named)
+            writeback.trim(tables, self._capacity)
+            return named.name
+
+        _check(episode)
+        name = self._write(write)
+        if crops:
+            try:
+                self._crops.mkdir(exist_ok=True)
+                (self._crops / f"{name}.npz").write_bytes(crops)
+            except OSError as error:
+                log.warning("%s: crops cannot be kept (%s)", self._crops, error.strerror)
+        return name
+
+    def query(self, faults: Mapping[str, Sequence[int]] | None = None, limit: int = 2000) -> list[Episode]:
+        """The latest episodes that had each of these faults at one of the severities given for it."""
+        wanted = [(DEGRADATIONS.index(fault), each) for fault, each in (faults or {}).items()]
+        return self._read(
+            lambda t: list(islice(t.episodes(lambda key: all(int(key[i]) in s for i, s in wanted)), limit))
         )
 
+    def episode(self, name: str) -> Episode | None:
+        return self._read(lambda tables: tables.episode(name))
+
+    def lessons(self) -> list[Lesson]:
+        return self._read(forgetting.lessons)
+
+    def counts(self) -> dict[str, int]:
+        return self._read(Tables.counts)
+
+    def overrule(self, episode: str, chosen: Sequence[str]) -> None:
+        """Record that a user preferred these steps to the episode's winner; none stand for the original.
+
+        It replaces an earlier overruling of the episode, and choosing the winner itself retracts that.
+        """
+
+        def write(tables: Tables) -> None:
+            if not (known := tables.episode(episode)):
+                raise UsageError(f"memory holds no episode named {episode!r}")
+            try:
+                ruling = Overruling(
+                    episode=episode,
+                    number=int(tables.tick()),
+                    damage=known.damage,
+                    rejected=known.steps,
+                    chosen=tuple(chosen),
+                )
+            except ValueError as error:
+                raise UsageError(str(error)) from error
+            (tables.delete if ruling.chosen == known.steps else tables.put)(ruling)
+            writeback.trim(tables, self._capacity)
+
+        if isinstance(chosen, str):
+            raise UsageError(f"the steps must be a list, not the text {chosen!r}")
+        self._write(write)
+
+    def retract(self, episode: str) -> bool:
+        """Undo an overruling, and say whether there was one."""
+
+        def write(tables: Tables) -> bool:
+            if ruling := tables.named(Overruling, episode):
+                tables.delete(ruling)
+            return ruling is not None
+
+        return self._write(write)
+
+    def cases(self) -> list[Episode]:
+        """The episodes whose crops are kept."""
+        return self._read(lambda t: [e for _, _, name in t.cases().values() if (e := t.episode(name))])
+
+    def crops(self, episode: str) -> bytes | None:
+        with contextlib.suppress(OSError):
+            return (self._crops / f"{episode}.npz").read_bytes() if self.episode(episode) else None
+        return None
+
+    def amend(self, removed: Sequence[Lesson], added: Sequence[Lesson], *, undoable: bool = True) -> None:
+        """Change the lessons, as a rule in a way that `roll_back` can undo."""
+        for lesson in added:
+            _check(lesson)
+        self._write(lambda tables: journal.amend(tables, removed, added, undoable))
+
+    def roll_back(self) -> journal.Evolution:
+        return self._write(journal.roll_back)
+
+    def export(self) -> list[Record]:
+        return self._read(lambda tables: [*forgetting.lessons(tables), *list(tables.episodes())[::-1]])
+
+    def merge(self, records: Sequence[Record]) -> dict[str, int]:
+        """Take in an export's records, and return how many of each kind were new or better founded."""
+
+        def write(tables: Tables) -> dict[str, int]:
+            taken = transfer.merge(tables, records)
+            writeback.trim(tables, self._capacity)
+            return taken
+
+        return self._write(write)
+
+    def forget(
+        self,
+        names: Sequence[str] = (),
+        tools: Sequence[str] = (),
+        *,
+        crops: bool = False,
+        everything: bool = False,
+    ) -> dict[str, int]:
+        """Episodes, workflows or pitfalls by name; what tools earned; or every crop. Return what went."""
+
+        def write(tables: Tables) -> dict[str, int]:
+            before = tables.counts()
+            forgetting.forget_named(tables, names)
+            for tool in dict.fromkeys(tools):
+                forgetting.forget_tool(tables, tool)
+            if crops or everything:
+                tables.drop_cases(list(tables.cases()))
+                tables.dropped += [path.stem for path in self._crops.glob(f"{'[0-9a-f]' * 12}.npz")]
+            if everything:
+                forgetting.forget_all(tables)
+            return {
+                kind: before[kind] - left for kind, left in tables.counts().items() if left < before[kind]
+            }
+
+        return self._write(write)
+
     def close(self) -> None:
-        """The file closes with the last `Memory` that uses it."""
-        self._handle = None
+        self._database.close()
 
     def __enter__(self) -> "Memory":
         return self
@@ -85,66 +220,25 @@ class Memory:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _check_length(self) -> None:
-        """Reading a page beyond the end of a cut file would kill the process with SIGBUS."""
-        assert self._handle
-        pages = self._handle.environment.info()["last_pgno"] + 1
-        if (self.path / "data.mdb").stat().st_size < pages * self._handle.environment.stat()["psize"]:
-            raise self._error("is damaged (its file was cut short)")
+    def _read(self, work: Callable[[Tables], Answer]) -> Answer:
+        return self._database.transact(lambda txn: work(Tables(txn)))
 
-    def _is_new(self, txn: Any) -> bool:
-        version = txn.get(_FORMAT_KEY)
-        if version is None and txn.cursor().first():
-            raise self._error("is another program's database")
-        if version is not None and int(version) != FORMAT:
-            raise self._error(f"has format {int(version)}, from a newer SEAR (this one reads {FORMAT})")
-        return version is None
-
-    def _begin(self, txn: Any, starter: Iterable[Record]) -> None:
-        if not self._is_new(txn):  # another run was quicker
-            return
-        txn.put(_FORMAT_KEY, b"%d" % FORMAT)
-        for key, records in groupby(
-            sorted(starter, key=lambda record: record.key), lambda record: record.key
-        ):
-            txn.put(_PREFIX + key.encode(), _encode(records))
-
-    def _transact(self, work: Callable[[Any], Answer], *, write: bool = False) -> Answer:
-        if self._handle is None:
-            raise StoreError(f"{self.path}: the memory store is closed")
-        environment = self._handle.environment
-        with self._handle.lock:
-            while True:
-                try:
-                    with environment.begin(write=write) as txn:
-                        return work(txn)
-                except lmdb.MapFullError:
-                    environment.set_mapsize(2 * environment.info()["map_size"])
-                except lmdb.MapResizedError:  # another process grew it
-                    environment.set_mapsize(0)
-                except (
-                    lmdb.CorruptedError,
-                    lmdb.PageNotFoundError,
-                    ValueError,
-                    KeyError,
-                    TypeError,
-                ) as error:
-                    raise self._error(f"is damaged ({error})") from error
-                except lmdb.Error as error:
-                    raise self._error(f"cannot be {'written' if write else 'read'} ({error})") from error
-
-    def _error(self, problem: str) -> StoreError:
-        return StoreError(f"{self.path}: the memory store {problem}. {_WAY_OUT}")
+    def _write(self, work: Callable[[Tables], Answer]) -> Answer:
+        answer, tables = self._database.transact(lambda txn: (work(t := Tables(txn)), t), write=True)
+        for path in (self._crops / f"{name}.npz" for name in tables.dropped if name.isalnum()):
+            try:
+                path.unlink(missing_ok=True)
+            except OSError as error:
+                raise StoreError(f"{path}: cannot be deleted ({error.strerror})") from error
+        return answer
 
 
-def _writable(path: Path) -> bool:
-    """A cleared write bit is respected even by root, who could ignore it."""
-    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
-
-
-def _decode(entry: bytes) -> list[Record]:
-    return [Record.from_json(line) for line in entry.splitlines()]
-
-
-def _encode(records: Iterable[Record]) -> bytes:
-    return "\n".join(record.to_json() for record in records).encode()
+def _check(record: Record) -> None:
+    """What could not be read back must never be written."""
+    try:
+        RECORD.validate_json(RECORD.dump_json(record, warnings=False))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(
+            f"memory cannot hold {first['input']!r} in this {record.kind}: {first['msg']}"
+        ) from error

@@ -1,48 +1,56 @@
+import inspect
 import os
+import pickle
 import subprocess
 import sys
 
 import lmdb
 import pytest
 
-from sear import StoreError
-from sear.diagnosis import Fingerprint
-from sear.memory import Memory, Record
-from sear.memory.records import reliable, updated
+from sear import StoreError, UsageError
+from sear.memory import Memory, writeback
+from sear.memory.damage import Damage
+from sear.memory.records import Episode, Workflow
 
-HERE = Fingerprint("2", (2.0,))
-RECORD = Record("2", ("denoise",), "v1", (2.0,))
-COUNTER = """
-import sys, pathlib
-from sear.diagnosis import Fingerprint
-from sear.memory import Memory, Record
-from sear.memory.records import updated
-memory, used = Memory(pathlib.Path(sys.argv[1])), Record("2", ("denoise",), "v1", (2.0,))
-for i in range(40):
-    memory.revise("2", lambda records: updated(records, used, Fingerprint("2", (2.0,)), 1.0))
-    memory.revise(sys.argv[2] + str(i), lambda records: [Record("big", ("x" * 50000,), "", ())])
+NOISE = Damage({"noise": (1.0, 2.0)})
+WRITER = """
+import pathlib, pickle, sys
+from sear.memory import Memory
+memory, episode = Memory(pathlib.Path(sys.argv[1])), pickle.loads(bytes.fromhex(sys.argv[2]))
+for _ in range(40):
+    memory.insert(episode)
 """
+
+
+def episode(tool="denoise", damage=NOISE, attempts=0):
+    tried = (((), 0.0), *[((tool,), 1.0)] * attempts)
+    tools = {tool: ("noise", "1")}
+    return Episode(
+        reward="r", tools=tools, damage=damage, route="search", tried=tried, steps=(tool,), rewards=(1.0,)
+    )
 
 
 def filled(path):
     with Memory(path) as memory:
-        for i in range(50):
-            memory.revise(str(i), lambda _: [RECORD] * 40)
+        for _ in range(20):
+            memory.insert(episode(attempts=200))
     return path / "data.mdb"
 
 
 def test_a_starter_fills_only_a_new_store(tmp_path):
-    Memory(tmp_path, [RECORD]).close()
-    with Memory(tmp_path, [Record("3", ("x",), "", ())]) as memory, Memory(tmp_path) as again:
-        assert list(memory.records()) == again.recall("2") == [RECORD]
+    Memory(tmp_path, [episode()]).close()
+    with Memory(tmp_path, [episode("other")]) as memory, Memory(tmp_path) as again:
+        assert memory.export() == again.query() == [episode()]
 
 
 def test_two_runs_share_a_store_and_grow_it_without_losing_a_write(tmp_path):
+    big = pickle.dumps(episode("x" * 20000, attempts=1)).hex()
     with Memory(tmp_path) as memory:
-        runs = [subprocess.Popen([sys.executable, "-c", COUNTER, tmp_path, name]) for name in "ab"]
+        runs = [subprocess.Popen([sys.executable, "-c", WRITER, tmp_path, big]) for _ in range(2)]
         assert [run.wait() for run in runs] == [0, 0]
-        assert memory.recall("2")[0].uses == 80
-        assert len(list(memory.records())) == 81
+        known = memory.recall(NOISE, "r")
+        assert known.workflows[0].successes == known.duels[0].count == 80
+        assert len({episode.name for episode in memory.query()}) == 80
     assert (tmp_path / "data.mdb").stat().st_size > 4e6
 
 
@@ -56,6 +64,11 @@ def foreign(data):
         txn.delete(b"format")
 
 
+def unreleased(data):
+    with lmdb.open(str(data.parent)) as environment, environment.begin(write=True) as txn:
+        txn.put(b"fingerprint/30000000", b'{"key": "30000000"}')
+
+
 def scrambled(data):
     content = data.read_bytes()
     data.write_bytes(content[:8192] + b"\x5a" * (len(content) - 8192))
@@ -66,6 +79,7 @@ def scrambled(data):
     [
         (newer, "newer SEAR"),
         (foreign, "another program's"),
+        (unreleased, "delete the folder"),
         (scrambled, "damaged"),
         (lambda data: data.write_bytes(b"not a database" * 1000), "damaged"),
         (lambda data: os.truncate(data, 3 * 4096), "cut short"),
@@ -81,19 +95,64 @@ def test_an_unusable_store_is_explained_and_left_as_it_is(tmp_path, spoil, cause
     assert data.read_bytes() == before
 
 
-def test_the_gate_opens_after_a_success_and_shuts_after_a_failure():
-    assert not reliable([RECORD], HERE)
-    records = updated([], RECORD, HERE, 3.0)
-    assert reliable(records, HERE)[0].gain == 3
-    assert not reliable(updated(records, RECORD, HERE, None), HERE)
+def test_a_record_that_cannot_be_read_is_reported_as_damage(tmp_path):
+    data = filled(tmp_path)
+    data.write_bytes(data.read_bytes().replace(b'"trust":', b'"trash":'))
+    with pytest.raises(StoreError, match="is damaged"):
+        Memory(tmp_path).recall(NOISE, "r")
 
 
-def test_the_rival_earned_on_the_nearest_damage_comes_first():
-    far = Fingerprint("2", (2.4,))
-    records = updated(updated([], RECORD, HERE, 1), Record("2", ("wavelet",), "v1", far.values), far, 1)
-    assert [reliable(records, f)[0].steps for f in (HERE, far)] == [("denoise",), ("wavelet",)]
+def test_a_folder_of_something_else_is_refused_and_untouched(tmp_path):
+    (tmp_path / "holiday.jpg").touch()
+    with pytest.raises(StoreError, match=r"folder of its own.*holiday\.jpg"):
+        Memory(tmp_path)
+    assert list(tmp_path.iterdir()) == [tmp_path / "holiday.jpg"]
+    (tmp_path / "holiday.jpg").rename(tmp_path / ".DS_Store")
+    assert Memory(tmp_path).counts()["episode"] == 0
 
 
-def test_a_new_version_starts_its_statistics_afresh():
-    records = updated(updated([], RECORD, HERE, 1), Record("2", ("denoise",), "v2", (2.0,)), HERE, 5)
-    assert [(r.versions, r.uses, r.gain) for r in records] == [("v2", 1, 5)]
+def test_the_oldest_episodes_give_way_with_their_crops_and_the_lessons_stay(tmp_path):
+    with Memory(tmp_path, capacity=3) as memory:
+        names = [memory.insert(episode(), crops=b"pixels") for _ in range(5)]
+        assert [episode.name for episode in memory.query()] == names[:1:-1]
+        assert {path.stem for path in (tmp_path / "crops").iterdir()} == set(names[2:])
+        assert memory.episode(names[0]) is None
+        assert memory.lessons()[0].successes == 5
+
+
+def test_crops_rivals_and_lessons_are_bounded(tmp_path, monkeypatch):
+    with Memory(tmp_path) as memory:
+        for number in range(12):
+            memory.insert(episode(f"tool{number}"), crops=b"pixels")
+        assert (memory.counts()["workflow"], len(list((tmp_path / "crops").iterdir()))) == (8, 4)
+        monkeypatch.setitem(writeback._BOUNDS, Workflow, (5, lambda workflow: workflow.successes))
+        memory.insert(episode("tool11"))
+        assert memory.counts()["workflow"] == 5
+        assert ("tool11",) in [workflow.steps for workflow in memory.recall(NOISE, "r").workflows]
+
+
+def test_what_could_not_be_read_back_is_not_written(tmp_path):
+    with Memory(tmp_path) as memory:
+        with pytest.raises(UsageError, match="cannot hold"):
+            memory.insert(episode(damage=Damage({"noise": (1.0, float("nan"))})))
+        assert memory.export() == []
+
+
+def test_every_method_can_be_forwarded_to_another_process(tmp_path):
+    memory = Memory(tmp_path)
+    name = memory.insert(episode(attempts=1), crops=b"pixels")
+    calls = {
+        "recall": (NOISE, "r"),
+        "insert": (episode(),),
+        "episode": (name,),
+        "crops": (name,),
+        "overrule": (name, ()),
+        "retract": (name,),
+        "amend": (memory.lessons(), []),
+        "merge": (memory.export(),),
+        "forget": ([name],),
+    }
+    methods = [name for name, _ in inspect.getmembers(memory) if not name.startswith("_") and name != "close"]
+    for method in sorted(methods, key=lambda method: method == "forget"):
+        answer = getattr(memory, method)(*pickle.loads(pickle.dumps(calls.get(method, ()))))
+        assert pickle.loads(pickle.dumps(answer)) == answer

@@ -1,0 +1,1 @@
+"""Memory at work on pictures: replaying, guiding a search, reviewing the result, and evolving."""

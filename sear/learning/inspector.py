@@ -1,0 +1,58 @@
+"""The looks that learning takes at a trajectory, beyond its reward. None of them runs a tool again."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from sear.assessors import Diagnoser, Scorer
+from sear.diagnosis import Diagnosis
+from sear.errors import PhotoError
+from sear.proxy import Proxy
+from sear.reward.hybrid import Reward
+from sear.tool import Trajectory
+from sear.workbench import Workbench
+
+
+class Inspector:
+    def __init__(
+        self, bench: Workbench, scorers: Sequence[tuple[Scorer, float]], diagnoser: Diagnoser
+    ) -> None:
+        self._bench, self._scorers, self._diagnoser = bench, scorers, diagnoser
+
+    def share(self, trajectory: Trajectory) -> float:
+        """How much of the last step's change was right."""
+        before, after = self._bench.proxy(trajectory[:-1]), self._bench.proxy(trajectory)
+        return Reward(self._scorers, self._bench.source).share(before, after)
+
+    def diagnosis(self, trajectory: Trajectory, scale: int) -> Diagnosis:
+        """Of what the steps leave, before an enlargement by `scale`."""
+        proxy = self._bench.proxy(trajectory)
+        try:
+            return Diagnosis(dict(self._diagnoser.diagnose(replace(proxy, plain=proxy.crops), scale)))
+        except Exception as error:
+            raise PhotoError(
+                f"the diagnoser {self._diagnoser.name} raised {type(error).__name__}: {error}"
+            ) from error
+
+    def crops(self) -> bytes:
+        """The untouched proxy at 8 bits, for `unpacked`."""
+        source, file = self._bench.source, io.BytesIO()
+        crops, overview = ((255 * p).round().byte().cpu().numpy() for p in (source.crops, source.overview))
+        np.savez(
+            file, crops=crops, overview=overview, windows=source.windows.cpu().numpy(), margin=source.margin
+        )
+        return file.getvalue()
+
+
+def unpacked(data: bytes) -> Proxy | None:
+    """None if the file is damaged."""
+    try:
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            crops, overview = (torch.from_numpy(arrays[name]) / 255 for name in ("crops", "overview"))
+            return Proxy(crops, torch.from_numpy(arrays["windows"]), overview, crops, int(arrays["margin"]))
+    except (ValueError, KeyError, EOFError, OSError, zipfile.BadZipFile):
+        return None

@@ -1,0 +1,184 @@
+"""One photo's dealings with memory: replay, or a guided search; then the review and the write-back."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from sear.diagnosis import Diagnosis
+from sear.learning import panel
+from sear.learning.advice import Advice
+from sear.learning.inspector import Inspector
+from sear.learning.mechanisms import Mechanisms
+from sear.learning.retrieval import Candidate, retrieve
+from sear.learning.toolbox import Toolbox, offered_by, stamps
+from sear.learning.walk import Walk
+from sear.memory import Memory, pitfalls, workflows
+from sear.memory.damage import Damage
+from sear.memory.overrulings import preference
+from sear.memory.prior import Prior
+from sear.memory.records import Episode, Replay, listed, plain
+from sear.planning.agenda import Agenda, Move, Skip, steps_in, treated_by
+from sear.planning.problem import Node
+from sear.search import Guide, judged, plan
+from sear.settings import Settings
+from sear.tool import Trajectory, spelled
+from sear.workbench import Workbench
+
+# A search's share of the usual rollouts halves at this many episodes on its faults, down to a floor.
+_HALVED_AT, _LEAST_BUDGET = 4, 0.3
+_REPLANNING = 0.3  # of that, for the stages that a failed replay leaves
+_GONE = 0.2
+_RECALLED = 3
+_CROPS_UNTIL = 4  # successes of a workflow
+
+
+class Visit:
+    """This one, for runs without memory, only searches."""
+
+    def __init__(self, bench: Workbench, diagnosis: Diagnosis, agenda: Agenda, settings: Settings) -> None:
+        self.bench, self.diagnosis, self.agenda, self.settings = bench, diagnosis, agenda, settings
+
+    def replay(self) -> list[Trajectory]:
+        """The contestants, led by a remembered trajectory that holds on this photo; or nothing."""
+        return []
+
+    def recalled(self) -> list[str]:
+        """What memory knows of such damage, in sentences."""
+        return []
+
+    def search(self, agenda: Agenda) -> Node[Move]:
+        return plan(self.bench, agenda, self.settings)
+
+    def learn(self, ranking: list[Trajectory], winner: Trajectory) -> str | None:
+        """Record the episode, and return its name. `winner` is the first of `ranking` that ran whole."""
+        return None
+
+
+class Remembering(Visit):
+    """It calls the store twice: to recall, and to insert."""
+
+    def __init__(
+        self, visit: Visit, memory: Memory, toolbox: Toolbox, inspector: Inspector, mechanisms: Mechanisms
+    ) -> None:
+        super().__init__(visit.bench, visit.diagnosis, visit.agenda, visit.settings)
+        self._memory, self._toolbox, self._inspector, self._using = memory, toolbox, inspector, mechanisms
+        self._damage = Damage.of(self.diagnosis, (stage.task for stage in self.agenda.stages))
+        self._known = known = memory.recall(self._damage, toolbox.reward)
+        duels = [duel for duel in known.duels if mechanisms.prior and not toolbox.outdated(duel)]
+        self._rules = [rule for rule in known.pitfalls if mechanisms.pitfalls and not toolbox.outdated(rule)]
+        self._prior = Prior(duels, self._damage)
+        advice = Advice(self.agenda, self._prior, self._rules)
+        self._candidates: list[Candidate] = retrieve(
+            known.workflows, known.overrulings, self._damage, advice, toolbox, mechanisms
+        )
+        self._walk = Walk(self.bench, inspector, advice, mechanisms)
+        self._replayed: Candidate | None = None
+        self._tree: Node[Move] | None = None
+        self._obeyed = False
+
+    def replay(self) -> list[Trajectory]:
+        least = [self.agenda.least]
+        if (chosen := self._users_choice()) is not None:
+            self._obeyed = True
+            self.bench.note(f"follows what you chose for similar photos: {listed(spelled(chosen))}")
+            return list(dict.fromkeys([chosen, *filter(self.bench.viable, least)]))
+        if not (self._candidates and self._using.workflows):
+            return []
+        self._replayed = self._candidates[0]
+        if not self._walk.follow(self._replayed):
+            return []
+        ranking = judged(
+            self.bench, list(dict.fromkeys([self._walk.done, *filter(self.bench.viable, least)]))
+        )
+        return ranking if ranking[0] == self._walk.done else []
+
+    def recalled(self) -> list[str]:
+        known = {c.workflow.name: c.workflow for c in self._candidates if c.workflow}
+        failed = self._walk.failed
+        return [
+            *map(workflows.sentence, list(known.values())[:_RECALLED]),
+            *map(pitfalls.sentence, self._rules[:_RECALLED]),
+            *([f"{failed} has just failed on this photo"] if failed else []),
+        ]
+
+    def search(self, agenda: Agenda) -> Node[Move]:
+        advice = Advice(agenda, self._prior, self._rules)
+        budget = max(_LEAST_BUDGET, _HALVED_AT / (_HALVED_AT + advice.experience()))
+        if self._walk.failed and self._using.replanning:
+            guide = self._reflected(advice, budget)
+        else:
+            guide = Guide(partial(advice.moves, retesting=True), (), budget)
+        self._tree = plan(self.bench, agenda, self.settings, guide)
+        if not self._tree.visits:  # Everything that memory left open was a dead end.
+            self._tree = super().search(agenda)
+        return self._tree
+
+    def learn(self, ranking: list[Trajectory], winner: Trajectory) -> str | None:
+        episode = self._episode(ranking, winner)
+        if self._obeyed:
+            return self._memory.insert(replace(episode, verdict="user's choice"))
+        if self._using.panel:
+            episode = self._reviewed(episode, winner)
+        if winner != ranking[0]:  # What the proxy taught did not hold at full size.
+            episode = replace(episode, verdict="rejected")
+        used = self._replayed.workflow if self._replayed else None
+        if used and self._replayed:
+            same = plain(episode.steps) == spelled(self._replayed.trajectory)
+            held = episode.verdict == "accepted" and (same or not (self._tree or self._walk.beaten))
+            episode = replace(episode, replay=Replay(used.name, held, self._walk.checks))
+        routine = used and episode.replay and episode.replay.held and used.successes >= _CROPS_UNTIL
+        crops = self._inspector.crops() if self.settings.memory_crops and not routine else None
+        return self._memory.insert(episode, offered_by(self.agenda), crops)
+
+    def _users_choice(self) -> Trajectory | None:
+        if (steps := preference(self._known.overrulings)) is None:
+            return None
+        chosen = self._toolbox.fitted(steps, self.agenda) if steps else self.agenda.least
+        return chosen if chosen is not None and self.bench.viable(chosen) else None
+
+    def _reflected(self, advice: Advice, budget: float) -> Guide:
+        """Diagnose what the good steps left, and search the stages that are still wanted."""
+        done, failed, stages = self._walk.done, self._walk.failed, advice.agenda.stages
+        left = [stage.task for stage in stages if stage.task not in treated_by(done)]
+        now = self._second_opinion(done)
+        gone = [task for task in left if now and task != "low_resolution" and now.probability(task) < _GONE]
+
+        def moves(prefix: tuple[Move, ...]) -> Sequence[Move]:
+            return sorted(advice.moves(prefix), key=lambda move: move == failed and steps_in(prefix) == done)
+
+        share = budget * _REPLANNING * max(1, len(left) - len(gone)) / len(stages)
+        return Guide(moves, (*done, *map(Skip, gone)), share)
+
+    def _second_opinion(self, trajectory: Trajectory) -> Damage | None:
+        before_enlarging = tuple(step for step in trajectory if step.tool.scale == 1)
+        if not before_enlarging or before_enlarging != trajectory[: len(before_enlarging)]:
+            return None
+        scale = math.prod(step.tool.scale for step in self.agenda.least)
+        tasks = self._damage.faults.keys() - {"low_resolution"}
+        return Damage.of(self._inspector.diagnosis(before_enlarging, scale), tasks)
+
+    def _episode(self, ranking: list[Trajectory], winner: Trajectory) -> Episode:
+        searched = map(steps_in, self._tree.ranked()) if self._tree else ()
+        tried = list(dict.fromkeys([*self._walk.tried, *searched, *ranking]))
+        gains = [round(self.bench.gain(winner[:i]), 3) for i in range(len(winner) + 1)]
+        return Episode(
+            reward=self._toolbox.reward,
+            tools=stamps(step.tool for trajectory in tried for step in trajectory),
+            damage=self._damage,
+            route="search" if self._tree else "memory",
+            covered=bool(self._candidates),
+            tried=tuple((spelled(trajectory), round(self.bench.gain(trajectory), 3)) for trajectory in tried),
+            steps=spelled(winner),
+            rewards=tuple(round(after - before, 3) for before, after in pairwise(gains)),
+            pruned=tuple(rule.name for rule in self._rules) if self._tree else (),
+            tool_calls=self.bench.tool_calls,
+        )
+
+    def _reviewed(self, episode: Episode, winner: Trajectory) -> Episode:
+        left = self._second_opinion(winner)
+        votes = panel.review(self.bench, winner, self.agenda.least, self._damage, left)
+        return replace(
+            episode, left=left, votes=votes, verdict="accepted" if panel.chair(votes) else "rejected"
+        )

@@ -1,0 +1,16 @@
+"""Which store the settings name."""
+
+from sear.memory.store import Memory
+from sear.memory.transfer import starter
+from sear.settings import Settings, home
+
+
+def open_memory(settings: Settings) -> Memory | None:
+    """The store that a run with these settings learns in, if any."""
+    return None if settings.no_memory or settings.steps else named_memory(settings)
+
+
+def named_memory(settings: Settings) -> Memory:
+    if settings.memory:
+        return Memory(settings.memory, (), settings.memory_episodes)
+    return Memory(home() / "memory", starter(), settings.memory_episodes)

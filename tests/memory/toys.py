@@ -1,0 +1,95 @@
+"""A world whose truth is known. A photo is four grey stripes, whose brightness holds four numbers."""
+
+from dataclasses import dataclass, replace
+
+import torch
+
+from sear import Diagnoser, Diagnosis, Finding, Scorer, Settings, Tool, search
+from sear.learning.evolution import Evolver
+from sear.learning.experience import Experience
+from sear.learning.toolbox import Toolbox
+from sear.memory.records import Workflow
+from sear.planning.agenda import Agenda
+from sear.tool import spelled
+from sear.workbench import Workbench
+
+CPU = torch.device("cpu")
+# The diagnoser sees noise and haze. It does not see `odd`, and the scorer is fooled by `bait`.
+STRIPES = ("noise", "haze", "odd", "bait")
+
+
+def photo(**levels):
+    row = torch.tensor([0.3 + 0.1 * levels.get(stripe, 0) for stripe in STRIPES])
+    return row.repeat_interleave(4).expand(1, 3, 16, 16).clone()
+
+
+def levels_of(pixels):
+    return dict(zip(STRIPES, ((pixels[0, 0, 0, ::4] - 0.3) / 0.1).tolist(), strict=True))
+
+
+def tool(name, task, change, **limits):
+    """`change` maps the four levels to those that are to differ."""
+
+    def apply(pixels, call):
+        return photo(**(levels_of(pixels) | change(**levels_of(pixels))))
+
+    return Tool(name=name, task=task, apply=apply, is_global=True, **limits)
+
+
+TOOLS = (
+    tool("weak", "noise", lambda noise, **_: {"noise": 0.6 * noise}, rank=0),
+    tool("strong", "noise", lambda noise, **_: {"noise": 0.1 * noise}),
+    tool("harsh", "noise", lambda noise, **_: {"noise": noise + 1}, rank=2),
+    # It does less for a noisy photo, and harms an odd one.
+    tool("clear", "haze", lambda haze, noise, odd, **_: {"haze": haze * (0.1 + 0.1 * noise + odd)}, rank=0),
+    tool("mild", "haze", lambda haze, **_: {"haze": 0.6 * haze}),
+)
+
+
+def _score(source, candidate):
+    levels = levels_of(candidate.crops)
+    return levels["bait"] - levels["noise"] - levels["haze"]
+
+
+def _diagnose(proxy, scale):
+    levels = levels_of(proxy.crops)
+    return {task: Finding(float(levels[task] > 0.15), levels[task]) for task in ("noise", "haze")}
+
+
+SCORERS = [(Scorer(name="toy", score=_score), 1.0)]
+DIAGNOSER = Diagnoser(name="toy", diagnose=_diagnose)
+
+
+@dataclass
+class Done:
+    route: str
+    steps: tuple
+    calls: int
+    episode: str
+    visit: object
+
+
+class World:
+    def __init__(self, memory):
+        self.memory, self.tools, self.scorers = memory, list(TOOLS), SCORERS
+        self.settings, self.mechanisms = Settings(), None
+
+    def restore(self, **levels):
+        """The flow of `Restorer.restore`, which cannot be given a diagnoser that is not installed."""
+        bench = Workbench(photo(**levels), self.scorers, CPU)
+        diagnosis = Diagnosis(_diagnose(bench.source, 1))
+        agenda = Agenda.of(diagnosis, self.tools, 1)
+        experience = Experience(self.memory, self.tools, self.scorers, DIAGNOSER, self.mechanisms)
+        visit = experience.visit(bench, diagnosis, agenda, self.settings)
+        route = "memory" if (ranking := visit.replay()) else "search"
+        ranking = ranking or search.judged(bench, search.finalists(bench, agenda, visit.search(agenda)))
+        return Done(route, spelled(ranking[0]), bench.tool_calls, visit.learn(ranking, ranking[0]), visit)
+
+    def evolve(self, **options):
+        return Evolver(self.memory, Toolbox(self.tools, self.scorers), CPU).run(**options)
+
+    def workflows(self):
+        return {x.steps: x for x in self.memory.lessons() if isinstance(x, Workflow)}
+
+    def change(self, name, **fields):
+        self.tools = [replace(tool, **fields) if tool.name == name else tool for tool in self.tools]
