@@ -9,6 +9,8 @@ from sear.settings import Settings
 
 if TYPE_CHECKING:
     from sear.assessors import Diagnoser, Scorer
+    from sear.external import external_program
+    from sear.kit.contract import check_tool
     from sear.proxy import Proxy
     from sear.restorer import Restorer, diagnose, restore
     from sear.result import Result
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 # These import torch or numpy, which `sear --help` should not wait for.
 _ON_FIRST_USE = {
     "assessors": ("Diagnoser", "Scorer"),
+    "external": ("external_program",),
+    "kit.contract": ("check_tool",),
     "proxy": ("Proxy",),
     "restorer": ("Restorer", "diagnose", "restore"),
     "result": ("Result",),
@@ -39,7 +43,9 @@ __all__ = [
     "StoreError",
     "Tool",
     "UsageError",
+    "check_tool",
     "diagnose",
+    "external_program",
     "restore",
 ]
 

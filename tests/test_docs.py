@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,9 @@ EXAMPLES = [
 @pytest.mark.parametrize("code", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_examples_run_and_hold(code):
     assert "assert" in code
+    for program in re.findall(r'external_program\("(\w+)"', code):
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
     exec(code, {})
 
 

@@ -1,14 +1,17 @@
 """`sear tools`."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 from rich.table import Table
 from rich.text import Text
 
 from sear.cli import options
-from sear.cli.console import guarded, say_json, say_table
+from sear.cli.console import guarded, say, say_json, say_table
 from sear.diagnosis import DEGRADATIONS
 
-app = typer.Typer(no_args_is_help=True, help="See the restoration tools.")
+app = typer.Typer(no_args_is_help=True, help="See, check and write restoration tools.")
 _FIELDS = ("name", "task", "summary", "strengths", "scale", "cost", "is_global", "licence", "version")
 
 
@@ -28,3 +31,44 @@ def list_tools(as_json: options.Json = False) -> None:
         table.add_row(tool.name, tool.task, ", ".join(f"{s:g}" for s in tool.strengths), Text(tool.summary))
     if not as_json:
         say_table(table)
+
+
+@app.command()
+@guarded
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The tool's name.")],
+    task: Annotated[str, typer.Option("--task", metavar="TASK", help=f"One of {', '.join(DEGRADATIONS)}.")],
+) -> None:
+    """Start a plugin in the folder sear-NAME: a package with a working tool and a test."""
+    from sear.kit.scaffold import new_plugin
+    from sear.plugins import Registry
+    from sear.tool import Tool
+
+    folder = new_plugin(name, task, Path(), {tool.name for tool in Registry(Tool)})
+    say(f"Created {folder}. Next, in SEAR's environment:\n")
+    say(f"    pip install --editable ./{folder}\n    sear tools check {name}")
+
+
+@app.command()
+@guarded
+def check(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="An installed tool.")],
+    as_json: options.Json = False,
+) -> None:
+    """Check that a tool keeps the contract, and compare it with the built-in ones. Exits 1 on a breach."""
+    from sear.kit.contract import CHECKS
+    from sear.kit.report import report_on
+
+    found = report_on(name).to_json()
+    if as_json:
+        say_json(found)
+    else:
+        table = Table("Tool", "RGB gain, dB", "Seconds a megapixel", "Cost", "Declared", box=None)
+        for row in found["tools"]:
+            figures = (row["seconds_a_megapixel"], row["cost"], row["declared_cost"])
+            table.add_row(row["name"], f"{row['gain']:+.2f}", *(f"{figure:.2f}" for figure in figures))
+        if found["tools"]:
+            say_table(table)
+        for line in found["breaches"] or [f"{', '.join(CHECKS)}, cost"]:
+            say(f"{name} {'passes' if found['passed'] else 'fails'} {line}")
+    raise typer.Exit(int(not found["passed"]))
