@@ -54,7 +54,7 @@ def picture(task: str) -> np.ndarray:
 
 
 def search_with(name: str, task: str, scale: int, effort: str = "thorough") -> tuple[int, sear.Result]:
-    """How often a search ran the tool on the proxy, and its result. The tool must run whole as well."""
+    """How often a search ran the tool on the proxy, and its result. It must run as a named step too."""
     image = picture(task)
     with mock.patch.object(runner, "run_on_proxy", wraps=runner.run_on_proxy) as spy:
         result = sear.restore(image, only=(task,), upscale=scale, effort=effort, no_memory=True)
