@@ -8,7 +8,6 @@ The cluster stays on loopback. The exit status is 1 if any check fails.
 import argparse
 import json
 import os
-import secrets
 import subprocess
 import sys
 import tempfile
@@ -30,8 +29,7 @@ SEAR = [sys.executable, "-m", "sear", "restore", "--effort", "fast", "--json"]
 @contextmanager
 def two_nodes() -> Iterator[tuple[str, list[psutil.Process]]]:
     """The cluster's address, and each node's raylet, whose children are that node's actors."""
-    os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)  # Or Ray would leave one in the home folder.
-    with on_loopback():
+    with on_loopback(own=True):
         from ray.cluster_utils import Cluster
 
         cluster = Cluster()

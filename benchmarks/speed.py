@@ -68,8 +68,7 @@ def search(setup: Setup) -> str:
                 shares = (f"{split[phase] / sum(split.values()):.0%}" for phase in probes.PHASES)
                 rows.append((mix, route, f"{outcome.seconds:.2f}", *shares))
 
-    # The published network's depth; spandrel's default is half of it.
-    scunet, pixels = SCUNet(config=[4] * 7).eval(), to_tensor(setup.clean[0]).contiguous()
+    scunet, pixels = SCUNet().eval(), to_tensor(setup.clean[0]).contiguous()
     scunet(pixels[..., :128, :128])
     started = time.perf_counter()
     scunet(pixels)
@@ -147,11 +146,11 @@ def tiles(setup: Setup) -> str:
 def flat(setup: Setup) -> str:
     """Their sizes vary, since the libraries below keep something for each shape that they have seen."""
     count, rng = setup.count(1000), np.random.default_rng(0)
-    for number, mix, clean in zip(range(count), itertools.cycle(MIXES[:3]), itertools.cycle(setup.clean)):
+    for number, clean in zip(range(count), itertools.cycle(setup.clean)):
         (height, width), (top, left) = rng.integers(40, 80, 2), rng.integers(0, probes.SIDE - 80, 2)
         crop = clean[top : top + height, left : left + width]
-        probes.save_damaged(setup.folder / "in" / f"{number:04}.png", crop, mix, number)
-    flags = ("--workers", 1, "--upscale", 1, "--effort", "fast", "--memory", setup.folder / "memory")
+        probes.save_damaged(setup.folder / "in" / f"{number:04}.png", crop, "noise", number)
+    flags = ("--workers", 1, "--upscale", 1, "--effort", "fast", "--only", "noise")
     run = probes.sear_restore(setup.folder / "in", setup.folder / "out", *flags)
     tenths = [f"{np.nanmedian(tenth):.0f}" for tenth in np.array_split(run.resident, 10)]
     restored = sum(item["status"] == "restored" for item in run.items)

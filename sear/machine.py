@@ -43,6 +43,15 @@ def reuse_freed_memory() -> None:
         mallopt(_M_ARENA_MAX, 1)  # A thread's own arena is unmapped in pieces, whatever the thresholds.
 
 
+def bound_kernel_caches() -> None:
+    """oneDNN keeps compiled code for 1,024 shapes of layer, which small photos of many sizes slowly fill.
+
+    One photo needs far fewer. It takes effect if no network has run yet.
+    """
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "256")
+
+
 def return_freed_memory() -> None:
     """Hand back the free pages in the middle of glibc's heap too, which it never does unasked."""
     if platform.libc_ver()[0] == "glibc":

@@ -41,7 +41,7 @@ def connected(settings: Settings) -> Iterator[Hire]:
         raise UsageError("Ray assigns the GPUs; use --device cuda")
     with ExitStack() as stack:
         if address == "local" or address.rpartition(":")[0] in ("localhost", "127.0.0.1", "[::1]"):
-            stack.enter_context(on_loopback())
+            stack.enter_context(on_loopback(own=address == "local"))
         own = NODE | {"num_cpus": machine.cores()} if address == "local" else {}
         stack.callback(ray.shutdown)
         try:

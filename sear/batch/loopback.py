@@ -1,6 +1,7 @@
 """Starting Ray so that it neither listens nor speaks beyond this machine."""
 
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,15 +18,17 @@ _ENVIRONMENT = {
 
 
 @contextmanager
-def on_loopback() -> Iterator[None]:
-    """Start nodes, with the arguments in `NODE`, within this block.
+def on_loopback(*, own: bool) -> Iterator[None]:
+    """Join a cluster on loopback in this block, or start one of your `own` with the arguments in `NODE`.
 
     Even with the dashboard and usage reports off, Ray starts the dashboard's process, which asks three
     clouds' metadata addresses where it is. No setting prevents that, so the process is left out. If a
     later Ray lacks either name below, this raises before anything starts.
     """
+    # A token for this cluster alone; otherwise Ray would leave one in the home folder.
+    token = {"RAY_AUTH_TOKEN": secrets.token_hex(32)} if own else {}
     with (
-        patch.dict(os.environ, _ENVIRONMENT),
+        patch.dict(os.environ, _ENVIRONMENT | token),
         patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
         patch("ray._private.services.start_api_server", return_value=("", None)),
     ):

@@ -43,6 +43,7 @@ def restoring(restorer: "Restorer", threads: int) -> Iterator[Restore]:
             machine.return_freed_memory()
 
     machine.reuse_freed_memory()
+    machine.bound_kernel_caches()
     before = torch.get_num_threads(), cv2.getNumThreads()
     torch.set_num_threads(threads)
     cv2.setNumThreads(threads)

@@ -78,11 +78,12 @@ def test_busy_workers_end_with_the_command(moody, sent, status):
     assert ("Stopped after 1 of 2" in errors) == (sent == signal.SIGINT)
 
 
-def test_ray_local_stays_on_loopback_and_learns_into_the_store(damaged, run):
+def test_ray_local_stays_on_loopback_and_learns_into_the_store(damaged, run, monkeypatch, tmp_path):
     pytest.importorskip("ray")
+    monkeypatch.setenv("HOME", str(tmp_path))
     Path("in").mkdir()
     for name in "ab":
-        Image.fromarray(damaged("noise")[:160, :160]).save(f"in/{name}.png")
+        Image.fromarray(damaged("noise")[:96, :96]).save(f"in/{name}.png")
     flags = ["--ray", "local", "--workers", "1", "--memory", "store", "--upscale", "1", "--effort", "fast"]
     with subprocess.Popen([*COMMAND, *flags], stdout=subprocess.PIPE, text=True) as command:
         items = [json.loads(command.stdout.readline())]
@@ -98,6 +99,7 @@ def test_ray_local_stays_on_loopback_and_learns_into_the_store(damaged, run):
     assert (command.returncode, [item["route"] for item in items]) == (0, ["search", "memory"])
     assert hosts and hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert "raylet" in programs and "dashboard.py" not in programs
+    assert not Path(".ray").exists()
     same = {"restore": None, "memory": "store", "upscale": 1, "effort": "fast"}
     assert [item["status"] for item in run(**same)] == ["skipped", "skipped"]
     assert run("in/a.png", output="again", **same)[0]["route"] == "memory"
