@@ -78,11 +78,13 @@ def faults(items: list[dict[str, Any]], before: dict[Path, Any], after: dict[Pat
             yield f"{path} is torn: {error}"
 
 
-def count_records(store: Path) -> int:
+def count_episodes(store: Path) -> int:
+    """It reads every record, so a damaged store raises."""
     from sear.memory import Memory
 
     with Memory(store) as memory:
-        return sum(1 for _ in memory.records())
+        memory.export()
+        return memory.counts()["episode"]
 
 
 def main() -> int:
@@ -109,16 +111,16 @@ def main() -> int:
             last = number > options.kills
             items, status = run(command, env, None if last else rng.uniform(0, 1.2))
             before, finished = finished, outputs(output)
-            known, records = records, count_records(store)
+            known, records = records, count_episodes(store)
             found += faults(items, before, finished)
             if records < known:
-                found.append(f"the store went from {known} records to {records}")
+                found.append(f"the store went from {known} episodes to {records}")
             if last and (status or len(items) != count or len(finished) != count):
                 found.append(f"the last run ended with status {status} and {len(finished)} outputs")
             if not last and not len(before) < len(finished) < count:
                 found.append(f"kill {number} did not land in mid-batch (status {status})")
             label = "resumed to the end" if last else f"kill {number}"
-            print(f"{label}: {len(finished)} of {count} outputs, {records} records in memory", flush=True)
+            print(f"{label}: {len(finished)} of {count} outputs, {records} episodes in memory", flush=True)
         found += (f"{path} was left behind" for path in output.rglob("*.tmp"))
         if outputs(photos) != originals:
             found.append("an input was changed")

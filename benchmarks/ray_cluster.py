@@ -19,7 +19,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.kill_and_resume import count_records, faults, make_photos, outputs
+from benchmarks.kill_and_resume import count_episodes, faults, make_photos, outputs
 from sear.batch.loopback import NODE, on_loopback
 from sear.batch.record import RECORD
 
@@ -67,7 +67,8 @@ def batch_with_a_kill(
     command: list[str], raylets: list[psutil.Process], store: Path, count: int
 ) -> tuple[list[dict[str, Any]], list[str]]:
     items: list[dict[str, Any]] = []
-    found, killed = [], False
+    found: list[str] = []
+    killed = False
     with (
         tempfile.TemporaryFile("w+") as errors,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as run,
@@ -110,7 +111,7 @@ def main() -> int:
             found.append("not every photo was reported and recorded exactly once")
         found += (f"{path} was left behind" for path in output.rglob("*.tmp"))
 
-        records = count_records(store)
+        episodes = count_episodes(store)
         resumed, again = (
             [json.loads(line) for line in subprocess.check_output([*command, *more]).splitlines()]
             for more in ([str(output)], [str(Path(scratch, "again")), "--workers", "1"])
@@ -118,8 +119,10 @@ def main() -> int:
         if [item["status"] for item in resumed] != ["skipped"] * count:
             found.append("a local run did not take the cluster's outputs as finished")
         hits = sum(item["route"] == "memory" for item in again)
-        print(f"memory holds {records} records, and answers {hits} of {count} photos in a local run")
-        if not records or hits < count / 2:
+        print(f"memory holds {episodes} episodes, and answers {hits} of {count} photos in a local run")
+        learned = sum(item["route"] != "none" for item in items)
+        # The killed worker may have learned from its photo already.
+        if episodes not in (learned, learned + 1) or not hits:
             found.append("the cluster's experience is missing from the store")
     print(*found, f"{count} photos on two nodes, {len(found)} faults", sep="\n")
     return int(bool(found))

@@ -31,6 +31,10 @@ def free_memory() -> int:
     return max(0, free)
 
 
+def resident_memory() -> int:
+    return psutil.Process().memory_info().rss
+
+
 def reuse_freed_memory() -> None:
     """Have glibc keep a network's buffers from one layer to the next. It holds for the whole process.
 

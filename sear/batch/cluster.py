@@ -42,7 +42,7 @@ def connected(settings: Settings) -> Iterator[Hire]:
     with ExitStack() as stack:
         if address == "local" or address.rpartition(":")[0] in ("localhost", "127.0.0.1", "[::1]"):
             stack.enter_context(on_loopback(own=address == "local"))
-        own = NODE | {"num_cpus": machine.cores()} if address == "local" else {}
+        own: dict[str, Any] = NODE | {"num_cpus": machine.cores()} if address == "local" else {}
         stack.callback(ray.shutdown)
         try:
             ray.init(address, **own, **_QUIET)

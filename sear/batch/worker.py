@@ -18,6 +18,8 @@ from sear.settings import Settings
 if TYPE_CHECKING:
     from sear.restorer import Restorer
 
+_SLACK = 300 << 20  # bytes that the allocator may keep for the next photo
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -34,13 +36,18 @@ def restoring(restorer: "Restorer", threads: int) -> Iterator[Restore]:
     import cv2
     import torch
 
+    at_rest = machine.resident_memory()
+
     def restore(pixels: np.ndarray) -> Result:
+        nonlocal at_rest
         try:
             return restorer.restore(pixels)
         finally:
             # The collector counts objects, not bytes, so pixels caught in a cycle would pile up for long.
             gc.collect()
-            machine.return_freed_memory()
+            if machine.resident_memory() > at_rest + _SLACK:
+                machine.return_freed_memory()
+                at_rest = machine.resident_memory()
 
     machine.reuse_freed_memory()
     machine.bound_kernel_caches()

@@ -1,8 +1,14 @@
+import gc
 import threading
 import time
+import weakref
 from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
 
 from sear.batch import Batch, photo
+from sear.batch.worker import restoring
 from sear.settings import Settings
 
 
@@ -50,3 +56,14 @@ def test_stopping_a_run_stops_the_photo_in_hand(photos, negative, statuses):
     items.close()
     assert threading.active_count() <= threads
     assert statuses() == ["skipped", "restored"]
+
+
+def test_pixels_caught_in_a_cycle_do_not_outlive_their_photo():
+    def restore(pixels):
+        cycle = [pixels.copy()]
+        cycle.append(cycle)
+        return weakref.ref(cycle[0])
+
+    with restoring(SimpleNamespace(restore=restore), 1) as tidy:
+        assert tidy(np.zeros(3))() is None
+    assert gc.get_freeze_count() == 0
