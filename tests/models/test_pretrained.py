@@ -128,3 +128,12 @@ def test_a_model_that_is_better_than_the_rest_wins(photo, damaged):
     settings = sear.Settings(upscale=1, effort="fast", scorers="truth", no_memory=True, only=("noise",))
     with sear.Restorer(settings, tools=[tool], scorers=[fidelity]) as restorer:
         assert restorer.restore(damaged("noise")[:96, :96]).trajectory == ("oracle",)
+
+
+def test_a_new_model_is_tried_although_memory_knows_the_damage(installed, damaged):
+    images = [damaged("noise", seed)[:64, 96:160] for seed in range(5)]
+    routes = [sear.restore(image, upscale=1, only=("noise",)).route for image in images]
+    assert routes[-1] == "memory"
+    seen = inputs_of(installed("DRUNet")[1])
+    sear.restore(images[0], upscale=1, only=("noise",))
+    assert seen

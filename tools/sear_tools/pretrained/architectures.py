@@ -54,7 +54,7 @@ def _fbcnn(network: Network, picture: Tensor, call: Call) -> Tensor:
 
 def _compression(network: Network, proxy: Proxy) -> Tensor:
     """FBCNN's own estimate of 1 - quality / 100, on the busiest crop."""
-    return network.model(proxy.crops[:1, : network.input_channels])[1]
+    return network.model(proxy.crops[:1, : network.input_channels].contiguous())[1]
 
 
 def _signed(network: Network, picture: Tensor, call: Call) -> Tensor:

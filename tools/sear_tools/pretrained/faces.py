@@ -22,7 +22,7 @@ def face_tool(network: Callable[[torch.device], Network], **limits: Any) -> Tool
         if not _is_face_crop(proxy):
             raise ValueError(f"it takes only a square photo under {SMALL_PHOTO} pixels that one face fills")
         # spandrel's call would pass 0..1, and leave the output random.
-        signed = 2 * resize(proxy.overview, _SIDE, _SIDE) - 1
+        signed = 2 * resize(proxy.overview, _SIDE, _SIDE).contiguous() - 1
         return (network(signed.device).model(signed, return_rgb=False, randomize_noise=False)[0] + 1) / 2
 
     def apply(pixels: Tensor, call: Call) -> Tensor:

@@ -20,7 +20,8 @@ _TONE_RADIUS = 8
 
 def network_tool(forward: Callable[[Tensor, Call], Tensor], **limits: Any) -> Tool:
     """`forward` takes one picture at a time. `limits` are the other fields of `Tool`."""
-    bare = Tool(apply=forward, **limits)
+    # Many networks reshape with `view`, which fails on the channels-last layout.
+    bare = Tool(apply=lambda pixels, call: forward(pixels.contiguous(), call), **limits)
 
     def apply(pixels: Tensor, call: Call) -> Tensor:
         step = Step(bare, call.strength)
