@@ -1,16 +1,14 @@
 """Train the network that removes noise, camera grain, JPEG artefacts and rain."""
 
 import numpy as np
-import torch
 from numpy.random import Generator
-from torch import Tensor
 
 from sear_tools.networks import unet
-from sear_tools.networks.store import fast_precision
 from training import faults
 from training.faults import Fault
-from training.loop import Run, log_error, train
+from training.loop import Run
 from training.photos import Photos
+from training.restorers import train_modes
 
 SIDE = 64
 _BATCH = ["noise"] * 6 + ["grain"] * 3 + ["jpeg"] * 3 + ["rain"] * 4
@@ -58,16 +56,7 @@ def _rainy(photos: Photos, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main(run: Run) -> None:
-    photos, network = Photos(run.photos), unet.cleaner()
-    modes = torch.tensor([unet.CLEANER_MODES.index(mode) for mode in _BATCH], device=run.device)
-
-    def loss(rng: Generator) -> Tensor:
-        inputs, targets = zip(*(example(photos, mode, rng) for mode in _BATCH), strict=True)
-        with fast_precision(run.device):
-            output = network(run.batch(inputs), modes)
-        return log_error(output, run.batch(targets), 1.5e-4)
-
-    train("cleaner", network, loss, run)
+    train_modes(unet.cleaner, unet.CLEANER_MODES, _BATCH, example, 1.5e-4, run)
 
 
 if __name__ == "__main__":

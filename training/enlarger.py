@@ -1,15 +1,13 @@
 """Train the network that enlarges four times. Its "soft" mode also undoes blur in the small picture."""
 
 import numpy as np
-import torch
 from numpy.random import Generator
-from torch import Tensor
 
 from sear_tools.networks import unet
-from sear_tools.networks.store import fast_precision
 from training import faults
-from training.loop import Run, log_error, train
+from training.loop import Run
 from training.photos import Photos
+from training.restorers import train_modes
 
 _SIDE = 112
 _MARGIN = 8
@@ -29,16 +27,7 @@ def example(photos: Photos, mode: str, rng: Generator) -> tuple[np.ndarray, np.n
 
 
 def main(run: Run) -> None:
-    photos, network = Photos(run.photos), unet.enlarger()
-    modes = torch.tensor([unet.ENLARGER_MODES.index(mode) for mode in _BATCH], device=run.device)
-
-    def loss(rng: Generator) -> Tensor:
-        inputs, targets = zip(*(example(photos, mode, rng) for mode in _BATCH), strict=True)
-        with fast_precision(run.device):
-            output = network(run.batch(inputs), modes)
-        return log_error(output, run.batch(targets), 3e-4)
-
-    train("enlarger", network, loss, run)
+    train_modes(unet.enlarger, unet.ENLARGER_MODES, _BATCH, example, 3e-4, run)
 
 
 if __name__ == "__main__":
