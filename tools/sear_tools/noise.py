@@ -62,6 +62,6 @@ TOOLS = [
         summary="wavelet shrinkage",
         apply=_shrink,
         fit=_noise_level,
-        strengths=(1, 0.6),
+        strengths=(0.6,),  # At 1 it smears rain and leaves a glow around edges, and the critic likes that.
     ),
 ]
