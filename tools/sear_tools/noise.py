@@ -26,7 +26,7 @@ def _bands(pixels: Tensor) -> tuple[list[Tensor], Tensor]:
     return bands, smooth
 
 
-def _noise_level(proxy: Proxy) -> Tensor:
+def noise_level(proxy: Proxy) -> Tensor:
     finest = _bands(proxy.crops[..., :96, :96])[0][0].transpose(0, 1).flatten(1)
     return (finest.abs().median(1).values / 0.6745 / _BAND_NOISE[0])[:, None, None]
 
@@ -61,7 +61,7 @@ TOOLS = [
         task="noise",
         summary="wavelet shrinkage",
         apply=_shrink,
-        fit=_noise_level,
+        fit=noise_level,
         strengths=(0.6,),  # At 1 it smears rain and leaves a glow around edges, and the critic likes that.
     ),
 ]

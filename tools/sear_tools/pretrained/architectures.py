@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from sear import Call, Proxy
-from sear_tools.noise import _noise_level
+from sear_tools.noise import noise_level
 
 if TYPE_CHECKING:
     from spandrel import ImageModelDescriptor
@@ -44,7 +44,7 @@ def _drunet(network: Network, picture: Tensor, call: Call) -> Tensor:
 
 
 def _sigma(network: Network, proxy: Proxy) -> float:
-    return float(_noise_level(proxy).square().mean().sqrt())
+    return float(noise_level(proxy).square().mean().sqrt())
 
 
 def _fbcnn(network: Network, picture: Tensor, call: Call) -> Tensor:
