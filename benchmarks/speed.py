@@ -22,7 +22,7 @@ import torch
 from benchmarks import speed_probes as probes
 from benchmarks.harness import table
 from sear import Proxy, Restorer, Settings, Tool, machine, runner
-from sear.batch.photo import Original, restore_photo
+from sear.batch.photo import Original, Outcome, restore_photo
 from sear.batch.sizing import count_workers
 from sear.batch.worker import restoring
 from sear.bench.damage import degrade
@@ -51,22 +51,33 @@ def search(setup: Setup) -> str:
     """In this process, from bytes to bytes, with every model loaded beforehand."""
     from spandrel.architectures.SCUNet import SCUNet
 
-    rows, seconds = [], {"cold": 0.0, "hit": 0.0}
-    mixes, hits = MIXES[: setup.count(len(MIXES))], 0
-    for number, (mix, clean) in enumerate(zip(mixes, itertools.cycle(setup.clean))):
-        path = probes.save_damaged(setup.folder / f"{number}.png", clean, mix, number)
-        for name in ("loading", "cold", "hit")[number > 0 :]:
-            store = setup.folder / f"memory {number} {name == 'loading'}"
-            with Restorer(settings := Settings(memory=store, device="cpu")) as restorer:
-                original = Original(path, path.read_bytes())
-                with restoring(restorer, torch.get_num_threads()) as restore, probes.split_of_time() as split:
-                    outcome = restore_photo(original, settings, restore)
-            if name != "loading":
-                route = outcome.account["route"]
-                seconds[name] += outcome.seconds / len(mixes)
-                hits += route == "memory"
-                shares = (f"{split[phase] / sum(split.values()):.0%}" for phase in probes.PHASES)
-                rows.append((mix, route, f"{outcome.seconds:.2f}", *shares))
+    rows: list[tuple[object, ...]] = []
+
+    def timed(path: Path, store: str) -> Outcome:
+        settings = Settings(memory=setup.folder / store, device="cpu")
+        with (
+            Restorer(settings) as restorer,
+            restoring(restorer, torch.get_num_threads()) as restore,
+            probes.split_of_time() as split,
+        ):
+            outcome = restore_photo(Original(path, path.read_bytes()), settings, restore)
+        shares = (f"{split[phase] / sum(split.values()):.0%}" for phase in probes.PHASES)
+        if store != "loading":
+            rows.append((path.stem, outcome.account["route"], f"{outcome.seconds:.2f}", *shares))
+        return outcome
+
+    colds, hits = [], []
+    for number, (mix, clean) in enumerate(
+        zip(MIXES[: setup.count(len(MIXES))], itertools.cycle(setup.clean))
+    ):
+        path = probes.save_damaged(setup.folder / f"{mix}.png", clean, mix, number)
+        if number == 0:
+            timed(path, "loading")
+        colds.append(timed(path, mix).seconds)
+        repeats = (timed(path, mix) for _ in range(3))
+        if hit := next((run for run in repeats if run.account["route"] == "memory"), None):
+            hits.append((hit.seconds, colds[-1]))
+    saving = sum(hit for hit, _ in hits) / sum(cold for _, cold in hits) if hits else float("nan")
 
     scunet, pixels = SCUNet().eval(), to_tensor(setup.clean[0]).contiguous()
     scunet(pixels[..., :128, :128])
@@ -76,12 +87,12 @@ def search(setup: Setup) -> str:
     ratios = [
         (
             f"cold search, over one SCUNet pass ({one_pass:.1f} s)",
-            f"{seconds['cold'] / one_pass:.2f}",
+            f"{statistics.mean(colds) / one_pass:.2f}",
             "at most 1",
         ),
         (
-            f"second run ({hits} of {len(mixes)} memory hits), over the cold search",
-            f"{seconds['hit'] / seconds['cold']:.2f}",
+            f"a memory hit ({len(hits)} of {len(colds)} photos got one), over its cold search",
+            f"{saving:.2f}",
             "at most 0.2",
         ),
     ]
