@@ -1,5 +1,6 @@
 """The search with one part taken away or replaced, and its ceiling."""
 
+import copy
 import functools
 import json
 import math
@@ -16,6 +17,7 @@ from sear.pixels import to_array, to_tensor
 from sear.planning.agenda import Agenda
 from sear.plugins import Registry
 from sear.proxy import luma
+from sear.reward.hybrid import Reward
 from sear.tool import Trajectory, spelled
 from sear.workbench import Workbench
 
@@ -47,6 +49,13 @@ def oracle(truth: torch.Tensor) -> Scorer:
     )
 
 
+def _judged_by(scorer: Scorer, bench: Workbench) -> Workbench:
+    """With another reward, but sharing the tools' results."""
+    other = copy.copy(bench)
+    other._reward, other._gains = Reward([(scorer, 1.0)], bench.source), {(): 0.0}
+    return other
+
+
 def _variants(case: cases.Case) -> dict[str, tuple[float, tuple[str, ...]]]:
     damaged, truth = case.load()
     scale, pixels, known = len(truth) // len(damaged), to_tensor(damaged), Registry(Scorer)
@@ -62,9 +71,9 @@ def _variants(case: cases.Case) -> dict[str, tuple[float, tuple[str, ...]]]:
     def finalists(on: Workbench, settings: Settings) -> list[Trajectory]:
         return search.finalists(on, agenda, search.plan(on, agenda, settings))
 
-    by_niqe = Workbench(pixels, [(known["niqe"], 1.0)], _CPU)
+    by_niqe = _judged_by(known["niqe"], bench)
     own = finalists(bench, Settings())
-    by_truth = finalists(Workbench(pixels, [(oracle(to_tensor(truth)), 1.0)], _CPU), Settings())
+    by_truth = finalists(_judged_by(oracle(to_tensor(truth)), bench), Settings())
     chosen = {
         "a fixed order of the first tools": tuple(
             stage.steps[0] for stage in agenda.stages if stage.probability >= 0.5

@@ -124,7 +124,7 @@ def _models() -> Iterator[Check]:
 
 
 def _memory(settings: Settings) -> Check:
-    from sear.replay import open_memory
+    from sear.memory import open_memory
 
     if settings.no_memory:
         return Check("memory", "none", "ok", "switched off")

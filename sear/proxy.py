@@ -100,7 +100,9 @@ def resize(pixels: Tensor, height: int, width: int) -> Tensor:
     if pixels.shape[-2:] == (height, width):
         return pixels
     if height <= pixels.shape[-2] and width <= pixels.shape[-1]:
-        return F.adaptive_avg_pool2d(pixels, (height, width))
+        # MPS pools only by whole factors.
+        source = pixels.cpu() if pixels.device.type == "mps" else pixels
+        return F.adaptive_avg_pool2d(source, (height, width)).to(pixels.device)
     return bicubic(pixels, height, width).clamp_(0, 1)
 
 

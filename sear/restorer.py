@@ -16,14 +16,15 @@ from sear.assessors import Diagnoser, Scorer
 from sear.diagnosis import DEGRADATIONS, Diagnosis, Finding
 from sear.errors import PhotoError, UsageError
 from sear.files import read_photo
+from sear.learning.experience import Experience
+from sear.learning.visit import Visit
 from sear.llm import counsellor
-from sear.memory import Memory
+from sear.memory import Memory, open_memory
 from sear.pixels import to_array, to_tensor
 from sear.planning.agenda import Agenda
 from sear.planning.budget import affordable
 from sear.plugins import Registry
 from sear.proxy import Proxy
-from sear.replay import Experience, Visit, open_memory
 from sear.result import Result
 from sear.reward import artefacts
 from sear.runner import ToolError, choose_device
@@ -65,7 +66,9 @@ class Restorer:
         self._counsellor = counsellor(settings)
         self._memory = self._open_memory()
         self._visit = (
-            Visit if self._memory is None else Experience(self._memory, self._tools, self._scorers).visit
+            Visit
+            if self._memory is None
+            else Experience(self._memory, self._tools, self._scorers, self._diagnoser).visit
         )
 
     @torch.no_grad()

@@ -1,5 +1,6 @@
 """One photo's experiments: trajectories are tried on the proxy, each prefix once, and counted."""
 
+import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,7 +14,7 @@ from sear.planning.problem import PrefixCache
 from sear.proxy import Proxy, resize
 from sear.reward import artefacts
 from sear.reward.hybrid import Reward
-from sear.tool import Tool, Trajectory
+from sear.tool import Step, Tool, Trajectory
 
 _CACHED_PREFIXES = 48
 _UNCHANGED = 0.3 / 255  # RMS
@@ -32,7 +33,10 @@ class Workbench:
         self.tool_calls = 0
         self.notes: list[str] = []
         self._reward = Reward(scorers, self.source)
-        self._trials = PrefixCache(self.source, self._try, _CACHED_PREFIXES)
+        bench = weakref.proxy(self)  # A cycle would keep the photo until the next full collection.
+        self._trials = PrefixCache[Step, Proxy](
+            self.source, lambda steps: bench._try(steps), _CACHED_PREFIXES
+        )
         self._fits: dict[tuple[Trajectory, str], Any] = {}
         self._viable: dict[Trajectory, bool] = {(): True}
         self._gains: dict[Trajectory, float] = {(): 0.0}

@@ -11,7 +11,7 @@ import ray
 from sear.batch.photo import Original
 from sear.batch.worker import Reply, Worker
 from sear.errors import StoreError
-from sear.replay import open_memory
+from sear.memory import open_memory
 from sear.restorer import Restorer
 from sear.settings import Settings
 

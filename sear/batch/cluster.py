@@ -17,7 +17,7 @@ from sear.batch.pool import ATTEMPTS, Pool, WorkerDied
 from sear.batch.sizing import WORKERS_A_GPU, memory_needed
 from sear.batch.worker import Reply
 from sear.errors import UsageError
-from sear.replay import open_memory
+from sear.memory import open_memory
 from sear.settings import Settings, home
 
 try:
