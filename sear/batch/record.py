@@ -18,12 +18,16 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sear.batch.job import Content, Item
-from sear.errors import UsageError
+from sear.errors import SearError, UsageError
 from sear.files.atomic import sweep, write_atomically
 from sear.files.reading import cause
 
 VERSION = 1
 RECORD = Path(".sear/record.jsonl")
+
+
+class Busy(SearError):
+    """Another process is writing to the folder."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Entry:
 
     source: the input's absolute path. name: the output's path within the folder.
     run: the number of the run, from 0. recipe: a hash of the settings that shape an output.
+    choice: what the user chose in the review, and how to undo that. The rest is then the run's.
     """
 
     run: int
@@ -41,6 +46,7 @@ class Entry:
     name: str | None = None
     source_content: Content | None = None
     output_content: Content | None = None
+    choice: dict[str, Any] | None = None
 
 
 class Record:
@@ -53,21 +59,36 @@ class Record:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / RECORD
+        self._clear()
+
+    def _clear(self) -> None:
         self.runs: list[dict[str, Any]] = []
         self.attempts: dict[str, dict[str, Entry]] = defaultdict(dict)
         self.latest: dict[str, Entry] = {}
         self._length = 0  # of the complete lines
+        self._last = b""
+
+    @property
+    def mark(self) -> tuple[int, bytes]:
+        """It changes whenever what is known does."""
+        return self._length, self._last
 
     def load(self) -> None:
+        """Read what was added since the last call; or everything, if this is another file by now."""
         with self.path.open("rb") as file:
-            self._check_version(header := file.readline())
-            self._length = len(header)
+            file.seek(self._length - len(self._last))
+            if not self._last or file.readline() != self._last:
+                self._clear()
+                file.seek(0)
+                self._check_version(header := file.readline())
+                self._length, self._last = len(header), header
             for line in file:
-                if line.endswith(b"\n"):  # Otherwise a kill tore it, and the next line replaces it.
-                    self._length += len(line)
-                    # A damaged line costs one photo's history: its output then counts as someone else's.
-                    with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError):
-                        self._apply(json.loads(line))
+                if not line.endswith(b"\n"):  # Still being written, or torn; then the next replaces it.
+                    break
+                self._length, self._last = self._length + len(line), line
+                # A damaged line costs one photo's history: its output then counts as someone else's.
+                with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError):
+                    self._apply(json.loads(line))
 
     def begin(self, command: dict[str, Any]) -> None:
         self._append({"run": {"started": datetime.now(UTC).isoformat(timespec="seconds"), **command}})
@@ -85,7 +106,7 @@ class Record:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        self._length += len(data)
+        self._length, self._last = self._length + len(data), data
         self._apply(json.loads(data))
 
     def _apply(self, line: dict[str, Any]) -> None:
@@ -130,17 +151,10 @@ def read_record(folder: Path) -> Record:
 
 @contextlib.contextmanager
 def hold_record(folder: Path) -> Iterator[Record]:
-    """The record, for writing. One run holds it at a time; a killed run holds nothing."""
+    """The record, for writing. One run holds it at a time."""
     path = folder / RECORD
-    lock = FileLock(path.with_name("lock"), thread_local=False)
-    with contextlib.ExitStack() as stack:
+    with locked(folder, wait=True):
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                stack.enter_context(lock.acquire(blocking=False))
-            except Timeout:
-                logging.getLogger("sear").warning("waiting for another run that is writing to %s", folder)
-                stack.enter_context(lock.acquire())
             if not path.exists():
                 write_atomically(path, json.dumps({"version": VERSION}).encode() + b"\n")
         except OSError as error:
@@ -148,6 +162,26 @@ def hold_record(folder: Path) -> Iterator[Record]:
         record = read_record(folder)
         sweep(path.parent)
         yield record
+
+
+@contextlib.contextmanager
+def locked(folder: Path, *, wait: bool) -> Iterator[None]:
+    """The right to write to the folder and its record. A killed process holds nothing."""
+    path = folder / RECORD.with_name("lock")
+    lock = FileLock(path, thread_local=False)
+    with contextlib.ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(lock.acquire(blocking=False))
+            except Timeout:
+                if not wait:
+                    raise Busy(f"a run is writing to {folder}; try again when it has ended") from None
+                logging.getLogger("sear").warning("waiting for another run that is writing to %s", folder)
+                stack.enter_context(lock.acquire())
+        except OSError as error:
+            raise unusable(folder, error) from error
+        yield
 
 
 def unusable(folder: Path, error: OSError) -> UsageError:

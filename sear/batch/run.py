@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -20,7 +21,7 @@ from sear.batch.record import RECORD, Entry, Record, hold_record, unusable
 from sear.errors import PhotoError, UsageError
 from sear.files.atomic import discard, sweep
 from sear.files.finding import find_photos, identity, is_folder, real
-from sear.settings import Settings
+from sear.settings import Settings, home
 
 # Changing any other setting redoes finished photos.
 _NOT_IN_RECIPE = (
@@ -35,6 +36,7 @@ _NOT_IN_RECIPE = (
     "max_megapixels",
     "llm_timeout",
 )
+_CHOICES_STAY = "choices made in the review outlast the changed settings; --overwrite redoes those photos"
 _InFlight = dict[Future[Outcome], tuple[Job, str, Receipt]]
 
 
@@ -133,7 +135,8 @@ class Batch:
         while oldest and "ended" not in (run := record.runs[oldest - 1]) and command.items() <= run.items():
             oldest -= 1
         try:
-            record.begin(command | {"settings": asdict(self.settings)})
+            places = {"output": str(real(self.output)), "store": _store(self.settings)}
+            record.begin(command | places | {"settings": asdict(self.settings)})
         except OSError as error:
             raise unusable(self.output, error) from error
         return oldest
@@ -148,7 +151,13 @@ class Batch:
             return None
         attempts, source = record.attempts.get(name, {}), absolute(job.source)
         entry = _presumed_author(job.target, attempts)
-        if entry and entry.run >= oldest_run and entry.recipe == self._recipe and _is_of(entry, job.source):
+        current = entry and (entry.recipe == self._recipe or (entry.choice and not self.settings.overwrite))
+        if entry and entry.run >= oldest_run and current and _is_of(entry, job.source):
+            if entry.recipe != self._recipe:
+                if self.settings.strip_metadata and not _stripped(record, entry):
+                    reason = "holds your choice, and its metadata; undo it in the review, or use --overwrite"
+                    return jobs.failed(job.source, f"{job.source}: {job.target} {reason}")
+                logging.getLogger("sear").warning(_CHOICES_STAY)
             if record.latest.get(source) is not entry:  # The input has moved, or a later attempt failed.
                 with contextlib.suppress(OSError):
                     record.add(replace(entry, source=source))
@@ -172,6 +181,15 @@ class Batch:
             with contextlib.suppress(OSError):
                 record.add(Entry(*known, item))
         return item
+
+
+def _store(settings: Settings) -> str | None:
+    """Where the run learns, in a form that holds from any working folder and under any SEAR_HOME."""
+    return None if settings.no_memory or settings.steps else str(real(settings.memory or home() / "memory"))
+
+
+def _stripped(record: Record, entry: Entry) -> bool:
+    return any(run["settings"]["strip_metadata"] for run in record.runs if run["recipe"] == entry.recipe)
 
 
 def _presumed_author(output: Path, attempts: dict[str, Entry]) -> Entry | None:
