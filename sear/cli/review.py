@@ -1,0 +1,29 @@
+"""`sear review`."""
+
+import contextlib
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sear.cli.console import say
+
+
+def review(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The output folder of `sear restore`.")],
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="Default: any free one.", show_default=False)
+    ] = 0,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+) -> None:
+    """Look at a run's results in the browser, and overrule them. Nothing leaves this machine."""
+    from sear.review import Server
+
+    server = Server(folder, port)
+    say(f"Reviewing {folder} at {server.url} (Ctrl-C stops)")
+    if not no_browser:  # In a thread, since with some browsers the call lasts until they are closed.
+        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+    with contextlib.suppress(KeyboardInterrupt):
+        server.run()

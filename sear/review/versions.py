@@ -1,0 +1,40 @@
+"""The versions of a photo that a run considered, and weaker ones of those."""
+
+from dataclasses import dataclass
+
+from sear.batch.job import Item
+from sear.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Version:
+    """`picked` is a trajectory, of which `strength` per cent is wanted. No steps stand for the original."""
+
+    picked: tuple[str, ...]
+    strength: int = 100
+
+    @classmethod
+    def of(cls, item: Item, picked: object, strength: object) -> "Version":
+        """From a request, which can name nothing but what the run tried, or the start of that."""
+        if type(strength) is not int or not 1 <= strength <= 100:
+            raise UsageError("the strength must be a whole number from 1 to 100")
+        if not isinstance(picked, list) or not any(list(t[: len(picked)]) == picked for t in scored(item)):
+            raise UsageError("the run did not try these steps on this photo")
+        return cls(tuple(picked), strength if picked else 100)
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """As `--steps` takes them: each keeps that share of its change."""
+        if self.strength == 100:
+            return self.picked
+        parts = (step.partition("@") for step in self.picked)
+        return tuple(f"{tool}@{float(blend or 1) * self.strength / 100:.3g}" for tool, _, blend in parts)
+
+
+def scored(item: Item) -> dict[tuple[str, ...], float | None]:
+    """Every trajectory of the run, with its reward if it got one."""
+    return {
+        **{tuple(steps.split(",")): gain for steps, gain in item.get("tried", {}).items()},
+        **{tuple(finalist["trajectory"]): finalist["gain"] for finalist in item.get("finalists", ())},
+        tuple(item["trajectory"]): item.get("gain"),
+    }
