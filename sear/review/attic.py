@@ -24,14 +24,14 @@ class Attic:
     def keep(self) -> Path:
         """Copy the output as it is now."""
         shot, data = self._shot, self._shot.target.read_bytes()
-        if hashlib.sha256(data).hexdigest() != shot.held:
+        if not shot.held or hashlib.sha256(data).hexdigest() != shot.held:
             raise PhotoError(f"{shot.target}: it changed just now, and was left alone")
-        path = self._path(f"{_EDITED if shot.state == 'edited' else ''}{shot.held}")
+        path = self._path(shot.held, _EDITED if shot.state == "edited" else "")
         write_atomically(path, data)
         return path
 
     def fetch(self, sha256: str) -> bytes | None:
-        for path in (self._path(sha256), self._path(_EDITED + sha256)):
+        for path in (self._path(sha256), self._path(sha256, _EDITED)):
             with contextlib.suppress(OSError):
                 if hashlib.sha256(data := path.read_bytes()).hexdigest() == sha256:
                     return data
@@ -47,8 +47,8 @@ class Attic:
                     discard(path)
             self._folder.rmdir()
 
-    def _path(self, stem: str) -> Path:
-        return self._folder / (stem + self._shot.target.suffix)
+    def _path(self, sha256: str, prefix: str = "") -> Path:
+        return self._folder / (prefix + sha256[:16] + self._shot.target.suffix)
 
 
 def unsettled(folder: Path) -> list[str]:

@@ -70,12 +70,12 @@ class Shot:
         places = [source]
         if (then := self.run.get("output")) and Path(then).anchor == source.anchor:
             places.append(Path(os.path.normpath(self.folder / os.path.relpath(source, then))))
-        problem = "it is no longer there; restore from its new place into this folder, which redoes nothing"
+        problem = "the input is no longer there; if it has moved, run the same restore from its new place"
         for place in filter(os.path.exists, dict.fromkeys(places)):
             data = read_file(place, max_megapixels=self.settings["max_megapixels"])
             if content and hashlib.sha256(data).hexdigest() == content.sha256:
                 return data
-            problem = "it has changed since the run; restore it again"
+            problem = "the input has changed since the run; restore it again"
         raise PhotoError(f"{source}: {problem}")
 
 

@@ -112,8 +112,8 @@ def test_the_keyboard_does_it_all(dim, run, visit):
     dim("a.png")
     dim("b.png", seed=1)
     run()
-    Path("out/b.png").write_bytes(edited := Path("in/a.png").read_bytes())
-    page = visit()
+    Image.new("RGB", (40, 40), "red").save("out/b.png")
+    edited, page = Path("out/b.png").read_bytes(), visit()
 
     def press(*keys):
         for key in keys:
@@ -131,7 +131,8 @@ def test_the_keyboard_does_it_all(dim, run, visit):
     expect(page.locator("#standing")).to_have_text("You chose: SEAR\u2019s result at 80%")
 
     press("ArrowRight")
-    settled(page, "Edited by hand")
+    expect(page.locator("#after-label")).to_have_text("Edited by hand")
+    expect(page.locator("#divider")).to_be_hidden()
     press("0", "k")
     expect(page.get_by_role("dialog")).to_contain_text("Replace the edited file?")
     press("Enter")

@@ -21,7 +21,7 @@ export function offered(photo) {
   versions.push({ picked: [], key: "0", name: "Original" });
   const held = inFile(photo);
   if (held && !versions.some(({ picked }) => sameSteps(picked, held.picked))) {
-    versions.unshift({ picked: held.picked, key: "", name: held === EDITED ? "Edited by hand" : "Your choice" });
+    versions.unshift({ picked: held.picked, key: "", name: held === EDITED ? "Edited by hand" : "Your version" });
   }
   return versions;
 }

@@ -45,14 +45,17 @@ export async function show(side, blob, signal) {
   URL.revokeObjectURL(pictures[side].src);
   pictures[side].replaceWith(picture);
   pictures[side] = picture;
-  const present = Object.values(pictures).filter((each) => !each.hidden);
+  const { before, after } = pictures, shape = (each) => each.naturalWidth / each.naturalHeight;
+  // An output that was cropped or turned by hand is no longer of the same frame.
+  const alone = before.hidden || (!after.hidden && Math.abs(shape(before) / shape(after) - 1) > 0.01);
+  const present = (alone ? [after] : [before, after]).filter((each) => !each.hidden);
   const [largest] = present.sort((a, b) => b.naturalWidth - a.naturalWidth);
   if (largest) {
     zoom &&= (zoom * frame.width) / largest.naturalWidth;
     frame = { width: largest.naturalWidth, height: largest.naturalHeight };
   }
   stage.classList.toggle("empty", !largest);
-  stage.classList.toggle("alone", pictures.before.hidden);
+  stage.classList.toggle("alone", alone);
   draw();
 }
 
@@ -106,7 +109,7 @@ function draw() {
   stage.classList.toggle("zoomed", width > across + 1 || height > down + 1);
   stage.classList.toggle("magnified", zoom !== null && s >= 2 * actual() && s > fit());
   $("before-label").hidden = divide < 0.05;
-  $("after-label").hidden = divide > 0.95 && !pictures.before.hidden;
+  $("after-label").hidden = divide > 0.95 && !stage.classList.contains("alone");
   $("divider").ariaValueNow = Math.round(100 * divide);
   $("zoom-level").textContent = `${Math.round((100 * s) / actual())}%`;
 }
