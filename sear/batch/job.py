@@ -98,7 +98,8 @@ def failed(source: Path, error: str) -> Item:
 
 def skipped(job: Job, earlier: Item) -> Item:
     """The account of the run that did the work, with this run's cost."""
-    now = {"status": "skipped", "route": "none", "tool_calls": 0, "seconds": 0.0}
+    now: Item = {"status": "skipped", "route": "none", "seconds": 0.0}
+    now |= dict.fromkeys(("tool_calls", "llm_calls", "llm_tokens"), 0)
     return earlier | {"input": str(job.source), "output": str(job.target)} | now
 
 

@@ -21,7 +21,7 @@ from sear.batch.record import RECORD, Entry, Record, hold_record, unusable
 from sear.errors import PhotoError, UsageError
 from sear.files.atomic import discard, sweep
 from sear.files.finding import find_photos, identity, is_folder, real
-from sear.settings import Settings, home
+from sear.settings import Settings, store_for
 
 # Changing any other setting redoes finished photos.
 _NOT_IN_RECIPE = (
@@ -185,7 +185,7 @@ class Batch:
 
 def _store(settings: Settings) -> str | None:
     """Where the run learns, in a form that holds from any working folder and under any SEAR_HOME."""
-    return None if settings.no_memory or settings.steps else str(real(settings.memory or home() / "memory"))
+    return str(real(store)) if (store := store_for(settings)) else None
 
 
 def _stripped(record: Record, entry: Entry) -> bool:

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from sear.cli import bench, doctor, memory, models, photos, tools
+from sear.cli import bench, doctor, memory, models, photos, review, tools
 from sear.cli.console import guarded
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (photos.restore, photos.diagnose, bench.demo, bench.bench, doctor.doctor):
+for command in (photos.restore, photos.diagnose, review.review, bench.demo, bench.bench, doctor.doctor):
     app.command()(guarded(command))
 app.add_typer(tools.app, name="tools")
 app.add_typer(models.app, name="models")

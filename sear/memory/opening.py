@@ -2,12 +2,12 @@
 
 from sear.memory.store import Memory
 from sear.memory.transfer import starter
-from sear.settings import Settings, home
+from sear.settings import Settings, home, store_for
 
 
 def open_memory(settings: Settings) -> Memory | None:
     """The store that a run with these settings learns in, if any."""
-    return None if settings.no_memory or settings.steps else named_memory(settings)
+    return named_memory(settings) if store_for(settings) else None
 
 
 def named_memory(settings: Settings) -> Memory:

@@ -77,3 +77,8 @@ class Settings:
 def home() -> Path:
     """The folder for everything that SEAR stores. It may not exist yet."""
     return as_path(os.environ.get("SEAR_HOME", "").strip() or platformdirs.user_data_dir("sear", False))
+
+
+def store_for(settings: Settings) -> Path | None:
+    """The folder of the memory that a run learns in, if it learns."""
+    return None if settings.no_memory or settings.steps else settings.memory or home() / "memory"
