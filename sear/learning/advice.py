@@ -56,12 +56,39 @@ class Advice:
         due = [move for move in ranked if retesting and move not in kept and all(map(is_due, broken[move]))]
         return [*kept[:1], *due[:1], *kept[1:]]
 
+    def to_search(self, prefix: tuple[Move, ...], *, retesting: bool = False) -> list[Move]:
+        """The same, but even the shortest search gives a likely fault one try before it is skipped."""
+        moves = self.moves(prefix, retesting=retesting)
+        if moves and isinstance(skip := moves[0], Skip) and self._stages[skip.task].probability >= 0.5:
+            tries = [move for move in moves[1:] if task_of(move) == skip.task][:1]
+            return [*tries, *(move for move in moves if move not in tries)]
+        return moves
+
     def consensus(self) -> Trajectory:
         """What all the evidence taken together would do."""
         prefix: tuple[Move, ...] = ()
         while moves := self.moves(prefix):
             prefix = (*prefix, moves[0])
         return steps_in(prefix)
+
+    def unbundled(self, trajectory: Trajectory) -> Trajectory | None:
+        """With a step of its own for each likely fault that another tool only covers, if there is one.
+
+        No single change leads from the one to the other, so no challenger would find it.
+        """
+        likely = {task for task, stage in self._stages.items() if stage.probability >= 0.5}
+        for i, step in enumerate(trajectory):
+            covered = [task for task in self._stages if task in likely and task in step.tool.covers]
+            options = [
+                [s for s in self._stages[t].steps if not s.tool.covers] for t in (*covered, task_of(step))
+            ]
+            if covered and all(options):
+                return (
+                    *trajectory[:i],
+                    *(min(each, key=self.regret) for each in options),
+                    *trajectory[i + 1 :],
+                )
+        return None
 
     def challenger(self, move: Move) -> tuple[Step | None, float]:
         """The other step for the task that is most worth a try, and what trying it promises."""

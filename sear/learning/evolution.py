@@ -14,6 +14,7 @@ from sear.learning import proposals
 from sear.learning.gate import Case, Score, gate
 from sear.learning.inspector import unpacked
 from sear.learning.toolbox import Toolbox, offered_by, stamps
+from sear.learning.walk import rewards
 from sear.memory import Memory, workflows
 from sear.memory.records import (
     CITED,
@@ -179,8 +180,9 @@ class Evolver:
         earned: dict[str, list[float]] = defaultdict(list)
         for case in cases:
             trajectory = self._toolbox.fitted(steps, case.agenda) or ()
-            for i, step in enumerate(spelled(trajectory) if case.bench.viable(trajectory) else ()):
-                earned[step].append(case.bench.gain(trajectory[: i + 1]) - case.bench.gain(trajectory[:i]))
+            added = rewards(case.bench, case.agenda, trajectory) if case.bench.viable(trajectory) else ()
+            for step, reward in zip(spelled(trajectory), added, strict=False):
+                earned[step].append(reward)
         new = replace(
             old or workflows.distilled(cases[0].episode),
             reward=self._toolbox.reward,

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
 from sear.diagnosis import Diagnosis
 from sear.learning import panel
@@ -13,7 +12,7 @@ from sear.learning.inspector import Inspector
 from sear.learning.mechanisms import Mechanisms
 from sear.learning.retrieval import Candidate, retrieve
 from sear.learning.toolbox import Toolbox, offered_by, stamps
-from sear.learning.walk import Walk
+from sear.learning.walk import Walk, rewards
 from sear.memory import Memory, pitfalls, workflows
 from sear.memory.damage import Damage
 from sear.memory.overrulings import preference
@@ -28,8 +27,9 @@ from sear.workbench import Workbench
 
 # A search's share of the usual rollouts halves at this many episodes on its faults, down to a floor.
 _HALVED_AT, _LEAST_BUDGET = 4, 0.3
-_REPLANNING = 0.3  # of that, for the stages that a failed replay leaves
-_GONE = 0.2
+_REPLANNING = 0.6  # of that, for the stages that a failed replay leaves
+# The diagnoser is less sure of itself on treated pictures, so it cannot undo a near certainty.
+_GONE, _CERTAIN = 0.2, 0.9
 _RECALLED = 3
 _CROPS_UNTIL = 4  # successes of a workflow
 
@@ -109,7 +109,7 @@ class Remembering(Visit):
         if self._walk.failed and self._using.replanning:
             guide = self._reflected(advice, budget)
         else:
-            guide = Guide(partial(advice.moves, retesting=True), (), budget)
+            guide = Guide(partial(advice.to_search, retesting=True), (), budget)
         self._tree = plan(self.bench, agenda, self.settings, guide)
         if not self._tree.visits:  # Everything that memory left open was a dead end.
             self._tree = super().search(agenda)
@@ -129,7 +129,8 @@ class Remembering(Visit):
             held = episode.verdict == "accepted" and (same or not (self._tree or self._walk.beaten))
             episode = replace(episode, replay=Replay(used.name, held, self._walk.checks))
         routine = used and episode.replay and episode.replay.held and used.successes >= _CROPS_UNTIL
-        crops = self._inspector.crops() if self.settings.memory_crops and not routine else None
+        wanted = self.settings.memory_crops and (self._known.wants_crops or not routine)
+        crops = self._inspector.crops() if wanted else None
         return self._memory.insert(episode, offered_by(self.agenda), crops)
 
     def _users_choice(self) -> Trajectory | None:
@@ -143,10 +144,14 @@ class Remembering(Visit):
         done, failed, stages = self._walk.done, self._walk.failed, advice.agenda.stages
         left = [stage.task for stage in stages if stage.task not in treated_by(done)]
         now = self._second_opinion(done)
-        gone = [task for task in left if now and task != "low_resolution" and now.probability(task) < _GONE]
+        uncertain = [task for task in left if self._damage.probability(task) < _CERTAIN]
+        gone = [task for task in uncertain if now and now.probability(task) < _GONE]
 
         def moves(prefix: tuple[Move, ...]) -> Sequence[Move]:
-            return sorted(advice.moves(prefix), key=lambda move: move == failed and steps_in(prefix) == done)
+            ranked = advice.to_search(prefix)
+            if steps_in(prefix) == done and ranked[:1] == [failed]:
+                ranked[:2] = ranked[:2][::-1]  # It comes second: with the later steps, it may yet pay.
+            return ranked
 
         share = budget * _REPLANNING * max(1, len(left) - len(gone)) / len(stages)
         return Guide(moves, (*done, *map(Skip, gone)), share)
@@ -162,7 +167,6 @@ class Remembering(Visit):
     def _episode(self, ranking: list[Trajectory], winner: Trajectory) -> Episode:
         searched = map(steps_in, self._tree.ranked()) if self._tree else ()
         tried = list(dict.fromkeys([*self._walk.tried, *searched, *ranking]))
-        gains = [round(self.bench.gain(winner[:i]), 3) for i in range(len(winner) + 1)]
         return Episode(
             reward=self._toolbox.reward,
             tools=stamps(step.tool for trajectory in tried for step in trajectory),
@@ -171,7 +175,7 @@ class Remembering(Visit):
             covered=bool(self._candidates),
             tried=tuple((spelled(trajectory), round(self.bench.gain(trajectory), 3)) for trajectory in tried),
             steps=spelled(winner),
-            rewards=tuple(round(after - before, 3) for before, after in pairwise(gains)),
+            rewards=rewards(self.bench, self.agenda, winner),
             pruned=tuple(rule.name for rule in self._rules) if self._tree else (),
             tool_calls=self.bench.tool_calls,
         )

@@ -1,21 +1,21 @@
 """A replay: the remembered steps are taken one at a time on the proxy, and each is checked."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from sear.learning.advice import Advice
 from sear.learning.inspector import Inspector
 from sear.learning.mechanisms import Mechanisms
 from sear.learning.retrieval import Candidate
-from sear.planning.agenda import Move, Skip, treated_by
+from sear.planning.agenda import Agenda, Move, Skip, treated_by
 from sear.tool import Step, Trajectory
 from sear.workbench import Workbench
 
 # A rival is tried when that promises this many decibels: the price of a tool call.
-_WORTH_A_CALL = 0.12
+_WORTH_A_CALL = 0.08
 _WORTH_BLENDING = 0.9
 _BEATEN = 0.3  # A step that a rival beats by this much has failed, though the replay goes on.
 _SETBACK = 0.5  # How far below its usual reward a step may fall that pays off only later.
-_PLAIN_ENLARGEMENT = -0.2
 
 
 class Walk:
@@ -32,62 +32,76 @@ class Walk:
         self.done: Trajectory = ()
         self.failed: Step | None = None
         self.checks: dict[str, bool] = {}
-        self.tried: list[Trajectory] = [()]
+        self.tried: list[Trajectory] = []
         self.beaten = False
 
     def follow(self, candidate: Candidate) -> bool:
         """Whether the replay reached its end."""
         usual = {link.step: link.reward for link in candidate.workflow.links} if candidate.workflow else {}
-        moves = self._with_skips(candidate.trajectory)
+        if not self._walk(candidate.trajectory, usual):
+            return False
+        if self._mechanisms.challenges and (other := self._advice.unbundled(candidate.trajectory)):
+            unchallenged = replace(self._mechanisms, challenges=False)
+            rival = Walk(self._bench, self._inspector, self._advice, unchallenged)
+            if rival._walk(other, {}) and (lead := self._worth(rival.done) - self._worth(self.done)) > 0:
+                self.done, self.beaten = rival.done, self.beaten or lead > _BEATEN
+            self.tried += rival.tried
+        return True
+
+    def _walk(self, trajectory: Trajectory, usual: dict[str, float]) -> bool:
+        moves = self._with_skips(trajectory)
         setback: tuple[Trajectory, Step] | None = None
         for i, move in enumerate(moves):
-            before, later = self.done, [m for m in moves[i + 1 :] if isinstance(m, Step)]
-            self.done = self._best_of(move, treated_by(tuple(later)))
-            if isinstance(move, Skip) or self._earned(before) > _floor(move):
+            before, later = self.done, tuple(m for m in moves[i + 1 :] if isinstance(m, Step))
+            self.done = self._best_of(move, treated_by((*before, *later)))
+            if isinstance(move, Skip):
                 continue
-            reward = usual.get(str(move), 0.0)
-            expected = reward < 0 and self._earned(before) > reward - _SETBACK
-            if self.done == before or (self._mechanisms.checks and not expected):
+            if self.done == before:
+                return self._fail(before, move)
+            earned, expected = self._worth(self.done) - self._worth(before), usual.get(str(move), 0.0)
+            if earned > 0 or move.tool.scale > 1:
+                continue
+            if self._mechanisms.checks and not (expected < 0 and earned > expected - _SETBACK):
                 return self._fail(before, move)
             setback = setback or (before, move)
-        if setback and self._earned(setback[0] if self._mechanisms.checks else ()) <= 0:
+        if setback and self._worth(self.done) <= self._worth(setback[0] if self._mechanisms.checks else ()):
             return self._fail(*setback)
         return True
 
-    def _best_of(self, move: Move, coming: set[str]) -> Trajectory:
-        """The remembered move, or its challenger if that does better here."""
-        if isinstance(move, Skip) and move.task in treated_by(self.done):
+    def _best_of(self, move: Move, treated: set[str]) -> Trajectory:
+        """The remembered move, or a rival that does better here. `treated` is by the other steps."""
+        if isinstance(move, Skip) and move.task in treated:
             return self.done
         own = self.done if isinstance(move, Skip) else self._taken(move)
-        if isinstance(move, Step):
-            self.checks[str(move)] = own is not None
+        others = []
+        # The plainest enlargement has been run already, to score the steps before it.
+        plainest = completed(self._bench, self._advice.agenda, self.done)
+        if isinstance(move, Step) and move.tool.scale > 1 and plainest != self.done:
+            others.append(plainest)
         rival, promise = self._advice.challenger(move)
         wanted = promise > _WORTH_A_CALL and (self._mechanisms.challenges or isinstance(move, Skip))
-        clashes = rival and not (coming | treated_by(self.done)).isdisjoint(rival.tool.covers)
-        other = self._taken(rival) if rival and wanted and not clashes else None
-        if other is None or (own is not None and self._bench.gain(other) <= self._bench.gain(own)):
-            return self.done if own is None else own
-        if own is None or self._bench.gain(other) > self._bench.gain(own) + _BEATEN:
-            self.beaten = True
-            if isinstance(move, Step):
-                self.checks[str(move)] = False
-        return other
+        if rival and wanted and treated.isdisjoint(rival.tool.covers):
+            others += filter(None, [self._taken(rival)])
+        best = max(others if own is None else [own, *others], key=self._worth, default=self.done)
+        passed = own is not None and self._worth(best) <= self._worth(own) + _BEATEN
+        self.beaten |= not passed
+        if isinstance(move, Step):
+            self.checks[str(move)] = passed
+        return best
 
     def _taken(self, step: Step) -> Trajectory | None:
         """Turned down at once if it went too far, so that no later step has to be run again."""
-        bench, full = self._bench, (*self.done, step)
-        if not bench.viable(full):
+        if not self._bench.viable(full := (*self.done, step)):
             return None
         share = round(20 * self._inspector.share(full)) / 20
         gentler = (*self.done, replace(step, blend=share))
-        better = (
-            0 < share <= _WORTH_BLENDING and bench.viable(gentler) and bench.gain(gentler) > bench.gain(full)
-        )
-        self.tried.append(gentler if better else full)
-        return self.tried[-1]
+        if 0 < share <= _WORTH_BLENDING and self._bench.viable(gentler):
+            return max(full, gentler, key=self._worth)
+        return full
 
-    def _earned(self, before: Trajectory) -> float:
-        return self._bench.gain(self.done) - self._bench.gain(before) if self.done != before else -1e9
+    def _worth(self, prefix: Trajectory) -> float:
+        self.tried.append(completed(self._bench, self._advice.agenda, prefix))
+        return self._bench.gain(self.tried[-1])
 
     def _fail(self, good: Trajectory, step: Step) -> bool:
         self.done, self.failed, self.checks[str(step)] = good, step, False
@@ -98,17 +112,19 @@ class Walk:
         order = [stage.task for stage in self._advice.agenda.stages]
         moves: list[Move] = list(trajectory)
         for task in (task for task in order if task not in treated_by(trajectory)):
-            later = (
-                i for i, m in enumerate(moves) if isinstance(m, Step) and _after(m.tool.task, task, order)
-            )
+            after = order[order.index(task) + 1 :]
+            later = (i for i, move in enumerate(moves) if isinstance(move, Step) and move.tool.task in after)
             moves.insert(next(later, len(moves)), Skip(task))
         return moves
 
 
-def _after(task: str, other: str, order: list[str]) -> bool:
-    return order.index(task) > order.index(other)
+def completed(bench: Workbench, agenda: Agenda, prefix: Trajectory) -> Trajectory:
+    """With the plainest enlargement if one is still due: rewards at two sizes cannot be compared."""
+    whole = prefix if any(step.tool.scale > 1 for step in prefix) else (*prefix, *agenda.least)
+    return whole if bench.viable(whole) else prefix
 
 
-def _floor(step: Step) -> float:
-    """An enlargement cannot be skipped, so it need only match plain resampling."""
-    return _PLAIN_ENLARGEMENT if step.tool.scale > 1 else 0.0
+def rewards(bench: Workbench, agenda: Agenda, trajectory: Trajectory) -> tuple[float, ...]:
+    """What each step adds."""
+    gains = [bench.gain(completed(bench, agenda, trajectory[: i + 1])) for i in range(len(trajectory))]
+    return tuple(round(after - before, 3) for before, after in pairwise([0.0, *gains]))

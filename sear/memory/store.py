@@ -35,12 +35,13 @@ log = logging.getLogger("sear")
 
 @dataclass(frozen=True)
 class Recollection:
-    """What bears on one photo's damage."""
+    """What bears on one photo's damage. `wants_crops`: the gate has too few successes on such faults."""
 
     workflows: Sequence[Workflow] = ()
     duels: Sequence[Duel] = ()
     pitfalls: Sequence[Pitfall] = ()
     overrulings: Sequence[Overruling] = ()
+    wants_crops: bool = False
 
 
 class Memory:
@@ -73,6 +74,7 @@ class Memory:
                 [duel for duel in tables.all(Duel, due) if duel.reward == reward],
                 [rule for rule in rules if rule.reward == reward and pitfalls.applies(rule, damage)],
                 [ruling for ruling in tables.all(Overruling, near) if ruling.damage.resembles(damage)],
+                writeback.lacks_successes(tables, damage.pattern),
             )
 
         return self._read(look)

@@ -55,6 +55,10 @@ def add_case(tables: Tables, episode: Episode) -> None:
     tables.drop_cases(list(tables.cases())[:-_CASES])
 
 
+def lacks_successes(tables: Tables, pattern: str) -> bool:
+    return sum(case[:2] == [pattern, "success"] for case in tables.cases().values()) < _CASES_A_ROLE
+
+
 def role_of(episode: Episode) -> str:
     if not episode.covered:
         return "uncovered"

@@ -1,8 +1,9 @@
 from dataclasses import replace
 
 import pytest
+import torch
 
-from sear import Settings
+from sear import Scorer, Settings
 from sear.learning.mechanisms import Mechanisms
 from sear.memory import Memory, pitfalls, workflows
 from sear.memory.damage import Damage
@@ -188,3 +189,25 @@ def test_the_same_photos_give_the_same_store(world, tmp_path):
     for each in (world, other):
         each.restore(noise=3, haze=2), each.restore(noise=3, haze=2, odd=1)
     assert world.memory.export() == other.memory.export()
+
+
+def test_a_tool_that_covers_a_fault_is_challenged_by_separate_steps(world):
+    def both(noise, haze, odd, **_):
+        return {"noise": noise * 0.6 * odd, "haze": 0}
+
+    world.tools.append(tool("both", "haze", both, covers=("noise",)))
+    first = world.restore(noise=3, haze=2)
+    world.change("clear", apply=tool("clear", "haze", lambda **_: {"haze": 0}).apply)
+    second = world.restore(noise=3, haze=2, odd=0.9)
+    assert (first.steps, second.route, second.steps) == (("both",), "memory", BEST)
+
+
+def test_steps_before_an_enlargement_are_judged_at_the_final_size(world):
+    def small_looks_bad(source, candidate):
+        changed = not torch.equal(source.crops, candidate.crops)
+        return SCORERS[0][0].score(source, candidate) - 9 * (changed and candidate.crops.shape[-1] == 16)
+
+    world.scorers, world.scale = [(Scorer(name="sized", score=small_looks_bad), 1.0)], 2
+    first, second = (world.restore(noise=3) for _ in range(2))
+    assert (first.steps, second.steps, second.route) == (("strong", "double"), first.steps, "memory")
+    assert world.memory.episode(second.episode).rewards[0] > 2

@@ -10,6 +10,7 @@ from sear.learning.experience import Experience
 from sear.learning.toolbox import Toolbox
 from sear.memory.records import Workflow
 from sear.planning.agenda import Agenda
+from sear.proxy import resize
 from sear.tool import spelled
 from sear.workbench import Workbench
 
@@ -24,7 +25,8 @@ def photo(**levels):
 
 
 def levels_of(pixels):
-    return dict(zip(STRIPES, ((pixels[0, 0, 0, ::4] - 0.3) / 0.1).tolist(), strict=True))
+    width = pixels.shape[-1] // 4
+    return dict(zip(STRIPES, ((pixels[0, 0, 0, width // 2 :: width] - 0.3) / 0.1).tolist(), strict=True))
 
 
 def tool(name, task, change, **limits):
@@ -43,6 +45,7 @@ TOOLS = (
     # It does less for a noisy photo, and harms an odd one.
     tool("clear", "haze", lambda haze, noise, odd, **_: {"haze": haze * (0.1 + 0.1 * noise + odd)}, rank=0),
     tool("mild", "haze", lambda haze, **_: {"haze": 0.6 * haze}),
+    Tool(name="double", task="low_resolution", scale=2, apply=lambda pixels, _: resize(pixels, 32, 32)),
 )
 
 
@@ -53,7 +56,7 @@ def _score(source, candidate):
 
 def _diagnose(proxy, scale):
     levels = levels_of(proxy.crops)
-    return {task: Finding(float(levels[task] > 0.15), levels[task]) for task in ("noise", "haze")}
+    return {task: Finding(0.85 * (levels[task] > 0.15), levels[task]) for task in ("noise", "haze")}
 
 
 SCORERS = [(Scorer(name="toy", score=_score), 1.0)]
@@ -72,13 +75,14 @@ class Done:
 class World:
     def __init__(self, memory):
         self.memory, self.tools, self.scorers = memory, list(TOOLS), SCORERS
-        self.settings, self.mechanisms = Settings(), None
+        self.settings, self.mechanisms, self.scale = Settings(), None, 1
 
     def restore(self, **levels):
         """The flow of `Restorer.restore`, which cannot be given a diagnoser that is not installed."""
         bench = Workbench(photo(**levels), self.scorers, CPU)
-        diagnosis = Diagnosis(_diagnose(bench.source, 1))
-        agenda = Agenda.of(diagnosis, self.tools, 1)
+        size = Finding(float(self.scale > 1), self.scale)
+        diagnosis = Diagnosis({**_diagnose(bench.source, self.scale), "low_resolution": size})
+        agenda = Agenda.of(diagnosis, self.tools, self.scale)
         experience = Experience(self.memory, self.tools, self.scorers, DIAGNOSER, self.mechanisms)
         visit = experience.visit(bench, diagnosis, agenda, self.settings)
         route = "memory" if (ranking := visit.replay()) else "search"
