@@ -7,9 +7,10 @@ when it has fallen out of the cache, which only a long search suffers.)
 
 import hashlib
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ import torch
 
 from sear import Diagnoser, Diagnosis, Finding, Proxy, Scorer, Settings, Tool, search
 from sear.bench import metrics
-from sear.bench.cases import Case
+from sear.bench.cases import Case, _damaged
 from sear.bench.evaluation import at_size_of
 from sear.learning.experience import Experience
 from sear.learning.inspector import Inspector
@@ -188,6 +189,19 @@ class Photo:
             metrics.psnr(metrics.luma(at_size_of(x, truth)), metrics.luma(truth)) for x in images
         )
         return after - before
+
+
+def shuffled(
+    paths: Sequence[Path], mixes: Sequence[str], each: int, memo: Path, seed: int = 0
+) -> list[Photo]:
+    """`each` photos of every mix, in a random order. The mixes need not be among the sixteen."""
+    paths, photos = list(paths), []
+    random.Random(seed).shuffle(paths)
+    for number, mix in enumerate(mixes):
+        for i in sorted((number * (each | 1) + i) % len(paths) for i in range(each)):
+            photos.append(Photo(Case(paths[i], mix, "", partial(_damaged, paths[i], mix, seed)), memo))
+    random.Random(seed + 1).shuffle(photos)
+    return photos
 
 
 def stream(

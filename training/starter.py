@@ -3,23 +3,27 @@
 import tempfile
 from pathlib import Path
 
-from sear import Settings
-from sear.bench import cases
-from sear.bench.evaluation import evaluate
+from benchmarks.memory_memo import shuffled, stream
+from sear.bench.cases import photos_in
+from sear.bench.damage import MIXES
 from sear.memory import Memory
-from sear.memory.starter import write_starter
+from sear.memory.transfer import write_export
 from training.loop import Run
+
+# Most real photos have one fault, and none of the mixes does.
+_SINGLES = ("noise", "jpeg", "dark", "haze", "motion", "defocus", "rain", "lowres")
+_MEMO = Path("runs/memo")  # shared with the benchmark, whose training photos these are too
 
 
 def main(run: Run) -> None:
-    chosen = cases.synthetic(cases.photos_in(run.photos), per_mix=max(1, run.scenes // 16), seed=run.seed)
-    with tempfile.TemporaryDirectory() as folder:
-        for row in evaluate(chosen, Settings(memory=Path(folder), effort="thorough", device=str(run.device))):
-            print(row["mix"], row.get("route"), row.get("trajectory") or row.get("error"), flush=True)
-        with Memory(Path(folder)) as memory:
-            run.out.mkdir(parents=True, exist_ok=True)
-            write_starter(run.out / "starter.jsonl", memory.records())
+    paths, each = photos_in(run.photos), max(2, run.scenes // len(MIXES))
+    photos = shuffled(paths, list(MIXES), each, _MEMO, run.seed)
+    photos += shuffled(paths[::-1], _SINGLES, each // 2, _MEMO, run.seed)
+    with tempfile.TemporaryDirectory() as folder, Memory(Path(folder)) as memory:
+        for outcome in stream(photos, memory):
+            print(outcome.mix, outcome.route, *outcome.steps, flush=True)
+        write_export(run.out / "starter.jsonl", memory.export())
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=0, scenes=64))
+    main(Run.from_command_line(__doc__, steps=0, scenes=96))

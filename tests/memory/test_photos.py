@@ -2,7 +2,11 @@
 
 import sear
 from sear.bench.metrics import psnr
+from sear.learning.toolbox import Toolbox
 from sear.memory import Memory
+from sear.memory.transfer import starter
+from sear.plugins import Registry
+from sear.settings import home
 
 
 def test_the_second_time_comes_from_memory_with_fewer_calls(damaged, tmp_path):
@@ -21,3 +25,13 @@ def test_the_original_of_a_small_photo_is_its_plainest_enlargement(damaged, tmp_
         for _ in range(3):
             memory.overrule(restorer.restore(image).episode, [])
         assert restorer.restore(image).trajectory == ("lanczos-x4",)
+
+
+def test_the_starter_is_current_and_spares_the_first_photo_a_search(damaged):
+    scorers = [(Registry(sear.Scorer)[name], weight) for name, weight in sear.Settings().scorers.items()]
+    toolbox, records = Toolbox(Registry(sear.Tool), scorers), list(starter())
+    assert {(record.reward, *toolbox.outdated(record)) for record in records} == {(toolbox.reward,)}
+    result = sear.restore(damaged("rain+haze"))
+    assert (result.route, len(result.trajectory)) == ("memory", 2)
+    with Memory(home() / "memory") as memory:
+        assert [case.name for case in memory.cases()] == [result.episode]
