@@ -56,7 +56,9 @@ class Batch:
         self._input_files = {identity(path) for path in found}
         folders = [real(path) for path in self.inputs if is_folder(path)]
         self._input_folders = [folder for folder in folders if not real(self.output).is_relative_to(folder)]
-        recipe = {key: value for key, value in asdict(settings).items() if key not in _NOT_IN_RECIPE}
+        # Defaults are left out, so that a release with a new setting redoes nothing.
+        usual, given = asdict(Settings()), asdict(settings)
+        recipe = {key: given[key] for key in given.keys() - _NOT_IN_RECIPE if given[key] != usual[key]}
         self._recipe = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
 
     def __len__(self) -> int:
