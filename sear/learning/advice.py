@@ -57,12 +57,14 @@ class Advice:
         return [*kept[:1], *due[:1], *kept[1:]]
 
     def to_search(self, prefix: tuple[Move, ...], *, retesting: bool = False) -> list[Move]:
-        """The same, but even the shortest search gives a likely fault one try before it is skipped."""
+        """The same, but even the shortest search tries a stage both ways: a likely one, first with a step."""
         moves = self.moves(prefix, retesting=retesting)
-        if moves and isinstance(skip := moves[0], Skip) and self._stages[skip.task].probability >= 0.5:
-            tries = [move for move in moves[1:] if task_of(move) == skip.task][:1]
-            return [*tries, *(move for move in moves if move not in tries)]
-        return moves
+        if not (skip := next((move for move in moves if isinstance(move, Skip)), None)):
+            return moves
+        if moves[0] == skip and self._stages[skip.task].probability < 0.5:
+            return moves
+        tries = [move for move in moves if move != skip and (moves[0] != skip or task_of(move) == skip.task)]
+        return list(dict.fromkeys([*tries[:1], skip, *moves]))
 
     def consensus(self) -> Trajectory:
         """What all the evidence taken together would do."""

@@ -29,7 +29,7 @@ from sear.workbench import Workbench
 _HALVED_AT, _LEAST_BUDGET = 4, 0.3
 _REPLANNING = 0.6  # of that, for the stages that a failed replay leaves
 # The diagnoser is less sure of itself on treated pictures, so it cannot undo a near certainty.
-_GONE, _CERTAIN = 0.2, 0.9
+_GONE, _CERTAIN = 0.2, 0.8
 _RECALLED = 3
 _CROPS_UNTIL = 4  # successes of a workflow
 
@@ -111,7 +111,11 @@ class Remembering(Visit):
         else:
             guide = Guide(partial(advice.to_search, retesting=True), (), budget)
         self._tree = plan(self.bench, agenda, self.settings, guide)
-        if not self._tree.visits:  # Everything that memory left open was a dead end.
+        if self._tree.visits and guide.budget < 1:
+            self._try_without_losses(self._tree)
+        least = self.bench.gain(agenda.least) if self.bench.viable(agenda.least) else 0.0
+        # If nothing that experience suggests does any good, this photo is not like the others.
+        if not self._tree.visits or (guide.budget < 1 and self._tree.best <= least):
             self._tree = super().search(agenda)
         return self._tree
 
@@ -150,11 +154,23 @@ class Remembering(Visit):
         def moves(prefix: tuple[Move, ...]) -> Sequence[Move]:
             ranked = advice.to_search(prefix)
             if steps_in(prefix) == done and ranked[:1] == [failed]:
-                ranked[:2] = ranked[:2][::-1]  # It comes second: with the later steps, it may yet pay.
+                ranked[:2] = ranked[:2][::-1]  # It comes after the skip: with later steps, it may yet pay.
             return ranked
 
         share = budget * _REPLANNING * max(1, len(left) - len(gone)) / len(stages)
         return Guide(moves, (*done, *map(Skip, gone)), share)
+
+    def _try_without_losses(self, tree: Node[Move]) -> None:
+        """A short search may never get to its last stages, so its leader's steps are checked one by one."""
+        while True:
+            leader = tree.ranked()[0]
+            steps = steps_in(leader)
+            for step, reward in zip(steps, rewards(self.bench, self.agenda, steps), strict=True):
+                shorter = tuple(Skip(step.tool.task) if move == step else move for move in leader)
+                if reward <= 0 and step.tool.scale == 1 and self.bench.viable(steps_in(shorter)):
+                    tree.add(shorter, self.bench.gain(steps_in(shorter)))
+            if len(steps_in(tree.ranked()[0])) == len(steps):
+                return
 
     def _second_opinion(self, trajectory: Trajectory) -> Damage | None:
         before_enlarging = tuple(step for step in trajectory if step.tool.scale == 1)

@@ -14,6 +14,8 @@ from sear.workbench import Workbench
 # A rival is tried when that promises this many decibels: the price of a tool call.
 _WORTH_A_CALL = 0.08
 _WORTH_BLENDING = 0.9
+_SURPRISE = 0.6  # A step that earns less than this share of its usual reward always meets a rival.
+_HARDLY = 0.35  # One that has to be turned down this far has failed.
 _BEATEN = 0.3  # A step that a rival beats by this much has failed, though the replay goes on.
 _SETBACK = 0.5  # How far below its usual reward a step may fall that pays off only later.
 
@@ -53,10 +55,10 @@ class Walk:
         setback: tuple[Trajectory, Step] | None = None
         for i, move in enumerate(moves):
             before, later = self.done, tuple(m for m in moves[i + 1 :] if isinstance(m, Step))
-            self.done = self._best_of(move, treated_by((*before, *later)))
+            self.done = self._best_of(move, treated_by((*before, *later)), usual.get(str(move), 0.0))
             if isinstance(move, Skip):
                 continue
-            if self.done == before:
+            if self.done == before or (self._mechanisms.checks and self.done[-1].blend <= _HARDLY):
                 return self._fail(before, move)
             earned, expected = self._worth(self.done) - self._worth(before), usual.get(str(move), 0.0)
             if earned > 0 or move.tool.scale > 1:
@@ -68,7 +70,7 @@ class Walk:
             return self._fail(*setback)
         return True
 
-    def _best_of(self, move: Move, treated: set[str]) -> Trajectory:
+    def _best_of(self, move: Move, treated: set[str], usual: float) -> Trajectory:
         """The remembered move, or a rival that does better here. `treated` is by the other steps."""
         if isinstance(move, Skip) and move.task in treated:
             return self.done
@@ -79,7 +81,8 @@ class Walk:
         if isinstance(move, Step) and move.tool.scale > 1 and plainest != self.done:
             others.append(plainest)
         rival, promise = self._advice.challenger(move)
-        wanted = promise > _WORTH_A_CALL and (self._mechanisms.challenges or isinstance(move, Skip))
+        weak = usual > 0 and (own is None or self._worth(own) - self._worth(self.done) < _SURPRISE * usual)
+        wanted = (weak or promise > _WORTH_A_CALL) and (self._mechanisms.challenges or isinstance(move, Skip))
         if rival and wanted and treated.isdisjoint(rival.tool.covers):
             others += filter(None, [self._taken(rival)])
         best = max(others if own is None else [own, *others], key=self._worth, default=self.done)

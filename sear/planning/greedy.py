@@ -5,16 +5,12 @@ from sear.planning.problem import Action, Node, Problem
 
 def greedy(problem: Problem[Action]) -> Node[Action]:
     """Return a tree, as `mcts` does: of the complete sequences that were scored on the way."""
-    path: list[Node[Action]] = [Node()]
+    root: Node[Action] = Node()
     complete: list[tuple[Action, ...]] = [] if problem.actions(()) else [()]
     prefix: tuple[Action, ...] = ()
     while options := [(*prefix, a) for a in problem.actions(prefix) if problem.viable((*prefix, a))]:
         complete += [option for option in options if not problem.actions(option)]
         prefix = max(options, key=problem.reward)
     for sequence in complete:
-        del path[1:]
-        for action in sequence:
-            path.append(path[-1].child(action))
-        for node in path:
-            node.back_up(problem.reward(sequence))
-    return path[0]
+        root.add(sequence, problem.reward(sequence))
+    return root

@@ -39,6 +39,12 @@ class Node(Generic[Action]):
     def back_up(self, reward: float) -> None:
         self.visits, self.total, self.best = self.visits + 1, self.total + reward, max(self.best, reward)
 
+    def add(self, sequence: Sequence[Action], reward: float) -> None:
+        """A complete sequence that was scored elsewhere."""
+        self.back_up(reward)
+        if sequence:
+            self.child(sequence[0]).add(sequence[1:], reward)
+
     def walk(self) -> Iterator["Node[Action]"]:
         yield self
         for child in self.children.values():

@@ -32,7 +32,7 @@ def test_widening_waits_for_a_pattern_to_be_uncovered_three_times(world):
         0,
     )
     workflow = world.workflows()["strong",]
-    assert (workflow.origin, workflows.distance(workflow, Damage({"noise": (1, 3)}))) == ("widening", 0)
+    assert (workflow.origin, workflows.distance(workflow, Damage({"noise": (0.75, 3)}))) == ("widening", 0)
     assert world.evolve() == []
 
 

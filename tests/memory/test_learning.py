@@ -65,7 +65,15 @@ def test_the_prior_depends_on_the_damage(world):
     assert high.mean < low.mean - 0.3
 
 
+def test_a_step_that_earns_much_less_than_usual_meets_a_rival(world):
+    world.restore(haze=3)
+    done = world.restore(haze=3, odd=0.7)
+    assert (done.route, done.steps, done.calls) == ("memory", ("mild",), 2)
+    assert not world.memory.episode(done.episode).replay.held
+
+
 def test_a_failed_step_is_replanned_from_the_last_good_prefix(world):
+    world.mechanisms = Mechanisms(challenges=False)
     world.restore(noise=3, haze=2)
     done = world.restore(noise=3, haze=2, odd=1.5)
     episode = world.memory.episode(done.episode)
@@ -77,6 +85,7 @@ def test_a_failed_step_is_replanned_from_the_last_good_prefix(world):
 
 
 def test_replanning_drops_a_stage_whose_fault_the_good_steps_removed(world):
+    world.mechanisms = Mechanisms(challenges=False)
     world.restore(noise=3, haze=2)
     cure = tool("strong", "noise", lambda **_: {"noise": 0, "haze": 0.1})
     world.change("strong", apply=cure.apply)
@@ -197,9 +206,10 @@ def test_a_tool_that_covers_a_fault_is_challenged_by_separate_steps(world):
 
     world.tools.append(tool("both", "haze", both, covers=("noise",)))
     first = world.restore(noise=3, haze=2)
-    world.change("clear", apply=tool("clear", "haze", lambda **_: {"haze": 0}).apply)
-    second = world.restore(noise=3, haze=2, odd=0.9)
-    assert (first.steps, second.route, second.steps) == (("both",), "memory", BEST)
+    world.change("mild", apply=tool("mild", "haze", lambda **_: {"haze": 0}).apply)
+    world.tools = [tool for tool in world.tools if tool.name != "clear"]
+    second = world.restore(noise=3, haze=2, odd=0.4)
+    assert (first.steps, second.route, second.steps[0]) == (("both",), "memory", "strong")
 
 
 def test_steps_before_an_enlargement_are_judged_at_the_final_size(world):
@@ -211,3 +221,10 @@ def test_steps_before_an_enlargement_are_judged_at_the_final_size(world):
     first, second = (world.restore(noise=3) for _ in range(2))
     assert (first.steps, second.steps, second.route) == (("strong", "double"), first.steps, "memory")
     assert world.memory.episode(second.episode).rewards[0] > 2
+
+
+def test_a_short_search_keeps_no_step_that_loses(world):
+    world.tools = [tool for tool in world.tools if tool.name != "mild"]
+    world.mechanisms, world.settings = Mechanisms(workflows=False), Settings(effort="fast")
+    assert {world.restore(noise=3, haze=2).steps for _ in range(10)} == {BEST}
+    assert world.restore(noise=3, haze=2, odd=1.5).steps == ("strong",)

@@ -56,7 +56,7 @@ def _score(source, candidate):
 
 def _diagnose(proxy, scale):
     levels = levels_of(proxy.crops)
-    return {task: Finding(0.85 * (levels[task] > 0.15), levels[task]) for task in ("noise", "haze")}
+    return {task: Finding(0.75 * (levels[task] > 0.15), levels[task]) for task in ("noise", "haze")}
 
 
 SCORERS = [(Scorer(name="toy", score=_score), 1.0)]
