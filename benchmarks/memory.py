@@ -41,7 +41,6 @@ _OTHER_MIXES = (
 )
 _HEADINGS = ("Photos", "From memory", "Tool calls", "Times fewer", "Luma gain", "Against search", "Harmed")
 _QUESTIONS = 400
-_ABLATIONS = [(), *((field.name,) for field in fields(Mechanisms)[::-1])]
 
 
 class _Frozen(Memory):
@@ -61,6 +60,7 @@ class Study:
     def __init__(self, train: Path, unseen: Path, real: Path, memo: Path) -> None:
         self._train = shuffled(cases.photos_in(train), list(MIXES), _PER_MIX, memo)
         self._unseen = shuffled(cases.photos_in(unseen), list(MIXES), _PER_MIX, memo)
+        self._fresh = shuffled(cases.photos_in(unseen), list(MIXES), 2, memo, seed=7)
         self._shifted = {
             "other mixes": shuffled(cases.photos_in(unseen), _OTHER_MIXES, 3, memo),
             "real pairs": [Photo(case, memo) for case in cases.pairs(cases.photos_in(real))],
@@ -93,17 +93,32 @@ class Study:
                 rows.append((name, *_row(list(stream(photos, memory)), list(stream(photos, None)))))
         return table("The stream then changes to other damage, and learning goes on", ("", *_HEADINGS), rows)
 
+    def confirmation(self) -> str:
+        with _store(self._taught[1], _Frozen) as memory:
+            row = _row(list(stream(self._fresh, memory)), list(stream(self._fresh, None)))
+        return table("Fresh draws of the mixes, which shaped nothing in the design", _HEADINGS, [row])
+
     def ablations(self) -> str:
         """With the store that all the mechanisms built; but the panel acts only while learning."""
         whole, rows = self._test(self._taught[1], Mechanisms()), []
-        for names in _ABLATIONS:
-            mechanisms = Mechanisms(**dict.fromkeys(names, False))
-            records = (self._learn(mechanisms) if "panel" in names else self._taught)[1]
+        for name in (None, *(field.name for field in fields(Mechanisms))):
+            mechanisms = Mechanisms(**{name: False} if name else {})
+            records = (self._learn(mechanisms) if name == "panel" else self._taught)[1]
             outcomes = self._test(records, mechanisms)
             row = _row(outcomes, whole)
-            rows.append((" and ".join(names) or "nothing", *row[1:3], *row[4:]))
+            with _store(records) as memory:
+                real = fmean(o.gain for o in stream(self._shifted["real pairs"], memory, mechanisms))
+            rows.append((name or "nothing", *row[1:3], *row[4:], f"{real:+.2f}"))
             print(rows[-1], flush=True)
-        headings = ("Taken away", "From memory", "Tool calls", "Luma gain", "Against the whole", "Harmed")
+        headings = (
+            "Taken away",
+            "From memory",
+            "Tool calls",
+            "Luma gain",
+            "Against the whole",
+            "Harmed",
+            "Gain on real pairs",
+        )
         return table(f"Ablations, on the {len(whole)} unseen photos", headings, rows)
 
     def speed(self) -> str:
@@ -168,7 +183,14 @@ def _plot(calls: Sequence[int], cold: float, warm: float) -> None:
 
 _PARTS: dict[str, Callable[[Study], str]] = {
     part.__name__: part
-    for part in (Study.learning, Study.shift, Study.ablations, Study.speed, Study.questions)
+    for part in (
+        Study.learning,
+        Study.confirmation,
+        Study.shift,
+        Study.ablations,
+        Study.speed,
+        Study.questions,
+    )
 }
 
 

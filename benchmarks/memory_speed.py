@@ -11,13 +11,17 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import torch
+
 from benchmarks.harness import table
 from benchmarks.memory_memo import Outcome, Photo, plugins
 from sear import DEGRADATIONS, Restorer, Settings
 from sear.learning.experience import Experience
 from sear.memory import Memory
 from sear.memory.records import Episode, Record, Workflow
+from sear.pixels import to_tensor
 from sear.planning.agenda import Agenda
+from sear.workbench import Workbench
 
 _EPISODES, _WORKFLOWS = 100_000, 1000
 
@@ -42,10 +46,11 @@ def measure(
             )
             if (result := runs[1][1]).route == "memory":
                 agenda = Agenda.of(result.diagnosis, plugins()[0], 1)
-                # A visit recalls and ranks as it begins, and does not touch the workbench for that.
+                bench = Workbench(to_tensor(photo.pixels[0]), (), torch.device("cpu"))
+                # A visit recalls and ranks as it begins.
                 lookups.append(
-                    _timed(partial(experience.visit, None, result.diagnosis, agenda, warm.settings))[0]
-                )  # type: ignore[arg-type]
+                    _timed(partial(experience.visit, bench, result.diagnosis, agenda, warm.settings))[0]
+                )
                 colds.append(runs[0][0])
                 hits.append(runs[1][0])
         counts, size = memory.counts(), (Path(folder) / "data.mdb").stat().st_size
