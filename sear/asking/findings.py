@@ -37,6 +37,9 @@ def what_works(evidence: Evidence, tasks: Sequence[str], damage: str) -> Answer:
             f"for {best.mean:+.1f} dB on average."
         )
         text += "".join(f" Then {listed(steps)}: {len(sample)}." for steps, sample in others[:2])
+        if 2 * sum(map(len, whole.values())) < len(evidence.episodes):
+            parts = [best_tool(evidence, task, damage) for task in tasks]
+            text = " ".join([text, "Counting photos with other faults too:", *(part.text for part in parts)])
         return _answer(text, (step.partition(":")[0] for step in steps), best.values)
     parts = [best_tool(evidence, task, damage) for task in tasks]
     if all(part.status != "answered" for part in parts):
