@@ -64,7 +64,7 @@ def _answer(memory: Memory, question: Question, tools: Mapping[str, str]) -> Ans
     elif question.says("order|sequence"):
         answer = findings.orders(evidence, DEGRADATIONS)
     elif question.says(lexicon.COUNT) and not question.says("db|decibels"):
-        answer = findings.count(evidence, damage)
+        answer = (findings.setbacks if question.says(lexicon.BAD) else findings.count)(evidence, damage)
     elif question.says("nothing|no tool|always fail\\w*|never \\w+|impossible") and question.presumes:
         works = findings.what_works(evidence, list(faults), damage)
         answer = _judged(question, works, not works.finding)
@@ -87,7 +87,7 @@ def _about_tools(
         open_ended = (
             question.says(r"or|which|compar\w+|vs|versus|between|differ\w*") and not question.presumes
         )
-        if open_ended or not question.says(lexicon.COMPARATIVE):
+        if open_ended or not answer.finding or not question.says(lexicon.COMPARATIVE):
             return answer
         # As in "how much better than A is B".
         turned = question.says(r"behind|trails?|out\w+ by|than <\d+> (?:is|does|was) <\d+>")
@@ -98,7 +98,11 @@ def _about_tools(
         text = f"The premise does not hold: {tool} treats {task} and {others[0]} treats {tools[others[0]]}."
         return Answer("false premise", text, agrees=False, episodes=tuple(evidence.trials(tool)[:2]))
     if question.faults and task not in question.faults:
-        claims = question.says(f"{lexicon.CURE}|{lexicon.BEST}") or question.presumes
+        # "Does dehaze help with noise?" makes a claim; "does it help on noisy photos?" only sets the scene.
+        helps_with = question.says(lexicon.GOOD) and question.says(
+            r"(?:with|for) <\d+>(?! (?:pho|pic|ima|sho))"
+        )
+        claims = question.says(f"{lexicon.CURE}|{lexicon.BEST}") or question.presumes or helps_with
         if claims or not evidence.trials(tool):
             own = findings.effect(Evidence(memory.query(limit=LATEST)), tool, task, "any damage")
             wrong = replace(own, text=f"{tool} is no tool for {damage}. {own.text}")
@@ -120,6 +124,8 @@ def _about_tools(
     best = findings.best_tool(evidence, task, damage)
     answer = replace(answer, text=f"{answer.text} {best.text}") if best.finding != (tool,) else answer
     negated = question.says(lexicon.NEGATION)
+    if question.says(r"(?:n?ever|sometimes) (?:w[io]n|been (?:picked|chosen)|get (?:picked|chosen))s?"):
+        return _judged(question, answer, bool(won) != negated)
     if question.says(lexicon.HARM):
         return _judged(question, answer, helps == negated)
     if question.says(lexicon.BAD):
@@ -143,6 +149,8 @@ def _about_order(question: Question, evidence: Evidence) -> Answer:
     if claimed is None or (question.says("or|which") and not question.presumes):
         return findings.orders(evidence, question.tasks)
     answer = findings.order(evidence, *claimed)
+    if not answer.finding:  # a tie
+        return answer
     return _judged(question, answer, (answer.finding == claimed) != _is_negative(question))
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
-from sear.asking.evidence import Evidence
+from sear.asking.evidence import Evidence, Sample
 from sear.memory.pitfalls import LOSS
 from sear.memory.records import CITED, SKIP, listed
 
+_TIE = 0.1  # dB
 Status = Literal["answered", "false premise", "no evidence", "not understood"]
 
 
@@ -33,8 +34,8 @@ def what_works(evidence: Evidence, tasks: Sequence[str], damage: str) -> Answer:
     if whole := evidence.trajectories(set(tasks)):
         (steps, best), *others = whole.items()
         text = (
-            f"For {damage}, {listed(steps)} won {len(best)} of {_episodes(sum(map(len, whole.values())))}, "
-            f"for {best.mean:+.1f} dB on average."
+            f"For {damage} and no other fault, {listed(steps)} won {len(best)} of "
+            f"{_episodes(sum(map(len, whole.values())))}, for {best.mean:+.1f} dB on average."
         )
         text += "".join(f" Then {listed(steps)}: {len(sample)}." for steps, sample in others[:2])
         if 2 * sum(map(len, whole.values())) < len(evidence.episodes):
@@ -79,6 +80,8 @@ def effect(evidence: Evidence, tool: str, task: str, damage: str) -> Answer:
 def comparison(evidence: Evidence, first: str, second: str, damage: str) -> Answer:
     if not (lead := evidence.lead(first, second)):
         return nothing(f"{first} against {second} with {damage}: they never met")
+    if abs(lead.mean) < _TIE:
+        return _tie(f"{first} and {second}", lead)
     if lead.mean < 0:
         first, second, lead = second, first, evidence.lead(second, first)
     text = (
@@ -93,6 +96,8 @@ def order(evidence: Evidence, first: str, second: str) -> Answer:
     counts.append(evidence.went_first(second, first))
     if not (lead or any(counts)):
         return nothing(f"the order of {in_words(first)} and {in_words(second)}")
+    if lead and abs(lead.mean) < _TIE:
+        return _tie(f"the two orders of {in_words(first)} and {in_words(second)}", lead)
     if lead.mean < 0 if lead else len(counts[0]) < len(counts[1]):
         first, second, lead, counts = second, first, evidence.earlier(second, first), counts[::-1]
     text = f"Treat {in_words(first)} before {in_words(second)}: "
@@ -111,7 +116,7 @@ def orders(evidence: Evidence, tasks: Sequence[str]) -> Answer:
     if not parts:
         return nothing(f"the order of {' and '.join(map(in_words, tasks))}")
     placed = [task for task in tasks if any(task in part.finding for part in parts)]
-    placed.sort(key=lambda task: sum((p.finding[1] == task) - (p.finding[0] == task) for p in parts))
+    placed.sort(key=lambda task: sum((p.finding[1:] == (task,)) - (p.finding[:1] == (task,)) for p in parts))
     return _answer(" ".join(p.text for p in parts[:6]), placed, (e for p in parts for e in p.episodes[:2]))
 
 
@@ -148,6 +153,22 @@ def count(evidence: Evidence, damage: str) -> Answer:
     return _answer(
         f"{_episodes(len(names))} had {damage}; {hits} needed no search.", [str(len(names))], names
     )
+
+
+def setbacks(evidence: Evidence, damage: str) -> Answer:
+    rejected = [e.name for e in evidence.episodes if e.verdict == "rejected"]
+    failed = [e.name for e in evidence.episodes if e.replay and not e.replay.held]
+    text = (
+        f"Of {_episodes(len(evidence.episodes))} with {damage}, the review rejected {len(rejected)}, "
+        f"and a replay failed in {len(failed)}."
+    )
+    cited = rejected + failed or [episode.name for episode in evidence.episodes]
+    return _answer(text, [str(len(rejected)), str(len(failed))], cited)
+
+
+def _tie(between: str, lead: Sample) -> Answer:
+    text = f"No clear difference between {between}: {abs(lead.mean):.2f} dB, over {_episodes(len(lead))}."
+    return _answer(text, [], lead.values)
 
 
 def _answer(text: str, finding: Iterable[str], episodes: Iterable[str]) -> Answer:

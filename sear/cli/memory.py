@@ -36,6 +36,12 @@ def _tell(item: dict[str, Any], text: str, as_json: bool) -> None:
         say(text)
 
 
+def _counted(numbers: dict[str, int]) -> str:
+    # `stats` calls only those pitfalls so that have become rules.
+    nouns = {"pitfall": "possible pitfall", "case": "stored crop"}
+    return ", ".join(f"{n} {nouns.get(kind, kind)}{'s' * (n > 1)}" for kind, n in numbers.items())
+
+
 @app.command()
 @guarded
 def stats(memory: Store = None, as_json: options.Json = False) -> None:
@@ -119,6 +125,9 @@ def evolve(
     admitted = sum(change.admitted for change in changes)
     summary = {"admitted": admitted, "rejected": len(changes) - admitted, "cases": cases, "dry_run": dry_run}
     text = "{admitted} admitted and {rejected} rejected, with {cases} stored cases.".format(**summary)
+    if not changes:
+        text = "Nothing to try: no workflow keeps failing, no damage keeps being missed, and no tool is new."
+        text = text if cases else "Nothing to try: the store holds no crops yet."
     _tell({"summary": summary}, text + " Nothing was changed." * dry_run, as_json)
 
 
@@ -155,8 +164,9 @@ def import_(
     records = transfer.read_export(file)
     with _opened(memory, create=True)[0] as store:
         taken = store.merge(records)
-    what = ", ".join(f"{number} {kind}{'s' * (number > 1)}" for kind, number in taken.items())
-    _tell({"records": len(records), "taken": taken}, f"{file}: took {what or 'nothing new'}", as_json)
+    _tell(
+        {"records": len(records), "taken": taken}, f"{file}: took {_counted(taken) or 'nothing new'}", as_json
+    )
 
 
 @app.command()
@@ -174,5 +184,4 @@ def forget(
         raise UsageError("say what to forget: names from `sear memory show`, --tool NAME, --crops or --all")
     with _opened(memory)[0] as store:
         gone = store.forget(names or (), tool or (), crops=crops, everything=everything)
-    what = ", ".join(f"{number} {kind}{'s' * (number > 1)}" for kind, number in gone.items())
-    _tell({"forgotten": gone}, f"Forgot {what or 'nothing'}.", as_json)
+    _tell({"forgotten": gone}, f"Forgot {_counted(gone) or 'nothing'}.", as_json)

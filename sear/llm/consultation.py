@@ -108,7 +108,9 @@ class Consultation:
         self.calls += 1
         reply = self.line.server.send(question, room)
         if reply.text is None:
-            raise Unavailable("the server's reply held no choices", "check that --llm-url ends in /v1", 0)
+            raise Unavailable(
+                "the server's reply held no choices", "check that --llm-url names the API, not a web page", 0
+            )
         self.line.breaker.succeeded()
         self._prompt_tokens[question.job] = reply.prompt_tokens or expected
         self.tokens += self._prompt_tokens[question.job] + (reply.answer_tokens or len(reply.text) // 3)

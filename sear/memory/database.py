@@ -15,7 +15,7 @@ from sear.memory.records import FORMAT
 _FORMAT_KEY = b"format"
 _FIRST_MAP = 1 << 20
 _HARMLESS = {"lock.mdb", "data.mdb", "Thumbs.db", "desktop.ini", "lost+found"}
-_WAY_OUT = "It was left as it is; use --memory with another folder, or --no-memory"
+_WAY_OUT = "It was left as it is; use --memory with another folder, or restore with --no-memory"
 Answer = TypeVar("Answer")
 
 

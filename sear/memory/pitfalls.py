@@ -68,5 +68,5 @@ def sentence(pitfall: Pitfall) -> str:
     others = [fault for fault in pitfall.company if fault != pitfall.option]
     return (
         f"{what} loses at {where}{' with ' if others else ''}{' and '.join(others)}: "
-        f"{pitfall.losses} times in {pitfall.losses + pitfall.wins}, by {pitfall.cost:.1f} dB"
+        f"in {pitfall.losses} of {pitfall.losses + pitfall.wins}, by {pitfall.cost:.1f} dB"
     )

@@ -1,5 +1,7 @@
 """Exports: JSON Lines, after a line that gives the format and the number of records. They hold no pixels."""
 
+import codecs
+import io
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,7 +26,7 @@ def exported(records: Sequence[Record]) -> bytes:
 
 
 def write_export(path: Path, records: Sequence[Record], *, overwrite: bool = False) -> None:
-    """Unless told to, it replaces only an earlier export."""
+    """Unless told to, it replaces only an earlier export, and never a full one with an empty one."""
     from sear.files.atomic import write_atomically  # sear.files loads every image codec
 
     try:
@@ -34,6 +36,10 @@ def write_export(path: Path, records: Sequence[Record], *, overwrite: bool = Fal
             with path.open("rb") as file:
                 if file.read(len(_OPENING)) not in (b"", _OPENING):
                     raise UsageError(f"{path}: exists, and is no export; use another name, or --overwrite")
+                if not records and file.readline() and file.readline():
+                    raise UsageError(
+                        f"{path}: holds records, and the store is empty; --overwrite replaces it"
+                    )
         write_atomically(path, exported(records))
     except OSError as error:
         raise StoreError(f"{path}: cannot be written ({error.strerror})") from error
@@ -42,9 +48,13 @@ def write_export(path: Path, records: Sequence[Record], *, overwrite: bool = Fal
 def read_export(path: Path) -> list[Record]:
     """Every record, or an error that names the first line at fault."""
     try:
-        with path.open("rb") as file:
+        with path.open("rb") as raw:
+            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell's `>` writes
+            file = io.TextIOWrapper(raw, "utf-16" if wide else "utf-8-sig")
             expected = _announced(path, file.readline(4096))
             records = [_parsed(path, number, line) for number, line in enumerate(file, 2) if line.strip()]
+    except UnicodeError as error:
+        raise StoreError(f"{path}: is no export of SEAR's memory: it is not text ({error})") from error
     except OSError as error:
         raise StoreError(f"{path}: cannot be read ({error.strerror})") from error
     if len(records) != expected:
@@ -90,7 +100,7 @@ def _evidence(lesson: Workflow | Duel | Pitfall) -> int:
     return lesson.count if isinstance(lesson, Duel) else lesson.wins + lesson.losses
 
 
-def _announced(path: Path, line: bytes) -> int:
+def _announced(path: Path, line: str) -> int:
     try:
         header = json.loads(line)
         version, records = int(header["sear_memory"]), header.get("records")
@@ -101,11 +111,15 @@ def _announced(path: Path, line: bytes) -> int:
     return records
 
 
-def _parsed(path: Path, number: int, line: bytes) -> Record:
+def _parsed(path: Path, number: int, line: str) -> Record:
     try:
         record = RECORD.validate_json(line, strict=True)
     except ValidationError as error:
         first = error.errors()[0]
+        if first["type"] == "json_invalid" and not line.endswith("\n"):
+            raise StoreError(
+                f"{path}, line {number}: the file ends in mid-record; it was cut short"
+            ) from error
         place = ".".join(map(str, first["loc"]))
         raise StoreError(f"{path}, line {number}: {place}{': ' if place else ''}{first['msg']}") from error
     if isinstance(record, Duel) and not prior.is_sound(record):

@@ -79,7 +79,7 @@ def sentence(workflow: Workflow) -> str:
     uses = workflow.successes + workflow.failures
     return (
         f"{', '.join(workflow.steps) or 'leaving it alone'} held on {workflow.pattern or 'doubtful faults'} "
-        f"{workflow.successes} times in {uses}, for {workflow.gain:+.1f} dB"
+        f"in {workflow.successes} of {uses}, for {workflow.gain:+.1f} dB"
     )
 
 

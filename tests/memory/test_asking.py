@@ -6,6 +6,8 @@ from benchmarks import memory_questions, memory_wordings
 from sear.asking import ask
 from sear.asking.question import read
 from sear.memory import Memory
+from sear.memory.damage import Damage
+from sear.memory.records import Episode
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +43,31 @@ def test_nine_in_ten_answers_are_right_in_wordings_that_the_reader_was_not_tuned
 def test_kinds_of_question(known, question, status, finding):
     answer = ask(known[0], question)
     assert (answer.status, answer.finding) == (status, finding)
+
+
+@pytest.mark.parametrize("question", ["Does dehaze help with noise?", "Is denoise good for haze?"])
+def test_a_tool_gets_no_credit_for_another_fault(known, question):
+    assert ask(known[0], question).agrees is False
+
+
+def test_a_tie_is_no_advice_and_one_win_is_a_win(tmp_path):
+    tried = {("denoise", "brighten"): 2.02, ("brighten", "denoise"): 2.0, ("degrain", "brighten"): 2.05}
+    tools = {"denoise": ("noise", "1"), "degrain": ("noise", "1"), "brighten": ("dark", "1")}
+    damage, memory = Damage({"noise": (0.9, 2.0), "dark": (0.9, 2.0)}), Memory(tmp_path)
+    for tool, verdict in [("denoise", "accepted")] * 3 + [("degrain", "accepted"), ("denoise", "rejected")]:
+        won = {"steps": (tool, "brighten"), "rewards": (1.0, 1.0), "verdict": verdict}
+        memory.insert(
+            Episode(reward="r", tools=tools, damage=damage, route="search", tried=(*tried.items(),), **won)
+        )
+    for question in (
+        "Should I denoise after I brighten?",
+        "Is degrain better than denoise?",
+        "In what order?",
+    ):
+        answer = ask(memory, question)
+        assert (answer.agrees, answer.text.startswith("No clear difference")) == (None, True)
+    assert ask(memory, "Does degrain ever win?").agrees
+    assert "rejected 1," in ask(memory, "How many photos were rejected?").text
 
 
 def test_an_empty_store_guesses_nothing(tmp_path):

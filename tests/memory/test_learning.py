@@ -28,7 +28,7 @@ def test_an_episode_holds_what_was_tried_and_a_neighbour_replays_its_workflow(wo
     assert (episode.verdict, set(episode.votes.values())) == ("accepted", {"for"})
     workflow = world.workflows()[BEST]
     assert (workflow.successes, [(link.checked, link.passed) for link in workflow.links]) == (2, [(1, 1)] * 2)
-    assert "strong, clear held on noise+haze 1 times in 1" in second.visit.recalled()[0]
+    assert "strong, clear held on noise+haze in 1 of 1" in second.visit.recalled()[0]
 
 
 def test_other_damage_is_searched(world):
@@ -156,7 +156,7 @@ def test_repeated_losses_become_pitfalls_that_prune_and_are_retested(world):
     names = [world.restore(noise=3, haze=2).episode for _ in range(3)]
     assert rules(world)["harsh"].episodes == tuple(names)
     assert pitfalls.sentence(rules(world)["haze"]).startswith(
-        "treating haze before noise loses at noise 3: 3 times"
+        "treating haze before noise loses at noise 3: in 3 of 3"
     )
     world.change("harsh", apply=tool("harsh", "noise", lambda **_: {"noise": 0}).apply)
     runs = [world.restore(noise=3, haze=2) for _ in range(11)]

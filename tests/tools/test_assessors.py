@@ -54,6 +54,10 @@ def test_a_measured_kernel_speaks_for_its_result_and_a_guessed_one_does_not(phot
         assert bench(photo).proxy(steps(tool)).evidence < 0.2
 
 
+def test_a_shake_traced_in_heavy_noise_is_held_against_it(damaged):
+    assert bench(damaged("defocus+haze+noise")).proxy(steps("unshake-path")).evidence < 0
+
+
 def test_no_tool_can_vouch_for_itself_without_limit(photo):
     boast = Tool(name="boast", task="noise", apply=lambda pixels, call: 1 - pixels, evidence=lambda _: 1e3)
     assert bench(photo).gain((Step(boast, 1),)) < 6

@@ -29,7 +29,7 @@ GAINS = {
     "rejpeg": 0.1,
     "denoise": 11.1,
     "degrain": 10.4,
-    "wavelet": 6.0,
+    "wavelet": 4.3,
     "derain": 9.6,
     "streaks": 4.1,
 }

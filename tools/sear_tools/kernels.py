@@ -71,6 +71,8 @@ def estimate_shake(proxy: Proxy) -> Blur:
     guess, noise = _guess(proxy)
     odds = guess.motion[0].softmax(0)
     evidence = float(_TRACED_SHAKE * odds[1] + _TRACED_LINE * odds[2:].sum()) * (not _small(proxy))
+    # Where noise outweighs the picture's edges, the trace follows the noise, and that speaks against it.
+    evidence += min(1.0, max(0.0, noise - 1)) * (-_TRACED_LINE - evidence)
     return Blur((trace(proxy.plain),), (1.0,), noise + _TRACING_ERROR, evidence)
 
 

@@ -1,0 +1,31 @@
+import pytest
+
+from sear import StoreError, UsageError
+from sear.memory.transfer import read_export, starter, write_export
+
+
+@pytest.fixture
+def saved(tmp_path):
+    write_export(tmp_path / "saved.jsonl", list(starter())[:5])
+    return tmp_path / "saved.jsonl"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_an_export_that_windows_saved_reads_the_same(saved, encoding):
+    records = read_export(saved)
+    saved.write_text(saved.read_text("utf-8"), encoding, newline="\r\n")
+    assert read_export(saved) == records
+
+
+def test_a_cut_export_is_called_so(saved):
+    saved.write_bytes(saved.read_bytes()[:-20])
+    with pytest.raises(StoreError, match=r"line 6: .* cut short"):
+        read_export(saved)
+
+
+def test_an_empty_store_does_not_replace_a_backup_unasked(saved):
+    with pytest.raises(UsageError, match="store is empty"):
+        write_export(saved, [])
+    assert len(read_export(saved)) == 5
+    write_export(saved, [], overwrite=True)
+    assert read_export(saved) == []
