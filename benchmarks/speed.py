@@ -53,8 +53,8 @@ def search(setup: Setup) -> str:
 
     rows: list[tuple[object, ...]] = []
 
-    def timed(path: Path, store: str) -> Outcome:
-        settings = Settings(memory=setup.folder / store, device="cpu")
+    def timed(path: Path, store: str, steps: tuple[str, ...] = ()) -> Outcome:
+        settings = Settings(memory=setup.folder / store, device="cpu", steps=steps)
         with (
             Restorer(settings) as restorer,
             restoring(restorer, torch.get_num_threads()) as restore,
@@ -62,22 +62,23 @@ def search(setup: Setup) -> str:
         ):
             outcome = restore_photo(Original(path, path.read_bytes()), settings, restore)
         shares = (f"{split[phase] / sum(split.values()):.0%}" for phase in probes.PHASES)
-        if store != "loading":
+        if store != "loading" and not steps:
             rows.append((path.stem, outcome.account["route"], f"{outcome.seconds:.2f}", *shares))
         return outcome
 
-    colds, hits = [], []
+    colds, hits, floors = [], [], []
     for number, (mix, clean) in enumerate(
         zip(MIXES[: setup.count(len(MIXES))], itertools.cycle(setup.clean))
     ):
         path = probes.save_damaged(setup.folder / f"{mix}.png", clean, mix, number)
         if number == 0:
             timed(path, "loading")
-        colds.append(timed(path, mix).seconds)
+        colds.append((cold := timed(path, mix)).seconds)
+        floors.append(timed(path, mix, tuple(cold.account["trajectory"])).seconds)
         repeats = (timed(path, mix) for _ in range(3))
         if hit := next((run for run in repeats if run.account["route"] == "memory"), None):
             hits.append((hit.seconds, colds[-1]))
-    saving = sum(hit for hit, _ in hits) / sum(cold for _, cold in hits) if hits else float("nan")
+    saving = sum(hit for hit, _ in hits) / sum(first for _, first in hits) if hits else float("nan")
 
     scunet, pixels = SCUNet().eval(), to_tensor(setup.clean[0]).contiguous()
     scunet(pixels[..., :128, :128])
@@ -95,6 +96,7 @@ def search(setup: Setup) -> str:
             f"{saving:.2f}",
             "at most 0.2",
         ),
+        ("`--steps` with the answer, unchecked, over the cold search", f"{sum(floors) / sum(colds):.2f}", ""),
     ]
     return table("512-pixel photos", _TARGETS, ratios) + table(
         "Where the time goes", ("Damage", "Route", "Seconds", *probes.PHASES), rows

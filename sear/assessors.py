@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from sear.diagnosis import Finding
+from sear.errors import PhotoError
 from sear.proxy import Proxy
 
 
@@ -35,3 +36,11 @@ class Diagnoser:
 
     name: str
     diagnose: Callable[[Proxy, int], Mapping[str, Finding]]
+
+
+def findings_of(diagnoser: Diagnoser, proxy: Proxy, scale: int) -> dict[str, Finding]:
+    """A diagnoser's failure fails the photo."""
+    try:
+        return dict(diagnoser.diagnose(proxy, scale))
+    except Exception as error:
+        raise PhotoError(f"the diagnoser {diagnoser.name} raised {type(error).__name__}: {error}") from error

@@ -2,7 +2,7 @@
 
 import difflib
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import EntryPoint, entry_points
 from typing import Generic, TypeVar
 
@@ -66,3 +66,13 @@ class Registry(Generic[Plugin]):
     def _blame(self, point: EntryPoint, fault: str) -> None:
         self.faults.append((point, fault))
         log.warning("The %s plugin %r %s", self._noun, point.name, fault)
+
+
+def ready_scorers(weights: Mapping[str, float], extra: Iterable[Scorer] = ()) -> list[tuple[Scorer, float]]:
+    """Those with a weight, each loaded."""
+    known = Registry(Scorer, extra)
+    chosen = [(known[name], weight) for name, weight in weights.items() if weight]
+    for scorer, _ in chosen:
+        if scorer.prepare:
+            scorer.prepare()
+    return chosen

@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 from sear import search
-from sear.assessors import Diagnoser, Scorer
+from sear.assessors import Diagnoser, Scorer, findings_of
+from sear.devices import choose_device
 from sear.diagnosis import DEGRADATIONS, Diagnosis, Finding
 from sear.errors import PhotoError, UsageError
 from sear.files import read_photo
@@ -23,11 +24,11 @@ from sear.memory import Memory, open_memory
 from sear.pixels import to_array, to_tensor
 from sear.planning.agenda import Agenda
 from sear.planning.budget import affordable
-from sear.plugins import Registry
+from sear.plugins import Registry, ready_scorers
 from sear.proxy import Proxy
 from sear.result import Result
 from sear.reward import artefacts
-from sear.runner import ToolError, choose_device
+from sear.runner import ToolError
 from sear.settings import Settings
 from sear.tool import Step, Tool, Trajectory, spelled
 from sear.workbench import Workbench
@@ -49,8 +50,6 @@ class Restorer:
         self._device = choose_device(settings.device)
         self._tools = Registry(Tool, tools)
         self._diagnoser = Registry(Diagnoser)[settings.diagnoser]
-        known = Registry(Scorer, scorers)
-        self._scorers = [(known[name], weight) for name, weight in settings.scorers.items() if weight]
         self._excluded = {
             task
             for task in DEGRADATIONS
@@ -60,9 +59,7 @@ class Restorer:
             self._steps = tuple(Step.parse(text, self._tools.__getitem__) for text in settings.steps)
         except ValueError as error:
             raise UsageError(str(error)) from error
-        for scorer, _ in self._scorers:
-            if scorer.prepare:
-                scorer.prepare()
+        self._scorers = ready_scorers(settings.scorers, scorers)
         self._counsellor = counsellor(settings)
         self._memory = self._open_memory()
         self._visit = (
@@ -143,12 +140,7 @@ class Restorer:
         return Agenda.of(diagnosis, tools, scale, self._excluded)
 
     def _diagnose(self, proxy: Proxy, scale: int) -> Diagnosis:
-        try:
-            findings = dict(self._diagnoser.diagnose(proxy, scale))
-        except Exception as error:
-            raise PhotoError(
-                f"the diagnoser {self._diagnoser.name} raised {type(error).__name__}: {error}"
-            ) from error
+        findings = findings_of(self._diagnoser, proxy, scale)
         return Diagnosis({**findings, "low_resolution": Finding(float(scale > 1), scale)})
 
     def _result(

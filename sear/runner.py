@@ -11,7 +11,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear.devices import choose_device as choose_device
 from sear.devices import free_memory, is_out_of_memory
 from sear.errors import SearError
 from sear.proxy import Proxy, resize
@@ -41,6 +40,11 @@ class _Box(NamedTuple):
 def fit(tool: Tool, proxy: Proxy) -> Any:
     with _blamed_on(tool):
         return tool.fit(proxy) if tool.fit else None
+
+
+def evidence(tool: Tool, fitted: Any) -> float:
+    with _blamed_on(tool):
+        return float(tool.evidence(fitted)) if tool.evidence else 0.0
 
 
 def run_on_proxy(step: Step, fitted: Any, proxy: Proxy) -> Proxy:

@@ -110,17 +110,10 @@ class Workbench:
         self.tool_calls += 1
         fitted = self._fitted(prefix, step.tool)
         done = runner.run_on_proxy(step, fitted, self.proxy(prefix))
-        return replace(done, evidence=done.evidence + _evidence(step.tool, fitted))
+        return replace(done, evidence=done.evidence + runner.evidence(step.tool, fitted))
 
     def _fitted(self, prefix: Trajectory, tool: Tool) -> Any:
         """Shared by all the strengths of a tool."""
         if tool.fit and (prefix, tool.name) not in self._fits:
             self._fits[prefix, tool.name] = runner.fit(tool, self.proxy(prefix))
         return self._fits.get((prefix, tool.name))
-
-
-def _evidence(tool: Tool, fitted: Any) -> float:
-    try:
-        return float(tool.evidence(fitted)) if tool.evidence else 0.0
-    except Exception as error:
-        raise runner.ToolError(f"the tool {tool.name} raised {type(error).__name__}: {error}") from error

@@ -68,7 +68,7 @@ def test_a_bad_output_names_the_tool_and_the_cause(apply, cause):
 
 def test_a_missing_device_is_a_usage_error():
     with pytest.raises(UsageError, match="cuda:99"):
-        runner.choose_device("cuda:99")
+        devices.choose_device("cuda:99")
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_auto_takes_the_best_device(monkeypatch, cuda, mps, chosen):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     monkeypatch.setattr(devices, "has_every_operation", lambda device: True)
-    assert runner.choose_device("auto").type == chosen
+    assert devices.choose_device("auto").type == chosen
 
 
 def test_a_device_that_fails_its_trial_is_passed_over_aloud(caplog):

@@ -8,7 +8,7 @@ from typing import Literal
 
 import torch
 
-from sear.assessors import Scorer
+from sear.devices import choose_device
 from sear.errors import UsageError
 from sear.learning import proposals
 from sear.learning.gate import Case, Score, gate
@@ -29,8 +29,7 @@ from sear.memory.records import (
     tool_of,
 )
 from sear.planning.agenda import Agenda
-from sear.plugins import Registry
-from sear.runner import choose_device
+from sear.plugins import Registry, ready_scorers
 from sear.settings import Settings
 from sear.tool import Tool, Trajectory, spelled
 from sear.workbench import Workbench
@@ -61,14 +60,8 @@ class Change:
 
 def evolve(memory: Memory, settings: Settings, *, dry_run: bool = False) -> list[Change]:
     """With the installed tools, and the reward that the settings name."""
-    known = Registry(Scorer)
-    scorers = [(known[name], weight) for name, weight in settings.scorers.items() if weight]
-    for scorer, _ in scorers:
-        if scorer.prepare:
-            scorer.prepare()
-    return Evolver(memory, Toolbox(Registry(Tool), scorers), choose_device(settings.device)).run(
-        dry_run=dry_run
-    )
+    toolbox = Toolbox(Registry(Tool), ready_scorers(settings.scorers))
+    return Evolver(memory, toolbox, choose_device(settings.device)).run(dry_run=dry_run)
 
 
 class Evolver:

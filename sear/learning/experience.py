@@ -10,28 +10,26 @@ from sear.learning.toolbox import Toolbox
 from sear.learning.visit import Remembering, Visit
 from sear.memory import Memory
 from sear.planning.agenda import Agenda
-from sear.plugins import Registry
 from sear.settings import Settings
 from sear.tool import Tool
 from sear.workbench import Workbench
 
 
 class Experience:
-    """Without a `diagnoser`, second opinions come from the installed one that the settings name."""
+    """`diagnoser` gives the second opinions."""
 
     def __init__(
         self,
         memory: Memory,
         tools: Iterable[Tool],
         scorers: Sequence[tuple[Scorer, float]],
-        diagnoser: Diagnoser | None = None,
+        diagnoser: Diagnoser,
         mechanisms: Mechanisms | None = None,
     ) -> None:
         self._memory, self._toolbox = memory, Toolbox(tools, scorers)
         self._diagnoser, self._mechanisms = diagnoser, mechanisms or Mechanisms()
 
     def visit(self, bench: Workbench, diagnosis: Diagnosis, agenda: Agenda, settings: Settings) -> Visit:
-        self._diagnoser = self._diagnoser or Registry(Diagnoser)[settings.diagnoser]
         inspector = self._inspector(bench, self._diagnoser)
         visit = Visit(bench, diagnosis, agenda, settings)
         return Remembering(visit, self._memory, self._toolbox, inspector, self._mechanisms)

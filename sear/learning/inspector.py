@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from sear.assessors import Diagnoser, Scorer
+from sear.assessors import Diagnoser, Scorer, findings_of
 from sear.diagnosis import Diagnosis
-from sear.errors import PhotoError
 from sear.proxy import Proxy
 from sear.reward.hybrid import Reward
 from sear.tool import Trajectory
@@ -31,12 +30,7 @@ class Inspector:
     def diagnosis(self, trajectory: Trajectory, scale: int) -> Diagnosis:
         """Of what the steps leave, before an enlargement by `scale`."""
         proxy = self._bench.proxy(trajectory)
-        try:
-            return Diagnosis(dict(self._diagnoser.diagnose(replace(proxy, plain=proxy.crops), scale)))
-        except Exception as error:
-            raise PhotoError(
-                f"the diagnoser {self._diagnoser.name} raised {type(error).__name__}: {error}"
-            ) from error
+        return Diagnosis(findings_of(self._diagnoser, replace(proxy, plain=proxy.crops), scale))
 
     def crops(self) -> bytes:
         """The untouched proxy at 8 bits, for `unpacked`."""

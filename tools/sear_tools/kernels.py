@@ -22,6 +22,7 @@ _TRACING_ERROR = 0.015
 # Fitted on damaged training photos.
 _SURE_LINE, _SURE_DISK, _SURE_GAUSSIAN = 6.0, 1.5, 0.75
 _TRACED_SHAKE, _TRACED_LINE = 4.5, 2.0
+_SURELY_NOT = 2.0
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -63,7 +64,7 @@ def estimate_motion(proxy: Proxy) -> Blur:
         for k, share in zip(way, shares, strict=True)
     ]
     total = sum(weight for _, weight in both)
-    evidence = _SURE_LINE * float(guess.motion[0].softmax(0)[2:][indices].sum())
+    evidence = _SURE_LINE * float(guess.motion[0].softmax(0)[2:][indices].sum()) - _stillness(guess)
     return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise, evidence)
 
 
@@ -72,8 +73,13 @@ def estimate_shake(proxy: Proxy) -> Blur:
     odds = guess.motion[0].softmax(0)
     evidence = float(_TRACED_SHAKE * odds[1] + _TRACED_LINE * odds[2:].sum()) * (not _small(proxy))
     # Where noise outweighs the picture's edges, the trace follows the noise, and that speaks against it.
-    evidence += min(1.0, max(0.0, noise - 1)) * (-_TRACED_LINE - evidence)
-    return Blur((trace(proxy.plain),), (1.0,), noise + _TRACING_ERROR, evidence)
+    evidence += min(1.0, max(0.0, noise - 1)) * (-_SURELY_NOT - evidence)
+    return Blur((trace(proxy.plain),), (1.0,), noise + _TRACING_ERROR, evidence - _stillness(guess))
+
+
+def _stillness(guess: spectrum.Guess) -> float:
+    """Against undoing a movement that the spectrum denies. The critic can like the false sharpness."""
+    return _SURELY_NOT * max(0.0, 2 * float(guess.motion[0].softmax(0)[0]) - 1)
 
 
 def _small(proxy: Proxy) -> bool:
