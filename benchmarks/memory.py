@@ -99,23 +99,24 @@ class Study:
         return table("Fresh draws of the mixes, which shaped nothing in the design", _HEADINGS, [row])
 
     def ablations(self) -> str:
-        """With the store that all the mechanisms built; but the panel acts only while learning."""
+        """With the store that the default mechanisms built; but the panel acts only while learning."""
         whole, rows = self._test(self._taught[1], Mechanisms()), []
         for name in (None, *(field.name for field in fields(Mechanisms))):
-            mechanisms = Mechanisms(**{name: False} if name else {})
+            mechanisms = Mechanisms(**{name: not getattr(Mechanisms(), name)} if name else {})
             records = (self._learn(mechanisms) if name == "panel" else self._taught)[1]
             outcomes = self._test(records, mechanisms)
             row = _row(outcomes, whole)
             with _store(records) as memory:
                 real = fmean(o.gain for o in stream(self._shifted["real pairs"], memory, mechanisms))
-            rows.append((name or "nothing", *row[1:3], *row[4:], f"{real:+.2f}"))
+            label = f"{'without' if getattr(Mechanisms(), name) else 'with'} {name}" if name else "default"
+            rows.append((label, *row[1:3], *row[4:], f"{real:+.2f}"))
             print(rows[-1], flush=True)
         headings = (
-            "Taken away",
+            "Memory",
             "From memory",
             "Tool calls",
             "Luma gain",
-            "Against the whole",
+            "Against the default",
             "Harmed",
             "Gain on real pairs",
         )

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -18,6 +18,7 @@ from sear.diagnosis import DEGRADATIONS, Diagnosis, Finding
 from sear.errors import PhotoError, UsageError
 from sear.files import read_photo
 from sear.learning.experience import Experience
+from sear.learning.mechanisms import Mechanisms
 from sear.learning.visit import Visit
 from sear.llm import counsellor
 from sear.memory import Memory, open_memory
@@ -62,11 +63,10 @@ class Restorer:
         self._scorers = ready_scorers(settings.scorers, scorers)
         self._counsellor = counsellor(settings)
         self._memory = self._open_memory()
-        self._visit = (
-            Visit
-            if self._memory is None
-            else Experience(self._memory, self._tools, self._scorers, self._diagnoser).visit
-        )
+        self._visit: Callable[[Workbench, Diagnosis, Agenda, Settings], Visit] = Visit
+        if self._memory is not None:
+            using = Mechanisms(pitfalls=settings.memory_pitfalls)
+            self._visit = Experience(self._memory, self._tools, self._scorers, self._diagnoser, using).visit
 
     @torch.no_grad()
     def restore(self, source: Source) -> Result:

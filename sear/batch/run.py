@@ -28,6 +28,7 @@ _NOT_IN_RECIPE = (
     "memory",
     "no_memory",
     "memory_crops",
+    "memory_pitfalls",
     "memory_episodes",
     "device",
     "workers",

@@ -1,4 +1,4 @@
-"""The parts of learning that the benchmark takes away, one at a time."""
+"""The parts of learning that the benchmark switches, one at a time."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ class Mechanisms:
     """workflows: replay at all. neighbours: those of other severities too. ranking: by merit, not distance.
     prior: learned margins. challenges: a promising rival is tried beside a replayed step.
     checks: of each step, and not only the end. replanning: from the last good prefix, and not afresh.
+    pitfalls: prune the search. They are gathered either way.
     """
 
     workflows: bool = True
@@ -18,4 +19,4 @@ class Mechanisms:
     checks: bool = True
     replanning: bool = True
     panel: bool = True
-    pitfalls: bool = True
+    pitfalls: bool = False

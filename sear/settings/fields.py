@@ -25,6 +25,7 @@ class Settings:
     memory: Path | None = None
     no_memory: bool = False
     memory_crops: bool = True
+    memory_pitfalls: bool = False
     memory_episodes: int = 100_000
     upscale: Literal["auto", 1, 2, 4] = "auto"
     effort: Literal["fast", "balanced", "thorough"] = "balanced"

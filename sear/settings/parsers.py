@@ -140,6 +140,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "memory": _folder,
     "no_memory": _switch,
     "memory_crops": _switch,
+    "memory_pitfalls": _switch,
     "memory_episodes": _count,
     "upscale": _one_of("auto", 1, 2, 4),
     "effort": _one_of("fast", "balanced", "thorough"),

@@ -46,7 +46,7 @@ def test_leaving_a_photo_alone_is_remembered_but_not_where_a_step_pays(world):
 
 
 def test_the_prior_makes_a_miss_cheaper_and_no_worse(world):
-    world.mechanisms = Mechanisms(workflows=False, pitfalls=False)
+    world.mechanisms = Mechanisms(workflows=False)
     runs = [world.restore(noise=2 + i / 10, haze=2) for i in range(12)]
     assert {(run.route, run.steps) for run in runs} == {("search", BEST)}
     assert runs[-1].calls < 0.6 * runs[0].calls
@@ -55,7 +55,7 @@ def test_the_prior_makes_a_miss_cheaper_and_no_worse(world):
 def test_the_prior_depends_on_the_damage(world):
     world.tools.append(tool("fine", "noise", lambda noise, **_: {"noise": max(0, noise - 1.5) * 1.2}))
     world.mechanisms, world.settings = (
-        Mechanisms(workflows=False, pitfalls=False),
+        Mechanisms(workflows=False),
         Settings(effort="thorough"),
     )
     for level in (1, 4, 1.4, 3.6) * 3:
@@ -152,7 +152,7 @@ def test_a_fooled_scorer_does_not_get_past_the_panel(world):
 
 
 def test_repeated_losses_become_pitfalls_that_prune_and_are_retested(world):
-    world.mechanisms, world.settings = Mechanisms(workflows=False), Settings(effort="thorough")
+    world.mechanisms, world.settings = Mechanisms(workflows=False, pitfalls=True), Settings(effort="thorough")
     names = [world.restore(noise=3, haze=2).episode for _ in range(3)]
     assert rules(world)["harsh"].episodes == tuple(names)
     assert pitfalls.sentence(rules(world)["haze"]).startswith(
@@ -167,7 +167,7 @@ def test_repeated_losses_become_pitfalls_that_prune_and_are_retested(world):
 
 
 def test_a_pitfall_holds_only_at_its_severity(world):
-    world.mechanisms, world.settings = Mechanisms(workflows=False), Settings(effort="thorough")
+    world.mechanisms, world.settings = Mechanisms(workflows=False, pitfalls=True), Settings(effort="thorough")
     runs = [world.restore(noise=level) for level in (3, 3, 3, 3, 1)]
     assert ["harsh" in world.memory.episode(run.episode).tools for run in runs[3:]] == [False, True]
 
