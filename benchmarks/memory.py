@@ -96,7 +96,7 @@ class Study:
     def confirmation(self) -> str:
         with _store(self._taught[1], _Frozen) as memory:
             row = _row(list(stream(self._fresh, memory)), list(stream(self._fresh, None)))
-        return table("Fresh draws of the mixes, which shaped nothing in the design", _HEADINGS, [row])
+        return table("Fresh draws of the mixes", _HEADINGS, [row])
 
     def ablations(self) -> str:
         """With the store that the default mechanisms built; but the panel acts only while learning."""

@@ -30,6 +30,7 @@ _HALVED_AT, _LEAST_BUDGET = 4, 0.3
 _REPLANNING = 0.6  # of that, for the stages that a failed replay leaves
 # The diagnoser is less sure of itself on treated pictures, so it cannot undo a near certainty.
 _GONE, _CERTAIN = 0.2, 0.8
+_LITTLE = 0.5  # dB
 _RECALLED = 3
 _CROPS_UNTIL = 4  # successes of a workflow
 
@@ -114,10 +115,25 @@ class Remembering(Visit):
         if self._tree.visits and guide.budget < 1:
             self._try_without_losses(self._tree)
         least = self.bench.gain(agenda.least) if self.bench.viable(agenda.least) else 0.0
+        best = self._tree.best
         # If nothing that experience suggests does any good, this photo is not like the others.
-        if not self._tree.visits or (guide.budget < 1 and self._tree.best <= least):
+        if not self._tree.visits or (
+            guide.budget < 1 and (best <= least or self._overlooks(agenda, best, least))
+        ):
             self._tree = super().search(agenda)
         return self._tree
+
+    def _overlooks(self, agenda: Agenda, best: float, least: float) -> bool:
+        """When a short search gains little, each tool for a likely fault gets one try on its own."""
+        alone = (
+            (step, *agenda.least)
+            for stage in agenda.stages
+            for step in stage.steps
+            if stage.probability >= 0.5 and step.tool.scale == 1 and step.strength == step.tool.strengths[0]
+        )
+        return best <= least + _LITTLE and any(
+            self.bench.viable(steps) and self.bench.gain(steps) > best + _LITTLE for steps in alone
+        )
 
     def learn(self, ranking: list[Trajectory], winner: Trajectory) -> str | None:
         episode = self._episode(ranking, winner)
