@@ -228,3 +228,17 @@ def test_a_short_search_keeps_no_step_that_loses(world):
     world.mechanisms, world.settings = Mechanisms(workflows=False), Settings(effort="fast")
     assert {world.restore(noise=3, haze=2).steps for _ in range(10)} == {BEST}
     assert world.restore(noise=3, haze=2, odd=1.5).steps == ("strong",)
+
+
+def test_a_short_search_that_gains_little_gives_the_usual_losers_a_try(world):
+    def hidden_cure(noise, odd, **_):
+        return {"noise": 0 if odd > 0.5 else noise + 2}
+
+    world.tools = [
+        *(tool(f"meek{n}", "noise", lambda noise, n=n, **_: {"noise": noise - 0.1 * n}) for n in (2, 3, 4)),
+        tool("rare", "noise", hidden_cure, rank=0),
+    ]
+    world.mechanisms, world.settings = Mechanisms(workflows=False), Settings(effort="thorough")
+    assert {world.restore(noise=3).steps for _ in range(10)} == {("meek4",)}
+    world.settings = Settings(effort="fast")
+    assert world.restore(noise=3, odd=1).steps == ("rare",)
