@@ -24,7 +24,7 @@ try:
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 except ImportError as error:
-    raise UsageError("--ray needs Ray, which is an extra: pip install 'sear[ray]'") from error
+    raise UsageError("--ray needs Ray, which is an extra: pip install '.[ray]' in SEAR's checkout") from error
 
 from sear.batch.actors import Keeper, RayWorker, last_line
 
