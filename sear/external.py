@@ -10,6 +10,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from sear.pixels import to_image
 from sear.tool import Call
 
 
@@ -24,8 +25,7 @@ def external_program(*command: str, timeout: float = 300) -> Callable[[Tensor, C
     def run(picture: Tensor, strength: float) -> Tensor:
         with tempfile.TemporaryDirectory(prefix="sear-") as folder:
             source, target = Path(folder, "input.png"), Path(folder, "output.png")
-            values = (picture * 255).round().byte().permute(1, 2, 0).cpu().numpy()
-            Image.fromarray(values).save(source, compress_level=1)
+            to_image(picture).save(source, compress_level=1)
             words = [
                 word.replace("{strength}", f"{strength:g}")
                 .replace("{input}", str(source))

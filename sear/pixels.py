@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
 from sear.errors import PhotoError
@@ -39,3 +40,8 @@ def to_array(pixels: Tensor, like: np.ndarray) -> np.ndarray:
 
 def _white(dtype: np.dtype) -> int:
     return 1 if dtype.kind == "f" else int(np.iinfo(dtype).max)
+
+
+def to_image(picture: Tensor) -> Image.Image:
+    """One picture of 3 x H x W, at 8 bits."""
+    return Image.fromarray(to_array(picture.clamp(0, 1)[None], np.empty((0, 0, 3), np.uint8)))

@@ -1,7 +1,6 @@
 """What runs on a Ray cluster: workers that hold the models, and one keeper that holds the memory store."""
 
 import os
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,31 +23,20 @@ class Keeper:
         os.environ["SEAR_HOME"] = str(home)
         self._memory = open_memory(settings)
 
-    def is_method(self, name: str) -> bool:
-        return callable(getattr(self._memory, name))
-
-    def get(self, name: str) -> Any:
-        return getattr(self._memory, name)
-
     def call(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        answer = getattr(self._memory, name)(*arguments, **keywords)
-        return list(answer) if isinstance(answer, Iterator) else answer
+        return getattr(self._memory, name)(*arguments, **keywords)
 
 
 class RemoteMemory:
-    """Stands in for the keeper's `Memory`, whatever its methods are."""
+    """Stands in for the keeper's `Memory`, all of whose methods take and return plain values."""
 
     def __init__(self, keeper: Any) -> None:
         self._keeper = keeper
 
     def __getattr__(self, name: str) -> Any:
-        if not _answer(self._keeper.is_method.remote(name)):
-            return _answer(self._keeper.get.remote(name))
-
         def method(*arguments: Any, **keywords: Any) -> Any:
             return _answer(self._keeper.call.remote(name, arguments, keywords))
 
-        setattr(self, name, method)
         return method
 
     def close(self) -> None:

@@ -3,10 +3,10 @@
 import base64
 import io
 
-import torch
 from PIL import Image
 from torch import Tensor
 
+from sear.pixels import to_image
 from sear.proxy import Proxy
 
 _DETAILS = 512  # The details share a square of at most this side: servers reduce larger pictures.
@@ -17,9 +17,9 @@ _GREY = (128, 128, 128)
 
 def sheet(proxy: Proxy) -> str:
     """The overview, and to its right the crops at native resolution, as a data URL."""
-    overview, crops = _image(proxy.overview[0]), proxy.inner(proxy.crops)
+    overview, crops = to_image(proxy.overview[0]), proxy.inner(proxy.crops)
     columns = 1 if len(crops) == 1 else 2
-    details = [_image(_middle(crop, _DETAILS // columns)) for crop in crops]
+    details = [to_image(_middle(crop, _DETAILS // columns)) for crop in crops]
     across, down = (side + _GAP for side in details[0].size)
     width = overview.width + columns * across
     height = max(overview.height, -(-len(details) // columns) * down - _GAP)
@@ -37,10 +37,6 @@ def blank() -> str:
 def _middle(pixels: Tensor, side: int) -> Tensor:
     top, left = (max(0, length - side) // 2 for length in pixels.shape[-2:])
     return pixels[:, top : top + side, left : left + side]
-
-
-def _image(pixels: Tensor) -> Image.Image:
-    return Image.fromarray((pixels.clamp(0, 1) * 255).round().to(torch.uint8).permute(1, 2, 0).cpu().numpy())
 
 
 def _data_url(image: Image.Image) -> str:
