@@ -18,6 +18,7 @@ from sear.planning.agenda import Agenda
 from sear.plugins import Registry
 from sear.proxy import luma
 from sear.reward.hybrid import Reward
+from sear.spelling import tool_of
 from sear.tool import Trajectory, spelled
 from sear.workbench import Workbench
 
@@ -104,8 +105,7 @@ def ablations(setup: Setup) -> str:
         margin = f"{fmean(lead):+.2f} ± {stdev(lead) / math.sqrt(len(lead)):.2f}"
         variants.append((name, f"{fmean(each):+.2f}", f"{harmed:.1%}", f"{share:.0%}", margin))
     uses = {
-        name: Counter(step.split("@")[0].split(":")[0] for row in rows for step in row[name][1])
-        for name in (_DEFAULT, _CEILING)
+        name: Counter(tool_of(step) for row in rows for step in row[name][1]) for name in (_DEFAULT, _CEILING)
     }
     tools = [
         (tool.name, uses[_DEFAULT][tool.name], uses[_CEILING][tool.name])

@@ -7,7 +7,7 @@ from itertools import permutations, product
 
 from sear.asking import Answer
 from sear.memory import Memory
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from sear.memory.records import Episode
 
 # For each fault: its best tool, a weaker one and a harmful one. The store has no rain.
@@ -66,7 +66,7 @@ def fill(memory: Memory) -> dict[str, set[str]]:
         episode = Episode(
             reward="known",
             tools={tool: (task, "1") for task in tasks for tool in TOOLS[task]},
-            damage=Damage({task: (0.95, rng.choice((2.0, 3.0, 3.0))) for task in tasks}),
+            damage=Fingerprint({task: (0.95, rng.choice((2.0, 3.0, 3.0))) for task in tasks}),
             route="search",
             tried=tuple(tried.items()),
             steps=tuple(TOOLS[task][0] for task in tasks),

@@ -32,14 +32,6 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Fingerprint:
-    """Damage without content: `key` files it in memory, and `values` finds its neighbours."""
-
-    key: str
-    values: tuple[float, ...]
-
-
-@dataclass(frozen=True)
 class Diagnosis:
     findings: Mapping[str, Finding]
 
@@ -51,11 +43,6 @@ class Diagnosis:
     @property
     def severities(self) -> dict[str, int]:
         return {name: self[name].severity for name in DEGRADATIONS}
-
-    @property
-    def fingerprint(self) -> Fingerprint:
-        values = tuple(round(self[name].probability * self[name].level, 3) for name in DEGRADATIONS)
-        return Fingerprint("".join(map(str, self.severities.values())), values)
 
     def to_json(self) -> dict[str, Mapping[str, float]]:
         confidence = {name: round(self[name].confidence, 3) for name in DEGRADATIONS}

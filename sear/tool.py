@@ -10,9 +10,7 @@ from torch import Tensor
 
 from sear.diagnosis import DEGRADATIONS
 from sear.proxy import Proxy
-
-_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)"
+from sear.spelling import NAME, STEP
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class Tool:
     version: str = "1"
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(_NAME, self.name):
+        if not re.fullmatch(NAME, self.name):
             raise ValueError(f"the tool name {self.name!r} may hold only letters, digits, '-', '_' and '.'")
         if self.task not in DEGRADATIONS:
             raise ValueError(f"{self.name}: the task {self.task!r} is not one of {', '.join(DEGRADATIONS)}")
@@ -94,12 +92,12 @@ class Step:
     @classmethod
     def parse(cls, text: str, find: Callable[[str], Tool]) -> "Step":
         """Read NAME[:STRENGTH][@BLEND]."""
-        match = re.fullmatch(rf"({_NAME})(?::({_NUMBER}))?(?:@({_NUMBER}))?", text.strip())
+        match = re.fullmatch(STEP, text.strip())
         if not match:
             raise ValueError(f"the step {text!r} is not of the form NAME[:STRENGTH][@BLEND]")
         tool = find(match[1])
         step = cls(tool, float(match[2] or tool.strengths[0]), float(match[3] or 1))
-        if step.strength <= 0 or not 0 < step.blend <= 1:
+        if not 0 < step.strength < math.inf or not 0 < step.blend <= 1:
             raise ValueError(f"in the step {text!r}, the strength must be above 0 and the blend in (0, 1]")
         return step
 
@@ -109,3 +107,7 @@ Trajectory = tuple[Step, ...]
 
 def spelled(trajectory: Trajectory) -> tuple[str, ...]:
     return tuple(map(str, trajectory))
+
+
+def scale_of(trajectory: Trajectory) -> int:
+    return math.prod(step.tool.scale for step in trajectory)

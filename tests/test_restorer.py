@@ -7,6 +7,7 @@ import sear
 from sear import PhotoError, Restorer, Settings, Tool
 from sear.bench.metrics import psnr
 from sear.settings import home
+from sear.spelling import tool_of
 
 
 @pytest.mark.parametrize("planner", ["mcts", "greedy"])
@@ -42,7 +43,7 @@ def test_skip_and_only_narrow_the_work(damaged, tmp_path):
         ({}, {"haze", "noise"}),
     ):
         steps = sear.restore(image, memory=tmp_path, **settings).trajectory
-        assert {tasks[step.split("@")[0].split(":")[0]] for step in steps} == expected
+        assert {tasks[tool_of(step)] for step in steps} == expected
 
 
 @pytest.mark.parametrize(

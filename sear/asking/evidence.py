@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from sear.memory.contrasts import Contrast, contrasts, shortfalls
 from sear.memory.pitfalls import LOSS
-from sear.memory.records import ORDER, SKIP, Episode, plain, tool_of
+from sear.memory.records import ORDER, SKIP, Episode
+from sear.spelling import plain, tool_of
 
 Key = TypeVar("Key")
 

@@ -7,7 +7,8 @@ from typing import Literal
 
 from sear.asking.evidence import Evidence, Sample
 from sear.memory.pitfalls import LOSS
-from sear.memory.records import CITED, SKIP, listed
+from sear.memory.records import CITED, SKIP
+from sear.spelling import listed, tool_of
 
 _TIE = 0.1  # dB
 Status = Literal["answered", "false premise", "no evidence", "not understood"]
@@ -41,7 +42,7 @@ def what_works(evidence: Evidence, tasks: Sequence[str], damage: str) -> Answer:
         if 2 * sum(map(len, whole.values())) < len(evidence.episodes):
             parts = [best_tool(evidence, task, damage) for task in tasks]
             text = " ".join([text, "Counting photos with other faults too:", *(part.text for part in parts)])
-        return _answer(text, (step.partition(":")[0] for step in steps), best.values)
+        return _answer(text, map(tool_of, steps), best.values)
     parts = [best_tool(evidence, task, damage) for task in tasks]
     if all(part.status != "answered" for part in parts):
         return nothing(f"what works for {damage}")

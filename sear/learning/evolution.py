@@ -16,21 +16,11 @@ from sear.learning.inspector import unpacked
 from sear.learning.toolbox import Toolbox, offered_by, stamps
 from sear.learning.walk import rewards
 from sear.memory import Memory, workflows
-from sear.memory.records import (
-    CITED,
-    Duel,
-    Episode,
-    Lesson,
-    Link,
-    Overruling,
-    Pitfall,
-    Workflow,
-    listed,
-    tool_of,
-)
+from sear.memory.records import CITED, Duel, Episode, Lesson, Link, Overruling, Pitfall, Workflow
 from sear.planning.agenda import Agenda
 from sear.plugins import Registry, ready_scorers
 from sear.settings import Settings
+from sear.spelling import listed, tool_of
 from sear.tool import Tool, Trajectory, spelled
 from sear.workbench import Workbench
 

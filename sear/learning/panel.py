@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from sear.memory.records import Vote
 from sear.reward import artefacts
 from sear.tool import Trajectory
@@ -13,7 +13,7 @@ _TOO_FAINT = 0.5  # Below this much of them, the diagnoser could not tell.
 
 
 def review(
-    bench: Workbench, winner: Trajectory, least: Trajectory, damage: Damage, left: Damage | None
+    bench: Workbench, winner: Trajectory, least: Trajectory, damage: Fingerprint, left: Fingerprint | None
 ) -> dict[str, Vote]:
     """`least` is the winner's alternative of doing nothing, and `left` a second diagnosis, of its result."""
     if winner == least:
@@ -31,7 +31,7 @@ def chair(votes: Mapping[str, Vote]) -> bool:
     return "against" not in votes.values()
 
 
-def _relief(winner: Trajectory, damage: Damage, left: Damage | None) -> Vote:
+def _relief(winner: Trajectory, damage: Fingerprint, left: Fingerprint | None) -> Vote:
     treated = {step.tool.task for step in winner if step.tool.scale == 1}
     before = sum(map(damage.value, treated))
     if left is None or before < _TOO_FAINT:

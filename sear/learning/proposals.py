@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from sear.memory.contrasts import contrasts, shortfalls
-from sear.memory.records import SKIP, Episode, Workflow, plain, unblended
+from sear.memory.records import SKIP, Episode, Workflow
 from sear.planning.agenda import ORDER
+from sear.spelling import plain, unblended
 from sear.tool import Step, Tool
 
 Proposal = tuple[str, ...]

@@ -7,7 +7,7 @@ from sear.learning.advice import Advice
 from sear.learning.mechanisms import Mechanisms
 from sear.learning.toolbox import Toolbox
 from sear.memory import workflows
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from sear.memory.overrulings import favour
 from sear.memory.records import Overruling, Workflow
 from sear.tool import Trajectory, spelled
@@ -31,7 +31,7 @@ class Candidate:
 def retrieve(
     known: Sequence[Workflow],
     overrulings: Sequence[Overruling],
-    damage: Damage,
+    damage: Fingerprint,
     advice: Advice,
     toolbox: Toolbox,
     mechanisms: Mechanisms,
@@ -73,6 +73,6 @@ def retrieve(
     return ranked
 
 
-def _only_for(workflow: Workflow, damage: Damage) -> bool:
+def _only_for(workflow: Workflow, damage: Fingerprint) -> bool:
     corners = zip(workflow.low, workflow.high, damage.values, strict=True)
     return all(value - low < _SAME and high - value < _SAME for low, high, value in corners)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from sear.assessors import Scorer
-from sear.memory.records import Earned, tool_of
+from sear.memory.records import Earned
 from sear.planning.agenda import Agenda
+from sear.spelling import tool_of
 from sear.tool import Step, Tool, Trajectory
 
 

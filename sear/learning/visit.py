@@ -14,14 +14,15 @@ from sear.learning.retrieval import Candidate, retrieve
 from sear.learning.toolbox import Toolbox, offered_by, stamps
 from sear.learning.walk import Walk, rewards
 from sear.memory import Memory, pitfalls, workflows
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from sear.memory.overrulings import preference
 from sear.memory.prior import Prior
-from sear.memory.records import Episode, Replay, listed, plain
+from sear.memory.records import Episode, Replay
 from sear.planning.agenda import Agenda, Move, Skip, steps_in, treated_by
 from sear.planning.problem import Node
 from sear.search import Guide, judged, plan
 from sear.settings import Settings
+from sear.spelling import listed, plain
 from sear.tool import Trajectory, spelled
 from sear.workbench import Workbench
 
@@ -65,7 +66,7 @@ class Remembering(Visit):
     ) -> None:
         super().__init__(visit.bench, visit.diagnosis, visit.agenda, visit.settings)
         self._memory, self._toolbox, self._inspector, self._using = memory, toolbox, inspector, mechanisms
-        self._damage = Damage.of(self.diagnosis, (stage.task for stage in self.agenda.stages))
+        self._damage = Fingerprint.of(self.diagnosis, (stage.task for stage in self.agenda.stages))
         self._known = known = memory.recall(self._damage, toolbox.reward)
         duels = [duel for duel in known.duels if mechanisms.prior and not toolbox.outdated(duel)]
         self._rules = [rule for rule in known.pitfalls if mechanisms.pitfalls and not toolbox.outdated(rule)]
@@ -188,13 +189,13 @@ class Remembering(Visit):
             if len(steps_in(tree.ranked()[0])) == len(steps):
                 return
 
-    def _second_opinion(self, trajectory: Trajectory) -> Damage | None:
+    def _second_opinion(self, trajectory: Trajectory) -> Fingerprint | None:
         before_enlarging = tuple(step for step in trajectory if step.tool.scale == 1)
         if not before_enlarging or before_enlarging != trajectory[: len(before_enlarging)]:
             return None
         scale = math.prod(step.tool.scale for step in self.agenda.least)
         tasks = self._damage.faults.keys() - {"low_resolution"}
-        return Damage.of(self._inspector.diagnosis(before_enlarging, scale), tasks)
+        return Fingerprint.of(self._inspector.diagnosis(before_enlarging, scale), tasks)
 
     def _episode(self, ranking: list[Trajectory], winner: Trajectory) -> Episode:
         searched = map(steps_in, self._tree.ranked()) if self._tree else ()

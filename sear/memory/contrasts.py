@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sear.memory.records import ORDER, SKIP, Episode, plain, unblended
+from sear.memory.records import ORDER, SKIP, Episode
+from sear.spelling import plain, unblended
 
 _VETO = 0.5
 

@@ -102,8 +102,6 @@ class Database:
             raise self._error("is another program's database")
         if version is not None and int(version) != FORMAT:
             raise self._error(f"has format {int(version)}, from a newer SEAR (this one reads {FORMAT})")
-        if cursor.set_range(b"fingerprint/") and cursor.key().startswith(b"fingerprint/"):
-            raise self._error("is in the layout of an unreleased SEAR; delete the folder to start afresh")
         return version is None
 
     def _begin(self, txn: Any, fill: Callable[[Any], object]) -> None:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from sear.errors import UsageError
 from sear.memory import journal, prior
 from sear.memory.contrasts import contrasts
-from sear.memory.records import Duel, Episode, Lesson, Overruling, Pitfall, Workflow, tool_of
+from sear.memory.records import Duel, Episode, Lesson, Overruling, Pitfall, Workflow
 from sear.memory.tables import Tables
+from sear.spelling import tool_of
 
 
 def lessons(tables: Tables) -> list[Lesson]:

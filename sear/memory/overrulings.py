@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median_low
 
-from sear.memory.records import Overruling, blend_of, plain
+from sear.memory.records import Overruling
+from sear.spelling import blend_of, plain
 
 _ENOUGH = 3
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sear.memory.contrasts import Contrast, shortfalls
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from sear.memory.records import CITED, ORDER, Episode, Pitfall
 
 LOSS = 0.25
@@ -57,7 +57,7 @@ def is_due(pitfall: Pitfall) -> bool:
     return pitfall.untested >= 2 ** min(pitfall.streak, 6)
 
 
-def applies(pitfall: Pitfall, damage: Damage) -> bool:
+def applies(pitfall: Pitfall, damage: Fingerprint) -> bool:
     severities = damage.severities
     return severities.get(pitfall.fault, 0) == pitfall.severity and set(pitfall.company) <= severities.keys()
 

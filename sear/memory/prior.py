@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from sear.memory.contrasts import Contrast
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from sear.memory.records import FEATURES, ORDER, Duel, Episode
 
 _UPPER = np.triu_indices(FEATURES)
@@ -45,7 +45,7 @@ def duel_for(episode: Episode, contrast: Contrast) -> Duel:
     return Duel(reward=episode.reward, tools=tools, subject=contrast.subject, options=contrast.options)
 
 
-def taught(duel: Duel, damage: Damage, margin: float, weight: int = 1) -> Duel:
+def taught(duel: Duel, damage: Fingerprint, margin: float, weight: int = 1) -> Duel:
     """With one more observation; a weight of -1 takes it back."""
     x, y = _features(duel, damage), round(softened(margin), 3)
     return replace(
@@ -65,7 +65,7 @@ def is_sound(duel: Duel) -> bool:
 class Prior:
     """For one photo."""
 
-    def __init__(self, duels: Iterable[Duel], damage: Damage) -> None:
+    def __init__(self, duels: Iterable[Duel], damage: Fingerprint) -> None:
         self._duels = {(duel.subject, duel.options): duel for duel in duels}
         self._damage = damage
         self._margins: dict[tuple[str, str, str, float], Margin] = {}
@@ -89,7 +89,7 @@ class Prior:
         return Margin(float(weights @ _features(duel, self._damage)), spread, duel.count)
 
 
-def _features(duel: Duel, damage: Damage) -> np.ndarray:
+def _features(duel: Duel, damage: Fingerprint) -> np.ndarray:
     """A constant, the doubt that the fault is there at all, and the level of every fault."""
     tasks = duel.options if duel.subject == ORDER else (duel.subject,)
     doubt = 1 - min(map(damage.probability, tasks))

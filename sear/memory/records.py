@@ -9,44 +9,22 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from sear.memory.damage import Damage, Fault, Level, Share
+from sear.memory.fingerprint import Fault, Fingerprint, Level, Share
+from sear.spelling import STEP, blend_of, tool_of
 
 FORMAT = 1
 FEATURES = 10
 CITED = 5  # episodes, by each lesson
 SKIP = ""  # the option of leaving a fault untreated
 ORDER = "order"  # the subject of a choice between two tasks, of which goes first
-_NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?"
-_SPELLING = rf"^[A-Za-z0-9][A-Za-z0-9_.-]*(:{_NUMBER})?(@{_NUMBER})?$"
 
-Spelling = Annotated[str, Field(pattern=_SPELLING)]
+Spelling = Annotated[str, Field(pattern=STEP)]
 Steps = tuple[Spelling, ...]
 Name = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Amount = Annotated[float, Field(ge=-1e12, le=1e12)]
 Point = Annotated[tuple[Level, ...], Field(min_length=8, max_length=8)]
 Vote = Literal["for", "against", "abstains"]
-
-
-def tool_of(step: str) -> str:
-    return unblended(step).partition(":")[0]
-
-
-def unblended(step: str) -> str:
-    return step.partition("@")[0]
-
-
-def blend_of(step: str) -> float:
-    return float(step.partition("@")[2] or 1)
-
-
-def plain(steps: Iterable[str]) -> tuple[str, ...]:
-    """Without the blends, which suit one photo only."""
-    return tuple(map(unblended, steps))
-
-
-def listed(steps: Iterable[str]) -> str:
-    return ", ".join(steps) or "leaving it alone"
 
 
 def digest(*parts: object) -> str:
@@ -92,14 +70,14 @@ class Episode(Earned):
 
     kind: Literal["episode"] = "episode"
     name: Name = "0" * 12
-    damage: Damage
+    damage: Fingerprint
     route: Literal["memory", "search"]
     covered: bool = False
     replay: Replay | None = None
     tried: tuple[tuple[Steps, Amount], ...] = ()
     steps: Steps
     rewards: tuple[Amount, ...]
-    left: Damage | None = None
+    left: Fingerprint | None = None
     votes: dict[str, Vote] = field(default_factory=dict)
     verdict: Literal["accepted", "rejected", "user's choice"] = "accepted"
     pruned: tuple[Name, ...] = ()
@@ -235,13 +213,13 @@ class Overruling:
     kind: Literal["overruling"] = "overruling"
     episode: Name
     number: Count = 0
-    damage: Damage
+    damage: Fingerprint
     rejected: Steps
     chosen: Steps
 
     def __post_init__(self) -> None:
         for step in self.chosen:
-            if not re.fullmatch(_SPELLING, step) or not 0 < blend_of(step) <= 1:
+            if not re.fullmatch(STEP, step) or not 0 < blend_of(step) <= 1:
                 raise ValueError(f"the step {step!r} is not NAME[:STRENGTH][@BLEND], with a blend in (0, 1]")
 
     @property

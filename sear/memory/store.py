@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from sear.diagnosis import DEGRADATIONS
 from sear.errors import StoreError, UsageError
 from sear.memory import forgetting, journal, pitfalls, transfer, writeback
-from sear.memory.damage import Damage, faults_in
 from sear.memory.database import Database
+from sear.memory.fingerprint import Fingerprint, faults_in
 from sear.memory.records import (
     ORDER,
     RECORD,
@@ -57,7 +57,7 @@ class Memory:
 
         self._database = Database(path, fill)
 
-    def recall(self, damage: Damage, reward: str) -> Recollection:
+    def recall(self, damage: Fingerprint, reward: str) -> Recollection:
         """It reads no episode, so its cost does not grow with them."""
         present = set(damage.severities)
 

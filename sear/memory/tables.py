@@ -85,7 +85,7 @@ class Tables:
                 yield episode
 
     def add_episode(self, episode: Episode) -> None:
-        key = f"episode/{self.tick()}/{episode.damage.diagnosis.fingerprint.key}"
+        key = f"episode/{self.tick()}/{episode.damage.key}"
         self.write(key, RECORD.dump_json(episode))
         self.write(f"name/{episode.name}", key.encode())
         self.counter("count", 1)

@@ -6,8 +6,9 @@ from typing import Any
 
 from sear.errors import UsageError
 from sear.memory import pitfalls, workflows
-from sear.memory.records import RECORD, Episode, Overruling, Pitfall, Workflow, listed
+from sear.memory.records import RECORD, Episode, Overruling, Pitfall, Workflow
 from sear.memory.store import Memory
+from sear.spelling import listed
 
 View = dict[str, Any]
 _RECENT = 200

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sear.memory.damage import Damage
-from sear.memory.records import CITED, Episode, Link, Replay, Workflow, plain, unblended
+from sear.memory.fingerprint import Fingerprint
+from sear.memory.records import CITED, Episode, Link, Replay, Workflow
+from sear.spelling import plain, unblended
 
 # Three failures in a row take any trust below the mark.
 _RECENT = 0.25
@@ -51,7 +52,7 @@ def replayed(workflow: Workflow, replay: Replay, *, counted: bool) -> Workflow:
     return replace(_used(workflow, replay.held) if counted else workflow, links=links)
 
 
-def stretched(workflow: Workflow, damage: Damage) -> Workflow:
+def stretched(workflow: Workflow, damage: Fingerprint) -> Workflow:
     low, high = map(min, workflow.low, damage.values), map(max, workflow.high, damage.values)
     return replace(workflow, low=tuple(low), high=tuple(high))
 
@@ -60,13 +61,13 @@ def is_trusted(workflow: Workflow) -> bool:
     return workflow.trust >= _TRUSTED
 
 
-def distance(workflow: Workflow, damage: Damage) -> float:
+def distance(workflow: Workflow, damage: Fingerprint) -> float:
     """In severities, from the fingerprints that it is known to suit."""
     corners = zip(workflow.low, workflow.high, damage.values, strict=True)
     return math.hypot(*(max(low - value, value - high, 0) for low, high, value in corners))
 
 
-def merit(workflow: Workflow, damage: Damage, rivals: Sequence[Workflow]) -> float:
+def merit(workflow: Workflow, damage: Fingerprint, rivals: Sequence[Workflow]) -> float:
     """Similarity, value earned and frequency, with a bonus for the little-tried."""
     most = max(1.0, *(rival.gain for rival in rivals))
     value = workflow.trust + 0.1 * max(0.0, workflow.gain) / most

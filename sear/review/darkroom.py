@@ -58,13 +58,12 @@ class Darkroom:
         from sear.devices import choose_device
         from sear.pixels import to_array, to_tensor
         from sear.plugins import Registry
-        from sear.tool import Step, Tool
+        from sear.tool import Step, Tool, scale_of
         from sear.workbench import Workbench
 
         tools = self._tools = self._tools or Registry(Tool)
         trajectory = tuple(Step.parse(text, lambda name: _heeding(tools[name], abandoned)) for text in steps)
-        scale = math.prod(step.tool.scale for step in trajectory)
-        if math.prod(photo.pixels.shape[:2]) * scale**2 > max_megapixels * 1e6:
+        if math.prod(photo.pixels.shape[:2]) * scale_of(trajectory) ** 2 > max_megapixels * 1e6:
             raise PhotoError(f"the result would be over the run's limit of {max_megapixels:g} megapixels")
         with torch.no_grad():
             bench = Workbench(to_tensor(photo.pixels), (), choose_device("auto"))

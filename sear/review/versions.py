@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sear.batch.job import Item
 from sear.errors import UsageError
+from sear.spelling import blend_of, unblended
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,7 @@ class Version:
         """As `--steps` takes them: each keeps that share of its change."""
         if self.strength == 100:
             return self.picked
-        parts = (step.partition("@") for step in self.picked)
-        return tuple(f"{tool}@{float(blend or 1) * self.strength / 100:.3g}" for tool, _, blend in parts)
+        return tuple(f"{unblended(step)}@{blend_of(step) * self.strength / 100:.3g}" for step in self.picked)
 
 
 def scored(item: Item) -> dict[tuple[str, ...], float | None]:

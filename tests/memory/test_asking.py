@@ -6,7 +6,7 @@ from benchmarks import memory_questions, memory_wordings
 from sear.asking import ask
 from sear.asking.question import read
 from sear.memory import Memory
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from sear.memory.records import Episode
 
 
@@ -53,7 +53,7 @@ def test_a_tool_gets_no_credit_for_another_fault(known, question):
 def test_a_tie_is_no_advice_and_one_win_is_a_win(tmp_path):
     tried = {("denoise", "brighten"): 2.02, ("brighten", "denoise"): 2.0, ("degrain", "brighten"): 2.05}
     tools = {"denoise": ("noise", "1"), "degrain": ("noise", "1"), "brighten": ("dark", "1")}
-    damage, memory = Damage({"noise": (0.9, 2.0), "dark": (0.9, 2.0)}), Memory(tmp_path)
+    damage, memory = Fingerprint({"noise": (0.9, 2.0), "dark": (0.9, 2.0)}), Memory(tmp_path)
     for tool, verdict in [("denoise", "accepted")] * 3 + [("degrain", "accepted"), ("denoise", "rejected")]:
         won = {"steps": (tool, "brighten"), "rewards": (1.0, 1.0), "verdict": verdict}
         memory.insert(

@@ -5,7 +5,7 @@ import pytest
 from sear import UsageError
 from sear.learning.mechanisms import Mechanisms
 from sear.memory import workflows
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from tests.memory.toys import tool
 
 
@@ -32,7 +32,10 @@ def test_widening_waits_for_a_pattern_to_be_uncovered_three_times(world):
         0,
     )
     workflow = world.workflows()["strong",]
-    assert (workflow.origin, workflows.distance(workflow, Damage({"noise": (0.75, 3)}))) == ("widening", 0)
+    assert (workflow.origin, workflows.distance(workflow, Fingerprint({"noise": (0.75, 3)}))) == (
+        "widening",
+        0,
+    )
     assert world.evolve() == []
 
 

@@ -6,7 +6,7 @@ import torch
 from sear import Scorer, Settings
 from sear.learning.mechanisms import Mechanisms
 from sear.memory import Memory, pitfalls, workflows
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from sear.memory.prior import Prior
 from sear.memory.records import Duel, Link, Pitfall
 from tests.memory.toys import SCORERS, World, tool
@@ -61,7 +61,9 @@ def test_the_prior_depends_on_the_damage(world):
     for level in (1, 4, 1.4, 3.6) * 3:
         world.restore(noise=level)
     duels = [lesson for lesson in world.memory.lessons() if isinstance(lesson, Duel)]
-    low, high = (Prior(duels, Damage({"noise": (1, n)})).margin("noise", "fine", "strong", 0) for n in (1, 4))
+    low, high = (
+        Prior(duels, Fingerprint({"noise": (1, n)})).margin("noise", "fine", "strong", 0) for n in (1, 4)
+    )
     assert high.mean < low.mean - 0.3
 
 
@@ -124,7 +126,10 @@ def test_a_planted_bad_workflow_is_demoted_within_three_uses_and_harms_no_photo(
 
 def test_rivals_are_ranked_by_similarity_value_and_frequency_with_a_bonus_for_the_new(world):
     world.restore(noise=3)
-    usual, damage = replace(world.workflows()["strong",], successes=4, failures=4), Damage({"noise": (1, 3)})
+    usual, damage = (
+        replace(world.workflows()["strong",], successes=4, failures=4),
+        Fingerprint({"noise": (1, 3)}),
+    )
     others = {
         "far": replace(usual, low=(2, *usual.low[1:]), high=(2, *usual.high[1:])),
         "poor": replace(usual, links=(Link("strong", 0.1),)),

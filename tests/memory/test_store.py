@@ -9,10 +9,10 @@ import pytest
 
 from sear import StoreError, UsageError
 from sear.memory import Memory, writeback
-from sear.memory.damage import Damage
+from sear.memory.fingerprint import Fingerprint
 from sear.memory.records import Episode, Workflow
 
-NOISE = Damage({"noise": (1.0, 2.0)})
+NOISE = Fingerprint({"noise": (1.0, 2.0)})
 WRITER = """
 import pathlib, pickle, sys
 from sear.memory import Memory
@@ -64,11 +64,6 @@ def foreign(data):
         txn.delete(b"format")
 
 
-def unreleased(data):
-    with lmdb.open(str(data.parent)) as environment, environment.begin(write=True) as txn:
-        txn.put(b"fingerprint/30000000", b'{"key": "30000000"}')
-
-
 def scrambled(data):
     content = data.read_bytes()
     data.write_bytes(content[:8192] + b"\x5a" * (len(content) - 8192))
@@ -79,7 +74,6 @@ def scrambled(data):
     [
         (newer, "newer SEAR"),
         (foreign, "another program's"),
-        (unreleased, "delete the folder"),
         (scrambled, "damaged"),
         (lambda data: data.write_bytes(b"not a database" * 1000), "damaged"),
         (lambda data: os.truncate(data, 3 * 4096), "cut short"),
@@ -134,7 +128,7 @@ def test_crops_rivals_and_lessons_are_bounded(tmp_path, monkeypatch):
 def test_what_could_not_be_read_back_is_not_written(tmp_path):
     with Memory(tmp_path) as memory:
         with pytest.raises(UsageError, match="cannot hold"):
-            memory.insert(episode(damage=Damage({"noise": (1.0, float("nan"))})))
+            memory.insert(episode(damage=Fingerprint({"noise": (1.0, float("nan"))})))
         assert memory.export() == []
 
 

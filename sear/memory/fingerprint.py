@@ -1,4 +1,4 @@
-"""A photo's fingerprint as memory keeps it: the faults that were on its agenda."""
+"""Damage without content: the faults that were on a photo's agenda."""
 
 import math
 from collections.abc import Iterable
@@ -15,13 +15,13 @@ Level = Annotated[float, Field(ge=0, le=4)]
 
 
 @dataclass(frozen=True)
-class Damage:
+class Fingerprint:
     """faults: the probability and the level of each."""
 
     faults: dict[Fault, tuple[Share, Level]]
 
     @classmethod
-    def of(cls, diagnosis: Diagnosis, tasks: Iterable[str]) -> "Damage":
+    def of(cls, diagnosis: Diagnosis, tasks: Iterable[str]) -> "Fingerprint":
         """Damage that is not to be treated is no part of what is remembered."""
         wanted = set(tasks)
         found = {task: diagnosis[task] for task in DEGRADATIONS if task in wanted}
@@ -44,7 +44,13 @@ class Damage:
         return "+".join(self.severities)
 
     @property
+    def key(self) -> str:
+        """All eight severities, as in "30000020". Episodes are filed under it."""
+        return "".join(map(str, self.diagnosis.severities.values()))
+
+    @property
     def values(self) -> tuple[float, ...]:
+        """What lies behind the severities, by which neighbours are found."""
         return tuple(round(self.value(task), 3) for task in DEGRADATIONS)
 
     def probability(self, task: str) -> float:
@@ -53,7 +59,7 @@ class Damage:
     def value(self, task: str) -> float:
         return math.prod(self.faults.get(task, (0.0, 0.0)))
 
-    def resembles(self, other: "Damage") -> bool:
+    def resembles(self, other: "Fingerprint") -> bool:
         """The same faults, but for doubtful ones, at much the same levels."""
         return all(
             abs(self.value(task) - other.value(task)) <= 1.5
