@@ -17,21 +17,22 @@ from typing import Any
 import numpy as np
 import torch
 
-from sear import Diagnoser, Diagnosis, Finding, Proxy, Scorer, Settings, Tool, search
+from sear import Diagnoser, Diagnosis, Finding, Proxy, Scorer, Settings, Tool
 from sear.bench import metrics
 from sear.bench.cases import Case, _damaged
 from sear.bench.evaluation import at_size_of
+from sear.counsel import Counsel
 from sear.learning.experience import Experience
 from sear.learning.inspector import Inspector
 from sear.learning.mechanisms import Mechanisms
 from sear.learning.toolbox import Toolbox, stamps
-from sear.learning.visit import Visit
 from sear.memory import Memory
 from sear.memory.records import digest
 from sear.pixels import to_array, to_tensor
 from sear.planning.agenda import Agenda
 from sear.plugins import Registry
 from sear.tool import Trajectory, spelled
+from sear.visit import Visit
 from sear.workbench import Workbench
 
 
@@ -110,11 +111,8 @@ class _Bench(Workbench):
     def flaws(self, trajectory: Trajectory) -> float:
         return self.kept("flaws", [trajectory], lambda: Workbench.flaws(self, trajectory))
 
-    def blended(self, trajectory: Trajectory) -> Trajectory:
-        blends = self.kept(
-            "blended", [trajectory], lambda: [s.blend for s in Workbench.blended(self, trajectory)]
-        )
-        return tuple(replace(step, blend=blend) for step, blend in zip(trajectory, blends, strict=True))
+    def share(self, trajectory: Trajectory) -> float:
+        return self.kept("share", [trajectory], lambda: Workbench.share(self, trajectory))
 
     def _fitted(self, prefix: Trajectory, tool: Tool) -> Any:
         if not tool.fit:
@@ -131,9 +129,6 @@ class _Bench(Workbench):
 class _Inspector(Inspector):
     _bench: _Bench
 
-    def share(self, trajectory: Trajectory) -> float:
-        return self._bench.kept("share", [trajectory], lambda: Inspector.share(self, trajectory))
-
     def diagnosis(self, trajectory: Trajectory, scale: int) -> Diagnosis:
         return self._bench.kept(
             "diagnosis", [trajectory], lambda: Inspector.diagnosis(self, trajectory, scale)
@@ -141,8 +136,8 @@ class _Inspector(Inspector):
 
 
 class _Experience(Experience):
-    def _inspector(self, bench: Workbench, diagnoser: Diagnoser) -> Inspector:
-        return _Inspector(bench, plugins()[1], diagnoser)
+    def _inspector(self, bench: Workbench) -> Inspector:
+        return _Inspector(bench, self._diagnoser)
 
 
 class Photo:
@@ -166,13 +161,14 @@ class Photo:
         path = self._folder / f"{hashlib.sha256(damaged.tobytes()).hexdigest()[:16]}.pickle"
         memo = pickle.loads(path.read_bytes()) if path.exists() else {}
         known, bench, scale = len(memo), _Bench(self._source, memo), len(truth) // len(damaged)
-        found = _Inspector(bench, *plugins()[1:]).diagnosis((), scale).findings
+        found = _Inspector(bench, plugins()[2]).diagnosis((), scale).findings
         diagnosis = Diagnosis({**found, "low_resolution": Finding(float(scale > 1), scale)})
         agenda, route, ranking = Agenda.of(diagnosis, plugins()[0], scale), "none", list[Trajectory]([()])
         if agenda.stages:
-            visit = (experience.visit if experience else Visit)(bench, diagnosis, agenda, settings)
+            visit = Visit(bench, diagnosis, agenda, settings)
+            visit = experience.remembering(visit) if experience else visit
             route = "memory" if (ranking := visit.replay()) else "search"
-            ranking = ranking or search.judged(bench, search.finalists(bench, agenda, visit.search(agenda)))
+            ranking = ranking or visit.search(Counsel(bench))
             bench.finish(ranking[0])
             visit.learn(ranking, ranking[0])
         gain = bench.kept("truth", ranking[:1], lambda: self._true_gain(bench, ranking[0]))

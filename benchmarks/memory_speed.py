@@ -21,6 +21,7 @@ from sear.memory import Memory
 from sear.memory.records import Episode, Record, Workflow
 from sear.pixels import to_tensor
 from sear.planning.agenda import Agenda
+from sear.visit import Visit
 from sear.workbench import Workbench
 
 _EPISODES, _WORKFLOWS = 100_000, 1000
@@ -48,9 +49,8 @@ def measure(
                 agenda = Agenda.of(result.diagnosis, plugins()[0], 1)
                 bench = Workbench(to_tensor(photo.pixels[0]), (), torch.device("cpu"))
                 # A visit recalls and ranks as it begins.
-                lookups.append(
-                    _timed(partial(experience.visit, bench, result.diagnosis, agenda, warm.settings))[0]
-                )
+                visit = Visit(bench, result.diagnosis, agenda, warm.settings)
+                lookups.append(_timed(partial(experience.remembering, visit))[0])
                 colds.append(runs[0][0])
                 hits.append(runs[1][0])
         counts, size = memory.counts(), (Path(folder) / "data.mdb").stat().st_size

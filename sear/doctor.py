@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from importlib.metadata import distributions
 from typing import TYPE_CHECKING, Any, Literal
 
+from sear import machine
 from sear.errors import SearError
 from sear.settings import Settings, home
 
@@ -72,7 +73,7 @@ def _device(settings: Settings) -> Check:
         device = choose_device(settings.device)
     except SearError as error:
         return Check("device", settings.device, "broken", str(error), "export SEAR_DEVICE=cpu")
-    what = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{os.cpu_count()} processors"
+    what = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{machine.cores()} cores"
     return Check("device", str(device), "ok", f"{what}, torch {torch.__version__}")
 
 

@@ -1,17 +1,13 @@
 """The flow from a photo to its restoration."""
 
-import math
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from sear import search
 from sear.assessors import Diagnoser, Scorer, findings_of
 from sear.devices import choose_device
 from sear.diagnosis import DEGRADATIONS, Diagnosis, Finding
@@ -19,7 +15,6 @@ from sear.errors import PhotoError, UsageError
 from sear.files import read_photo
 from sear.learning.experience import Experience
 from sear.learning.mechanisms import Mechanisms
-from sear.learning.visit import Visit
 from sear.llm import counsellor
 from sear.memory import Memory, open_memory
 from sear.pixels import to_array, to_tensor
@@ -27,15 +22,14 @@ from sear.planning.agenda import Agenda
 from sear.planning.budget import affordable
 from sear.plugins import Registry, ready_scorers
 from sear.proxy import Proxy
-from sear.result import Result
+from sear.result import Result, Route
 from sear.reward import artefacts
-from sear.runner import ToolError
 from sear.settings import Settings
-from sear.tool import Step, Tool, Trajectory, spelled
+from sear.tool import Step, Tool, Trajectory, scale_of, spelled
+from sear.visit import Visit
 from sear.workbench import Workbench
 
 Source = str | os.PathLike[str] | np.ndarray
-Route = Literal["memory", "search", "none"]
 
 
 class Restorer:
@@ -63,10 +57,10 @@ class Restorer:
         self._scorers = ready_scorers(settings.scorers, scorers)
         self._counsellor = counsellor(settings)
         self._memory = self._open_memory()
-        self._visit: Callable[[Workbench, Diagnosis, Agenda, Settings], Visit] = Visit
+        self._experience = None
         if self._memory is not None:
             using = Mechanisms(pitfalls=settings.memory_pitfalls)
-            self._visit = Experience(self._memory, self._tools, self._scorers, self._diagnoser, using).visit
+            self._experience = Experience(self._memory, self._tools, self._scorers, self._diagnoser, using)
 
     @torch.no_grad()
     def restore(self, source: Source) -> Result:
@@ -76,17 +70,18 @@ class Restorer:
         counsel = self._counsellor(bench)
         diagnosis = counsel.diagnosis(self._diagnose(bench.source, self._scale(image)))
         agenda = self._agenda(image, bench, diagnosis)
+        visit = self._visit(bench, diagnosis, agenda)
+        route: Route
         if not agenda.stages:
-            return counsel.signed(self._result(image, bench, diagnosis, "none", [self._steps])[1])
-
-        visit = self._visit(bench, diagnosis, agenda, self.settings)
-        route: Route = "memory"
-        if not (ranking := visit.replay()):
-            route, agenda = "search", counsel.agenda(agenda, diagnosis, visit.recalled())
-            ranking = search.judged(bench, search.finalists(bench, agenda, visit.search(agenda)), counsel)
-        winner, result = self._result(image, bench, diagnosis, route, ranking)
+            route, ranking = "none", [self._steps]
+        elif ranking := visit.replay():
+            route = "memory"
+        else:
+            route, ranking = "search", visit.search(counsel)
+        winner, pixels = bench.run_first_that_holds(ranking)
         episode = visit.learn(ranking, winner)
-        return counsel.signed(replace(result, episode=episode, tool_calls=bench.tool_calls))
+        restored = to_array(pixels, image) if winner else image.copy()
+        return counsel.signed(self._result(restored, visit, route, ranking, winner, episode))
 
     @torch.no_grad()
     def diagnose(self, source: Source) -> Diagnosis:
@@ -114,7 +109,7 @@ class Restorer:
 
     def _scale(self, image: np.ndarray) -> int:
         if self._steps:
-            return math.prod(step.tool.scale for step in self._steps)
+            return scale_of(self._steps)
         return self.settings.scale_for(image.shape[1], image.shape[0])
 
     def _bench(self, image: np.ndarray) -> Workbench:
@@ -143,19 +138,24 @@ class Restorer:
         findings = findings_of(self._diagnoser, proxy, scale)
         return Diagnosis({**findings, "low_resolution": Finding(float(scale > 1), scale)})
 
+    def _visit(self, bench: Workbench, diagnosis: Diagnosis, agenda: Agenda) -> Visit:
+        """A photo with nothing to treat has nothing to teach."""
+        visit = Visit(bench, diagnosis, agenda, self.settings)
+        return self._experience.remembering(visit) if self._experience and agenda.stages else visit
+
     def _result(
         self,
         image: np.ndarray,
-        bench: Workbench,
-        diagnosis: Diagnosis,
+        visit: Visit,
         route: Route,
         ranking: list[Trajectory],
-    ) -> tuple[Trajectory, Result]:
-        winner, pixels = _first_that_runs(bench, ranking)
-        judged = route != "none"
-        return winner, Result(
-            image=to_array(pixels, image) if winner else image.copy(),
-            diagnosis=diagnosis,
+        winner: Trajectory,
+        episode: str | None,
+    ) -> Result:
+        bench, judged = visit.bench, route != "none"
+        return Result(
+            image=image,
+            diagnosis=visit.diagnosis,
             route=route,
             trajectory=spelled(winner),
             tool_calls=bench.tool_calls,
@@ -166,17 +166,8 @@ class Restorer:
             scorers=tuple(scorer.name for scorer, _ in self._scorers) if judged else (),
             judge=artefacts.NAME if judged else None,
             notes=tuple(bench.notes),
+            episode=episode,
         )
-
-
-def _first_that_runs(bench: Workbench, ranking: list[Trajectory]) -> tuple[Trajectory, Tensor]:
-    """A tool that held on the proxy can still fail at full size; then the runner-up gets its turn."""
-    for trajectory in ranking:
-        try:
-            return trajectory, bench.run_at_full_size(trajectory)
-        except ToolError as error:
-            bench.note(str(error))
-    raise PhotoError("; ".join(bench.notes))
 
 
 def restore(source: Source, **settings: Any) -> Result:

@@ -7,8 +7,10 @@ import numpy as np
 
 from sear.diagnosis import Diagnosis
 
+Route = Literal["memory", "search", "none"]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Result:
     """The restored picture, and how it came about.
 
@@ -25,7 +27,7 @@ class Result:
 
     image: np.ndarray = field(repr=False)
     diagnosis: Diagnosis
-    route: Literal["memory", "search", "none"]
+    route: Route
     trajectory: tuple[str, ...] = ()
     tool_calls: int = 0
     gain: float | None = None

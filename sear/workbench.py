@@ -10,6 +10,7 @@ from torch import Tensor
 
 from sear import runner
 from sear.assessors import Scorer
+from sear.errors import PhotoError
 from sear.planning.problem import PrefixCache
 from sear.proxy import Proxy, resize
 from sear.reward import artefacts
@@ -40,7 +41,7 @@ class Workbench:
         self._fits: dict[tuple[Trajectory, str], Any] = {}
         self._viable: dict[Trajectory, bool] = {(): True}
         self._gains: dict[Trajectory, float] = {(): 0.0}
-        self._flaws: dict[Trajectory, float] = {}
+        self._flaws: dict[Trajectory, float] = {(): 0.0}
 
     def proxy(self, trajectory: Trajectory) -> Proxy:
         return self._trials[trajectory]
@@ -77,18 +78,32 @@ class Workbench:
             self._flaws[trajectory] = artefacts.flaws(self.source, self.proxy(trajectory))
         return self._flaws[trajectory]
 
+    def share(self, trajectory: Trajectory) -> float:
+        """How much of the last step's change was right, in twentieths."""
+        return round(20 * self._reward.share(self.proxy(trajectory[:-1]), self.proxy(trajectory))) / 20
+
+    def gentler(self, trajectory: Trajectory, i: int) -> Trajectory | None:
+        """The same with step `i` turned down, if that step went too far."""
+        if 0 < (share := self.share(trajectory[: i + 1])) <= _WORTH_BLENDING:
+            gentler = (*trajectory[:i], replace(trajectory[i], blend=share), *trajectory[i + 1 :])
+            return gentler if self.viable(gentler) else None
+        return None
+
     def blended(self, trajectory: Trajectory) -> Trajectory:
         """The same with each step that went too far turned down, where the final reward agrees."""
-        for i, step in enumerate(trajectory):
-            share = (
-                round(20 * self._reward.share(self.proxy(trajectory[:i]), self.proxy(trajectory[: i + 1])))
-                / 20
-            )
-            if 0 < share <= _WORTH_BLENDING:
-                gentler = (*trajectory[:i], replace(step, blend=share), *trajectory[i + 1 :])
-                if self.viable(gentler) and self.gain(gentler) > self.gain(trajectory):
-                    trajectory = gentler
+        for i in range(len(trajectory)):
+            if (gentler := self.gentler(trajectory, i)) and self.gain(gentler) > self.gain(trajectory):
+                trajectory = gentler
         return trajectory
+
+    def run_first_that_holds(self, ranking: Sequence[Trajectory]) -> tuple[Trajectory, Tensor]:
+        """A tool that held on the proxy can still fail at full size; then the runner-up gets its turn."""
+        for trajectory in ranking:
+            try:
+                return trajectory, self.run_at_full_size(trajectory)
+            except runner.ToolError as error:
+                self.note(str(error))
+        raise PhotoError("; ".join(self.notes))
 
     def run_at_full_size(self, trajectory: Trajectory) -> Tensor:
         """With the parameters that were fitted on the proxy. A small photo is its own proxy."""

@@ -5,16 +5,11 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
-from typer.testing import CliRunner
 
 from sear import DEGRADATIONS
-from sear.cli import app
+from tests.command import sear
 
 FIELDS = {"input", "output", "status", "route", "diagnosis", "trajectory", "tool_calls", "seconds"}
-
-
-def sear(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def objects(run):

@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from sear.assessors import Diagnoser, Scorer
-from sear.diagnosis import Diagnosis
 from sear.learning.inspector import Inspector
 from sear.learning.mechanisms import Mechanisms
+from sear.learning.remembering import Remembering
 from sear.learning.toolbox import Toolbox
-from sear.learning.visit import Remembering, Visit
 from sear.memory import Memory
-from sear.planning.agenda import Agenda
-from sear.settings import Settings
 from sear.tool import Tool
+from sear.visit import Visit
 from sear.workbench import Workbench
 
 
@@ -29,10 +27,8 @@ class Experience:
         self._memory, self._toolbox = memory, Toolbox(tools, scorers)
         self._diagnoser, self._mechanisms = diagnoser, mechanisms or Mechanisms()
 
-    def visit(self, bench: Workbench, diagnosis: Diagnosis, agenda: Agenda, settings: Settings) -> Visit:
-        inspector = self._inspector(bench, self._diagnoser)
-        visit = Visit(bench, diagnosis, agenda, settings)
-        return Remembering(visit, self._memory, self._toolbox, inspector, self._mechanisms)
+    def remembering(self, visit: Visit) -> Remembering:
+        return Remembering(visit, self._memory, self._toolbox, self._inspector(visit.bench), self._mechanisms)
 
-    def _inspector(self, bench: Workbench, diagnoser: Diagnoser) -> Inspector:
-        return Inspector(bench, self._toolbox.scorers, diagnoser)
+    def _inspector(self, bench: Workbench) -> Inspector:
+        return Inspector(bench, self._diagnoser)

@@ -2,30 +2,21 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 
-from sear.assessors import Diagnoser, Scorer, findings_of
+from sear.assessors import Diagnoser, findings_of
 from sear.diagnosis import Diagnosis
 from sear.proxy import Proxy
-from sear.reward.hybrid import Reward
 from sear.tool import Trajectory
 from sear.workbench import Workbench
 
 
 class Inspector:
-    def __init__(
-        self, bench: Workbench, scorers: Sequence[tuple[Scorer, float]], diagnoser: Diagnoser
-    ) -> None:
-        self._bench, self._scorers, self._diagnoser = bench, scorers, diagnoser
-
-    def share(self, trajectory: Trajectory) -> float:
-        """How much of the last step's change was right."""
-        before, after = self._bench.proxy(trajectory[:-1]), self._bench.proxy(trajectory)
-        return Reward(self._scorers, self._bench.source).share(before, after)
+    def __init__(self, bench: Workbench, diagnoser: Diagnoser) -> None:
+        self._bench, self._diagnoser = bench, diagnoser
 
     def diagnosis(self, trajectory: Trajectory, scale: int) -> Diagnosis:
         """Of what the steps leave, before an enlargement by `scale`."""

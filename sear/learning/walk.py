@@ -4,16 +4,14 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sear.learning.advice import Advice
-from sear.learning.inspector import Inspector
 from sear.learning.mechanisms import Mechanisms
 from sear.learning.retrieval import Candidate
 from sear.planning.agenda import Agenda, Move, Skip, treated_by
-from sear.tool import Step, Trajectory
+from sear.tool import Step, Trajectory, scale_of
 from sear.workbench import Workbench
 
 # A rival is tried when that promises this many decibels: the price of a tool call.
 _WORTH_A_CALL = 0.08
-_WORTH_BLENDING = 0.9
 _SURPRISE = 0.6  # A step that earns less than this share of its usual reward always meets a rival.
 _HARDLY = 0.35  # One that has to be turned down this far has failed.
 _BEATEN = 0.3  # A step that a rival beats by this much has failed, though the replay goes on.
@@ -27,10 +25,8 @@ class Walk:
     beaten: whether another choice did clearly better than a remembered one.
     """
 
-    def __init__(
-        self, bench: Workbench, inspector: Inspector, advice: Advice, mechanisms: Mechanisms
-    ) -> None:
-        self._bench, self._inspector, self._advice, self._mechanisms = bench, inspector, advice, mechanisms
+    def __init__(self, bench: Workbench, advice: Advice, mechanisms: Mechanisms) -> None:
+        self._bench, self._advice, self._mechanisms = bench, advice, mechanisms
         self.done: Trajectory = ()
         self.failed: Step | None = None
         self.checks: dict[str, bool] = {}
@@ -44,7 +40,7 @@ class Walk:
             return False
         if self._mechanisms.challenges and (other := self._advice.unbundled(candidate.trajectory)):
             unchallenged = replace(self._mechanisms, challenges=False)
-            rival = Walk(self._bench, self._inspector, self._advice, unchallenged)
+            rival = Walk(self._bench, self._advice, unchallenged)
             if rival._walk(other, {}) and (lead := self._worth(rival.done) - self._worth(self.done)) > 0:
                 self.done, self.beaten = rival.done, self.beaten or lead > _BEATEN
             self.tried += rival.tried
@@ -96,11 +92,8 @@ class Walk:
         """Turned down at once if it went too far, so that no later step has to be run again."""
         if not self._bench.viable(full := (*self.done, step)):
             return None
-        share = round(20 * self._inspector.share(full)) / 20
-        gentler = (*self.done, replace(step, blend=share))
-        if 0 < share <= _WORTH_BLENDING and self._bench.viable(gentler):
-            return max(full, gentler, key=self._worth)
-        return full
+        gentler = self._bench.gentler(full, len(self.done))
+        return max(full, gentler, key=self._worth) if gentler else full
 
     def _worth(self, prefix: Trajectory) -> float:
         self.tried.append(completed(self._bench, self._advice.agenda, prefix))
@@ -123,7 +116,7 @@ class Walk:
 
 def completed(bench: Workbench, agenda: Agenda, prefix: Trajectory) -> Trajectory:
     """With the plainest enlargement if one is still due: rewards at two sizes cannot be compared."""
-    whole = prefix if any(step.tool.scale > 1 for step in prefix) else (*prefix, *agenda.least)
+    whole = prefix if scale_of(prefix) > 1 else (*prefix, *agenda.least)
     return whole if bench.viable(whole) else prefix
 
 

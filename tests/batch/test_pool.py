@@ -1,4 +1,5 @@
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,9 +7,11 @@ from PIL import Image
 
 from sear.batch.photo import Original, Outcome
 from sear.batch.pool import Pool, WorkerDied
-from sear.batch.sizing import count_workers
+from sear.batch.sizing import count_workers, memory_needed
 from sear.batch.worker import Reply
 from sear.errors import SearError, StoreError
+from sear.models import shelf
+from sear.models.catalogue import catalogue
 from sear.settings import Settings
 
 
@@ -84,3 +87,13 @@ def test_the_number_of_workers(count, side, gigabytes, on_gpu, asked, expected):
     Image.new("1", (side, side)).save("a.png")
     photos = [Path("gone.png"), *[Path("a.png")] * (count - 1)]
     assert count_workers(photos, Settings(workers=asked), 8, gigabytes * 10**9, on_gpu) == expected
+
+
+def test_auto_leaves_room_for_the_pretrained_scorers_in_use(tmp_path):
+    model, photos = catalogue()["hpsv2"], [tmp_path / f"{number}.png" for number in range(40)]
+    with shelf.changing(model.name), shelf.partial(model.name).open("wb") as file:
+        file.truncate(10**7)
+    shelf.put(replace(model, size=10**7))
+    room = 4 * memory_needed(photos, Settings()) + 10**7
+    assert count_workers(photos, Settings(), 8, room, False) == 4
+    assert count_workers(photos, Settings(scorers="hpsv2"), 8, room, False) == 3

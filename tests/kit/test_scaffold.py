@@ -7,18 +7,13 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from typer.testing import CliRunner
 
 from sear import DEGRADATIONS, check_tool
-from sear.cli import app
 from sear.kit import report
 from sear.kit.scaffold import new_plugin
+from tests.command import sear
 
 EXAMPLE = Path(__file__).parents[2] / "plugins" / "sear-median"
-
-
-def sear(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture

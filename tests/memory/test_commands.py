@@ -2,18 +2,17 @@ import json
 import random
 
 import pytest
-from typer.testing import CliRunner
 
-from sear.cli import app
 from sear.memory import Memory
 from sear.memory.records import Duel
+from tests import command
 from tests.memory.toys import World
 
 
 @pytest.fixture
 def sear(world, tmp_path):
     def run(*arguments, store="store"):
-        return CliRunner().invoke(app, ["memory", *map(str, arguments), "--memory", str(tmp_path / store)])
+        return command.sear("memory", *arguments, "--memory", tmp_path / store)
 
     return run
 

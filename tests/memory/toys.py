@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from sear import Diagnoser, Diagnosis, Finding, Scorer, Settings, Tool, search
+from sear import Diagnoser, Diagnosis, Finding, Scorer, Settings, Tool
+from sear.counsel import Counsel
 from sear.learning.evolution import Evolver
 from sear.learning.experience import Experience
 from sear.learning.toolbox import Toolbox
@@ -12,6 +13,7 @@ from sear.memory.records import Workflow
 from sear.planning.agenda import Agenda
 from sear.proxy import resize
 from sear.tool import spelled
+from sear.visit import Visit
 from sear.workbench import Workbench
 
 CPU = torch.device("cpu")
@@ -84,9 +86,9 @@ class World:
         diagnosis = Diagnosis({**_diagnose(bench.source, self.scale), "low_resolution": size})
         agenda = Agenda.of(diagnosis, self.tools, self.scale)
         experience = Experience(self.memory, self.tools, self.scorers, DIAGNOSER, self.mechanisms)
-        visit = experience.visit(bench, diagnosis, agenda, self.settings)
+        visit = experience.remembering(Visit(bench, diagnosis, agenda, self.settings))
         route = "memory" if (ranking := visit.replay()) else "search"
-        ranking = ranking or search.judged(bench, search.finalists(bench, agenda, visit.search(agenda)))
+        ranking = ranking or visit.search(Counsel(bench))
         return Done(route, spelled(ranking[0]), bench.tool_calls, visit.learn(ranking, ranking[0]), visit)
 
     def evolve(self, **options):

@@ -6,17 +6,16 @@ from dataclasses import replace
 
 import pytest
 import torch
-from typer.testing import CliRunner
 
 from benchmarks import stand_ins
-from sear.cli import app
 from sear.models import download
 from sear.models.catalogue import catalogue
+from tests import command
 
 
 @pytest.fixture
 def sear():
-    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    return command.sear
 
 
 @pytest.fixture(scope="session")

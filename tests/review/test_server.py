@@ -10,13 +10,10 @@ from pathlib import Path
 from queue import Queue
 
 import pytest
-import typer
-from typer.testing import CliRunner
 
 from sear import Diagnosis, Finding
-from sear.cli import review as command
-from sear.cli.console import guarded
 from sear.review import Server
+from tests.command import sear
 
 
 @pytest.fixture
@@ -96,28 +93,21 @@ def test_a_name_that_is_not_unicode_can_be_reviewed(dim, run, review):
     assert review().choose(name)["photo"]["card"]["name"] == name
 
 
-@pytest.fixture
-def sear_review():
-    app = typer.Typer()
-    app.command()(guarded(command.review))
-    return lambda *arguments: CliRunner().invoke(app, arguments)
-
-
-def test_wrong_usage_is_explained(page, sear_review):
+def test_wrong_usage_is_explained(page):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         cases = {"no such folder": ["absent"], "no record of a run": ["in"]}
         cases["address already in use"] = ["out", "--port", str(taken.getsockname()[1])]
         for words, arguments in cases.items():
-            result = sear_review(*arguments)
+            result = sear("review", *arguments)
             assert result.exit_code == 2 and words in result.stderr
 
 
-def test_the_browser_opens_unless_told_not_to(page, sear_review, monkeypatch):
+def test_the_browser_opens_unless_told_not_to(page, monkeypatch):
     opened = Queue()
     monkeypatch.setattr("webbrowser.open", opened.put)
     monkeypatch.setattr(Server, "run", lambda server: server._socket.close())
-    assert "http://127.0.0.1:" in sear_review("out", "--no-browser").stdout
-    printed = sear_review("out").stdout
+    assert "http://127.0.0.1:" in sear("review", "out", "--no-browser").stdout
+    printed = sear("review", "out").stdout
     assert opened.get(timeout=60) in printed and opened.empty()
 
 

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Call, Tool
+from sear.proxy import bicubic
 from sear_tools.declare import classical, learned
 from sear_tools.networks import unet
 
@@ -17,9 +18,7 @@ def _network(pixels: Tensor, call: Call, scale: int, mode: str) -> Tensor:
     large = unet.run(unet.enlarger, unet.ENLARGER_MODES.index(mode), pixels)
     if scale == 2:
         large = F.interpolate(large, scale_factor=0.5, mode="bicubic", antialias=True)
-    if call.strength == 1:
-        return large
-    return F.interpolate(pixels, scale_factor=scale, mode="bicubic").lerp(large, call.strength)
+    return large if call.strength == 1 else bicubic(pixels, *large.shape[-2:]).lerp(large, call.strength)
 
 
 def _lanczos(pixels: Tensor, call: Call, scale: int) -> Tensor:

@@ -1,11 +1,9 @@
 """One photo's dealings with memory: replay, or a guided search; then the review and the write-back."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from sear.diagnosis import Diagnosis
 from sear.learning import panel
 from sear.learning.advice import Advice
 from sear.learning.inspector import Inspector
@@ -21,10 +19,9 @@ from sear.memory.records import Episode, Replay
 from sear.planning.agenda import Agenda, Move, Skip, steps_in, treated_by
 from sear.planning.problem import Node
 from sear.search import Guide, judged, plan
-from sear.settings import Settings
 from sear.spelling import listed, plain
-from sear.tool import Trajectory, spelled
-from sear.workbench import Workbench
+from sear.tool import Trajectory, scale_of, spelled
+from sear.visit import Visit
 
 # A search's share of the usual rollouts halves at this many episodes on its faults, down to a floor.
 _HALVED_AT, _LEAST_BUDGET = 4, 0.3
@@ -34,28 +31,6 @@ _GONE, _CERTAIN = 0.2, 0.8
 _LITTLE = 0.5  # dB
 _RECALLED = 3
 _CROPS_UNTIL = 4  # successes of a workflow
-
-
-class Visit:
-    """This one, for runs without memory, only searches."""
-
-    def __init__(self, bench: Workbench, diagnosis: Diagnosis, agenda: Agenda, settings: Settings) -> None:
-        self.bench, self.diagnosis, self.agenda, self.settings = bench, diagnosis, agenda, settings
-
-    def replay(self) -> list[Trajectory]:
-        """The contestants, led by a remembered trajectory that holds on this photo; or nothing."""
-        return []
-
-    def recalled(self) -> list[str]:
-        """What memory knows of such damage, in sentences."""
-        return []
-
-    def search(self, agenda: Agenda) -> Node[Move]:
-        return plan(self.bench, agenda, self.settings)
-
-    def learn(self, ranking: list[Trajectory], winner: Trajectory) -> str | None:
-        """Record the episode, and return its name. `winner` is the first of `ranking` that ran whole."""
-        return None
 
 
 class Remembering(Visit):
@@ -75,7 +50,7 @@ class Remembering(Visit):
         self._candidates: list[Candidate] = retrieve(
             known.workflows, known.overrulings, self._damage, advice, toolbox, mechanisms
         )
-        self._walk = Walk(self.bench, inspector, advice, mechanisms)
+        self._walk = Walk(self.bench, advice, mechanisms)
         self._replayed: Candidate | None = None
         self._tree: Node[Move] | None = None
         self._obeyed = False
@@ -96,46 +71,6 @@ class Remembering(Visit):
         )
         return ranking if ranking[0] == self._walk.done else []
 
-    def recalled(self) -> list[str]:
-        known = {c.workflow.name: c.workflow for c in self._candidates if c.workflow}
-        failed = self._walk.failed
-        return [
-            *map(workflows.sentence, list(known.values())[:_RECALLED]),
-            *map(pitfalls.sentence, self._rules[:_RECALLED]),
-            *([f"{failed} has just failed on this photo"] if failed else []),
-        ]
-
-    def search(self, agenda: Agenda) -> Node[Move]:
-        advice = Advice(agenda, self._prior, self._rules)
-        budget = max(_LEAST_BUDGET, _HALVED_AT / (_HALVED_AT + advice.experience()))
-        if self._walk.failed and self._using.replanning:
-            guide = self._reflected(advice, budget)
-        else:
-            guide = Guide(partial(advice.to_search, retesting=True), (), budget)
-        self._tree = plan(self.bench, agenda, self.settings, guide)
-        if self._tree.visits and guide.budget < 1:
-            self._try_without_losses(self._tree)
-        least = self.bench.gain(agenda.least) if self.bench.viable(agenda.least) else 0.0
-        best = self._tree.best
-        # If nothing that experience suggests does any good, this photo is not like the others.
-        if not self._tree.visits or (
-            guide.budget < 1 and (best <= least or self._overlooks(agenda, best, least))
-        ):
-            self._tree = super().search(agenda)
-        return self._tree
-
-    def _overlooks(self, agenda: Agenda, best: float, least: float) -> bool:
-        """When a short search gains little, each tool for a likely fault gets one try on its own."""
-        alone = (
-            (step, *agenda.least)
-            for stage in agenda.stages
-            for step in stage.steps
-            if stage.probability >= 0.5 and step.tool.scale == 1 and step.strength == step.tool.strengths[0]
-        )
-        return best <= least + _LITTLE and any(
-            self.bench.viable(steps) and self.bench.gain(steps) > best + _LITTLE for steps in alone
-        )
-
     def learn(self, ranking: list[Trajectory], winner: Trajectory) -> str | None:
         episode = self._episode(ranking, winner)
         if self._obeyed:
@@ -153,6 +88,46 @@ class Remembering(Visit):
         wanted = self.settings.memory_crops and (self._known.wants_crops or not routine)
         crops = self._inspector.crops() if wanted else None
         return self._memory.insert(episode, offered_by(self.agenda), crops)
+
+    def recalled(self) -> list[str]:
+        known = {c.workflow.name: c.workflow for c in self._candidates if c.workflow}
+        failed = self._walk.failed
+        return [
+            *map(workflows.sentence, list(known.values())[:_RECALLED]),
+            *map(pitfalls.sentence, self._rules[:_RECALLED]),
+            *([f"{failed} has just failed on this photo"] if failed else []),
+        ]
+
+    def _plan(self, agenda: Agenda) -> Node[Move]:
+        advice = Advice(agenda, self._prior, self._rules)
+        budget = max(_LEAST_BUDGET, _HALVED_AT / (_HALVED_AT + advice.experience()))
+        if self._walk.failed and self._using.replanning:
+            guide = self._reflected(advice, budget)
+        else:
+            guide = Guide(partial(advice.to_search, retesting=True), (), budget)
+        self._tree = plan(self.bench, agenda, self.settings, guide)
+        if self._tree.visits and guide.budget < 1:
+            self._try_without_losses(self._tree)
+        least = self.bench.gain(agenda.least) if self.bench.viable(agenda.least) else 0.0
+        best = self._tree.best
+        # If nothing that experience suggests does any good, this photo is not like the others.
+        if not self._tree.visits or (
+            guide.budget < 1 and (best <= least or self._overlooks(agenda, best, least))
+        ):
+            self._tree = super()._plan(agenda)
+        return self._tree
+
+    def _overlooks(self, agenda: Agenda, best: float, least: float) -> bool:
+        """When a short search gains little, each tool for a likely fault gets one try on its own."""
+        alone = (
+            (step, *agenda.least)
+            for stage in agenda.stages
+            for step in stage.steps
+            if stage.probability >= 0.5 and step.tool.scale == 1 and step.strength == step.tool.strengths[0]
+        )
+        return best <= least + _LITTLE and any(
+            self.bench.viable(steps) and self.bench.gain(steps) > best + _LITTLE for steps in alone
+        )
 
     def _users_choice(self) -> Trajectory | None:
         if (steps := preference(self._known.overrulings)) is None:
@@ -193,7 +168,7 @@ class Remembering(Visit):
         before_enlarging = tuple(step for step in trajectory if step.tool.scale == 1)
         if not before_enlarging or before_enlarging != trajectory[: len(before_enlarging)]:
             return None
-        scale = math.prod(step.tool.scale for step in self.agenda.least)
+        scale = scale_of(self.agenda.least)
         tasks = self._damage.faults.keys() - {"low_resolution"}
         return Fingerprint.of(self._inspector.diagnosis(before_enlarging, scale), tasks)
 
