@@ -33,6 +33,7 @@ from sear.tool import Step
 
 RESULTS = Path(__file__).parent / "results" / "speed.md"
 MIXES = ("noise+jpeg", "dark+noise", "rain+haze", "motion+defocus+noise")
+_ROUNDS = 3
 _DAMAGE = {"motion_blur": "motion", "defocus_blur": "defocus", "low_resolution": "noise"}
 _TARGETS = ("Measure", "Result", "Target")
 
@@ -51,7 +52,7 @@ def search(setup: Setup) -> str:
     """In this process, from bytes to bytes, with every model loaded beforehand."""
     from spandrel.architectures.SCUNet import SCUNet
 
-    rows: list[tuple[object, ...]] = []
+    splits: dict[tuple[str, str], list[tuple[float, dict[str, float]]]] = {}
 
     def timed(path: Path, store: str, steps: tuple[str, ...] = ()) -> Outcome:
         settings = Settings(memory=setup.folder / store, device="cpu", steps=steps)
@@ -61,24 +62,29 @@ def search(setup: Setup) -> str:
             probes.split_of_time() as split,
         ):
             outcome = restore_photo(Original(path, path.read_bytes()), settings, restore)
-        shares = (f"{split[phase] / sum(split.values()):.0%}" for phase in probes.PHASES)
         if store != "loading" and not steps:
-            rows.append((path.stem, outcome.account["route"], f"{outcome.seconds:.2f}", *shares))
+            splits.setdefault((path.stem, outcome.account["route"]), []).append((outcome.seconds, split))
         return outcome
 
+    paths = [
+        probes.save_damaged(setup.folder / f"{mix}.png", clean, mix, number)
+        for number, mix, clean in zip(range(setup.count(len(MIXES))), MIXES, itertools.cycle(setup.clean))
+    ]
+    timed(paths[0], "loading")
     colds, hits, floors = [], [], []
-    for number, (mix, clean) in enumerate(
-        zip(MIXES[: setup.count(len(MIXES))], itertools.cycle(setup.clean))
-    ):
-        path = probes.save_damaged(setup.folder / f"{mix}.png", clean, mix, number)
-        if number == 0:
-            timed(path, "loading")
-        colds.append((cold := timed(path, mix)).seconds)
-        floors.append(timed(path, mix, tuple(cold.account["trajectory"])).seconds)
-        repeats = (timed(path, mix) for _ in range(3))
+    for number, path in enumerate(paths * setup.count(_ROUNDS)):
+        store = f"store {number}"
+        colds.append((cold := timed(path, store)).seconds)
+        floors.append(timed(path, store, tuple(cold.account["trajectory"])).seconds)
+        repeats = (timed(path, store) for _ in range(3))
         if hit := next((run for run in repeats if run.account["route"] == "memory"), None):
             hits.append((hit.seconds, colds[-1]))
     saving = sum(hit for hit, _ in hits) / sum(first for _, first in hits) if hits else float("nan")
+    rows = []
+    for case, runs in splits.items():
+        spent = [sum(split[phase] for _, split in runs) for phase in probes.PHASES]
+        seconds = statistics.mean(seconds for seconds, _ in runs)
+        rows.append((*case, f"{seconds:.2f}", *(f"{part / sum(spent):.0%}" for part in spent)))
 
     scunet, pixels = SCUNet().eval(), to_tensor(setup.clean[0]).contiguous()
     scunet(pixels[..., :128, :128])
@@ -92,7 +98,7 @@ def search(setup: Setup) -> str:
             "at most 1",
         ),
         (
-            f"a memory hit ({len(hits)} of {len(colds)} photos got one), over its cold search",
+            f"a memory hit ({len(hits)} of {len(colds)} runs got one), over its cold search",
             f"{saving:.2f}",
             "at most 0.2",
         ),

@@ -97,7 +97,3 @@ def test_an_array_that_is_no_image_is_explained(array):
 def test_the_pixel_limit_counts_an_enlargement_by_steps(photo):
     with pytest.raises(PhotoError, match="max_megapixels"):
         sear.restore(photo, steps="lanczos-x4", max_megapixels=1)
-
-
-def test_every_public_name_exists():
-    assert all(getattr(sear, name) is not None for name in sear.__all__)

@@ -34,8 +34,12 @@ _THUMBNAIL_ROOM, _THUMBNAILS_AT_ONCE = 100 << 20, 2
 
 
 def application(folder: Path) -> ASGIApp:
-    site = _Site(folder)
-    routes = [
+    handlers: dict[Any, Any] = dict.fromkeys((SearError, OSError, MemoryError), _explain)
+    return Guard(Starlette(routes=routes(_Site(folder)), exception_handlers=handlers))
+
+
+def routes(site: "_Site") -> list[Route]:
+    return [
         Route("/", site.page),
         Route("/{name}", site.page),
         Route("/api/photos", site.photos),
@@ -47,8 +51,6 @@ def application(folder: Path) -> ASGIApp:
         Route("/api/photos/{id}/choose", site.choose, methods=["POST"]),
         Route("/api/photos/{id}/undo", site.undo, methods=["POST"]),
     ]
-    handlers: dict[Any, Any] = dict.fromkeys((SearError, OSError, MemoryError), _explain)
-    return Guard(Starlette(routes=routes, exception_handlers=handlers))
 
 
 class _Site:

@@ -1,0 +1,91 @@
+"""Each folder here holds a release's interface, and files that it stored. They are never regenerated."""
+
+import json
+import shutil
+from pathlib import Path
+
+import lmdb
+import pytest
+from starlette.testclient import TestClient
+
+from sear.learning.inspector import unpacked
+from sear.memory import Memory
+from sear.models import shelf
+from sear.review.routes import application
+from tests.command import sear
+from tests.releases import interface
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name, autouse=True)
+def release(request, tmp_path, monkeypatch):
+    """A copy, as the working folder and SEAR's own. The store is kept as text, and laid out here."""
+    monkeypatch.chdir(folder := shutil.copytree(request.param, tmp_path / "release"))
+    monkeypatch.setenv("SEAR_HOME", str(folder))
+    record = Path("out/.sear/record.jsonl")
+    record.write_text(record.read_text().replace("/album", folder.as_posix()))
+    with lmdb.open("memory", lib_version=0) as store, store.begin(write=True) as txn:
+        for key, value in json.loads(Path("store.json").read_text()).items():
+            txn.put(key.encode(), value.encode())
+
+
+def objects(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def holds(new, old):
+    """Later releases may add fields, and each store numbers its overrulings for itself."""
+    return all(key in new and new[key] == old[key] for key in old.keys() - {"number"})
+
+
+def test_its_names_arguments_flags_and_routes_remain():
+    assert set(Path("interface.txt").read_text().splitlines()) - set(interface.lines()) == set()
+
+
+@pytest.mark.parametrize("source", ["store", "export"])
+def test_its_memory_opens_whole(source):
+    store = "memory" if source == "store" else "imported"
+    if source == "export":
+        assert sear("memory", "import", "export.jsonl", "--memory", store).exit_code == 0
+    old = objects(Path("export.jsonl").read_text())[1:]
+    new = objects(sear("memory", "export", "--memory", store).stdout)[1:]
+    assert {record["kind"] for record in old} == {"episode", "workflow", "duel", "pitfall", "overruling"}
+    assert [record for record in old if not any(holds(other, record) for other in new)] == []
+
+
+def test_its_crops_can_be_read():
+    with Memory(Path("memory")) as memory:
+        shapes = [unpacked(memory.crops(case.name)).crops.shape for case in memory.cases()]
+    assert shapes == [(1, 3, 48, 64)] * 2
+
+
+def test_its_run_resumes_under_its_settings_file():
+    """Settings that were read otherwise would have the second photo redone."""
+    run = sear("restore", "in", "-o", "out", "--json")
+    assert run.exit_code == 0
+    assert [(item["status"], item.get("chosen")) for item in objects(run.stdout)] == [
+        ("skipped", []),
+        ("skipped", None),
+    ]
+
+
+def test_its_results_have_the_same_fields():
+    old = next(line["photo"]["item"] for line in objects(Path("out/.sear/record.jsonl").read_text())[2:])
+    (new,) = objects(sear("restore", "in/a.png", "-o", "again", "--json").stdout)
+    assert all(type(new[key]) is type(value) for key, value in old.items())
+
+
+def test_a_choice_made_in_it_can_be_undone():
+    page, output = TestClient(application(Path("out")), base_url="http://127.0.0.1"), Path("out/a.png")
+    (card,) = (card for card in page.get("/api/photos").json()["photos"] if card["verdict"] == "overruled")
+    (displaced,) = (path.read_bytes() for path in Path("out/.sear/undo").glob("*/*.png"))
+    assert output.read_bytes() != displaced
+    revision = page.get(f"/api/photos/{card['id']}").json()["revision"]
+    assert page.post(f"/api/photos/{card['id']}/undo", json={"revision": revision}).status_code == 200
+    assert output.read_bytes() == displaced
+    assert json.loads(sear("memory", "stats", "--json").stdout)["overrulings"] == 0
+
+
+def test_its_installed_model_is_recognised():
+    assert [(name, shelf.record(name).task) for name in shelf.names()] == [("mine", "rain")]
