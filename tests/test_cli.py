@@ -5,8 +5,11 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 from sear import DEGRADATIONS
+from sear.cli import app
+from sear.cli.console import guarded, report
 from tests.command import sear
 
 FIELDS = {"input", "output", "status", "route", "diagnosis", "trajectory", "tool_calls", "seconds"}
@@ -110,3 +113,33 @@ def test_bench_on_clean_photos_reports_by_mix_and_group(folder):
 def test_bench_on_pairs_counts_harm(folder):
     (folder / "good.gt.png").write_bytes((folder / "good.png").read_bytes())
     assert "100%" in sear("bench", folder, "--steps", "gamma").stdout
+
+
+def test_a_mistyped_input_is_wrong_usage_and_makes_no_folder(tmp_path):
+    run = sear("restore", tmp_path / "fotos", "-o", tmp_path / "out")
+    assert (run.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert "fotos: no such file or folder" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("rest", "restore"), ("restore --eff", "--effort"), ("restore --skip dark,ha", "dark,haze")],
+)
+def test_the_shell_completes_commands_flags_and_values(typed, offered):
+    asked = {
+        "_SEAR_COMPLETE": "complete_bash",
+        "COMP_WORDS": f"sear {typed}",
+        "COMP_CWORD": str(len(typed.split())),
+    }
+    assert CliRunner().invoke(app, env=asked, prog_name="sear").stdout.split() == [offered]
+
+
+def test_a_line_says_what_was_chosen_and_never_treats_no_fault(capsys):
+    item = {"input": "a", "diagnosis": {"noise": 0}, "tool_calls": 1, "seconds": 1, "notes": []}
+    item |= {"status": "restored", "route": "search", "trajectory": ["wavelet"]}
+    for each in (item, item | {"status": "skipped", "chosen": []}):
+        guarded(report)(item=each, as_json=False)
+    assert capsys.readouterr().out.splitlines() == [
+        "a: a doubtful fault -> wavelet (by search, 1 tool call, 1.0 s)",
+        "a: already done, as you chose: leaving it alone",
+    ]

@@ -32,7 +32,7 @@ def demo(
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
-    """Damage three photos, restore them by search and then from memory, and draw them before and after."""
+    """Damage and restore three sample photos. It searches, replays from memory, and draws the results."""
     from sear.demo import PICTURE, demo
 
     for item in demo(output, Settings(device=load_settings(device=device).device)):
@@ -60,7 +60,7 @@ def bench(
     seed: options.Seed = None,
     as_json: options.Json = False,
 ) -> None:
-    """Measure restoration against the truth: PSNR, SSIM, the share harmed, tool calls and seconds."""
+    """Measure restoration against the truth. It gives PSNR, SSIM, the share harmed, calls and seconds."""
     flags = {"effort": effort, "planner": planner, "steps": steps, "device": device, "seed": seed}
     settings = load_settings(memory=memory, no_memory=no_memory or not memory or None, **flags)
 

@@ -16,6 +16,7 @@ from rich.text import Text
 
 from sear.diagnosis import describe
 from sear.errors import SearError, UsageError
+from sear.spelling import listed
 
 Item = TypeVar("Item")
 _results: ContextVar[TextIO] = ContextVar("results")
@@ -83,12 +84,16 @@ def report(item: dict[str, Any], as_json: bool) -> None:
     elif item["status"] == "failed":
         warn(f"failed: {item['error']}")
     elif item["status"] == "skipped":
-        say(f"{item['input']}: already done")
+        chosen = f", as you chose: {listed(item['chosen'])}" if "chosen" in item else ""
+        say(f"{item['input']}: already done{chosen}")
     else:
+        found, calls = describe(item["diagnosis"]), item["tool_calls"]
+        if item["trajectory"] and item["route"] != "none" and not any(item["diagnosis"].values()):
+            found = "a doubtful fault"
         done = ", ".join(item["trajectory"]) or "copied as it is"
-        cost = f"{_ROUTES[item['route']]}, {item['tool_calls']} tool calls, {item['seconds']:.1f} s"
+        cost = f"{_ROUTES[item['route']]}, {calls} tool call{'s' * (calls != 1)}, {item['seconds']:.1f} s"
         notes = "".join(f"\n  note: {note}" for note in item["notes"])
-        say(f"{item['input']}: {describe(item['diagnosis'])} -> {done} ({cost}){notes}")
+        say(f"{item['input']}: {found} -> {done} ({cost}){notes}")
 
 
 class _Rate(ProgressColumn):

@@ -45,7 +45,7 @@ def _counted(numbers: dict[str, int]) -> str:
 @app.command()
 @guarded
 def stats(memory: Store = None, as_json: options.Json = False) -> None:
-    """Count what the store holds, and how its latest 200 photos went."""
+    """Count what the store holds. It also says how the latest 200 photos went."""
     from sear.memory import views
 
     with _opened(memory)[0] as store:
@@ -62,7 +62,7 @@ def show(
     memory: Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the workflows, pitfalls, overrulings and latest episodes; or show one in full."""
+    """List the workflows, pitfalls, overrulings and latest episodes. With a name, show that one in full."""
     from sear.memory import views
 
     with _opened(memory)[0] as store:
@@ -84,7 +84,7 @@ def ask(
     memory: Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Ask what works for some damage, what a tool changes, in which order, or what goes wrong."""
+    """Ask a question in English. What works for some damage, what a tool changes, or what goes wrong?"""
     from sear import asking
 
     with _opened(memory)[0] as store:
@@ -103,7 +103,7 @@ def evolve(
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
-    """Widen and repair the workflows and try new tools, by replaying stored crops."""
+    """Widen and repair the workflows, and try new tools. It replays stored crops."""
     if dry_run and rollback:
         raise UsageError("--dry-run and --rollback contradict each other: give one of them")
     store, settings = _opened(memory, scorers=scorers, device=device)
@@ -158,7 +158,7 @@ def import_(
     memory: Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Merge an export into the store: all of it or, if any line is at fault, none."""
+    """Merge an export into the store. If any line is at fault, nothing is taken."""
     from sear.memory import transfer
 
     records = transfer.read_export(file)
@@ -172,7 +172,7 @@ def import_(
 @app.command()
 @guarded
 def forget(
-    names: Annotated[list[str] | None, typer.Argument(help="Episodes, workflows or pitfalls.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(help="From `sear memory show`.")] = None,
     tool: Annotated[list[str] | None, typer.Option(metavar="NAME", help="What this tool earned.")] = None,
     crops: Annotated[bool, typer.Option("--crops", help="Every stored piece of a photo.")] = False,
     everything: Annotated[bool, typer.Option("--all", help="Everything, the starter too.")] = False,

@@ -21,7 +21,7 @@ from sear.models.catalogue import Model, ModelError, catalogue, named
 
 app = typer.Typer(no_args_is_help=True, help="Install pretrained tools and scorers.")
 Names = Annotated[
-    list[str], typer.Argument(metavar="NAME...", help="From `sear models list`.", show_default=False)
+    list[str], typer.Argument(metavar="NAME", help="From `sear models list`.", show_default=False)
 ]
 _SECONDS_A_LINE = 10
 
@@ -29,7 +29,7 @@ _SECONDS_A_LINE = 10
 @app.command("list")
 @guarded
 def list_models(as_json: options.Json = False) -> None:
-    """List the catalogue and your own models, and say which are installed."""
+    """List the catalogue and your own models. It says which are installed."""
     from sear.models import shelf
 
     installed = {}

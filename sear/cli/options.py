@@ -1,5 +1,6 @@
 """Flags that several commands share. Values stay as typed: `load_settings` checks them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,8 +9,16 @@ import typer
 from sear.diagnosis import DEGRADATIONS
 
 
-def _text(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
+def _text(metavar: str, text: str, words: Sequence[str] = (), flags: Sequence[str] = ()) -> Any:
+    """`words` are what the shell completes, also after a comma."""
+
+    def complete(incomplete: str) -> list[str]:
+        earlier, comma, _ = incomplete.rpartition(",")
+        return [earlier + comma + word for word in words]
+
+    return typer.Option(
+        *flags, metavar=metavar, help=text, show_default=False, autocompletion=complete if words else None
+    )
 
 
 Inputs = Annotated[
@@ -22,18 +31,36 @@ NoMemory = Annotated[bool, typer.Option("--no-memory", help="Neither read nor wr
 Upscale = Annotated[
     str | None, _text("auto|1|2|4", "auto, the default, is x4 when the long side is under 300 px.")
 ]
-Effort = Annotated[str | None, _text("LEVEL", "fast, balanced (the default) or thorough.")]
-Planner = Annotated[str | None, _text("mcts|greedy", "How to search. Default: mcts.")]
+Effort = Annotated[
+    str | None,
+    _text(
+        "LEVEL",
+        "fast, balanced (the default), or thorough, which always searches.",
+        ("fast", "balanced", "thorough"),
+    ),
+]
+Planner = Annotated[str | None, _text("mcts|greedy", "How to search. Default: mcts.", ("mcts", "greedy"))]
 Steps = Annotated[
     str | None, _text("TOOL,...", "Run just these, from `sear tools list`. They decide the enlargement too.")
 ]
-Only = Annotated[str | None, _text("TASK,...", f"Treat only these, where found: {', '.join(DEGRADATIONS)}.")]
-Skip = Annotated[str | None, _text("TASK,...", "Leave these alone. The names are those of --only.")]
+Only = Annotated[
+    str | None, _text("TASK,...", f"Treat only these, where found: {', '.join(DEGRADATIONS)}.", DEGRADATIONS)
+]
+Skip = Annotated[
+    str | None, _text("TASK,...", "Leave these alone. The names are those of --only.", DEGRADATIONS)
+]
 Format = Annotated[
     str | None,
-    typer.Option("--format", metavar="NAME", help="png, jpeg, webp or tiff. Default: the input's."),
+    _text(
+        "NAME",
+        "png, jpeg, webp or tiff. Default: the input's.",
+        ("png", "jpeg", "webp", "tiff"),
+        ["--format"],
+    ),
 ]
-Device = Annotated[str | None, _text("NAME", "auto (the default), cpu, mps, cuda or cuda:N.")]
+Device = Annotated[
+    str | None, _text("NAME", "auto (the default), cpu, mps, cuda or cuda:N.", ("auto", "cpu", "mps", "cuda"))
+]
 Workers = Annotated[
     str | None, _text("auto|N", "Photos at a time. auto, the default, goes by cores, memory and the batch.")
 ]

@@ -1,5 +1,6 @@
 """`sear restore` and `sear diagnose`."""
 
+import os
 import time
 from collections import Counter
 from contextlib import closing
@@ -68,6 +69,7 @@ def restore(
         raise UsageError("--steps names no tool; leave it out to have SEAR choose")
     if settings.steps and (upscale or only or skip):
         warn("warning: the steps decide everything, so --upscale, --only and --skip have no effect")
+    _check_some_exist(inputs)
     from sear.batch import Batch
 
     batch, counts, started = Batch(inputs, output, settings), Counter[str](), time.monotonic()
@@ -107,6 +109,7 @@ def diagnose(
         device=device,
         max_megapixels=max_megapixels,
     )
+    _check_some_exist(inputs)
     from sear.files import find_photos
     from sear.restorer import Restorer
 
@@ -125,6 +128,19 @@ def diagnose(
         else:
             say(f"{path}: {diagnosis}")
     raise typer.Exit(int(failed))
+
+
+def _check_some_exist(inputs: list[Path]) -> None:
+    """A missing file among others is one failed photo; with nothing else, it is a mistyped command."""
+    for path in inputs:
+        try:
+            os.lstat(path)
+        except FileNotFoundError:
+            continue
+        except OSError:  # Reading it will name the cause.
+            pass
+        return
+    raise UsageError(f"{', '.join(map(str, inputs))}: no such file or folder")
 
 
 def _nothing_in(inputs: list[Path]) -> UsageError:

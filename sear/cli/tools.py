@@ -39,7 +39,7 @@ def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The tool's name.")],
     task: Annotated[str, typer.Option("--task", metavar="TASK", help=f"One of {', '.join(DEGRADATIONS)}.")],
 ) -> None:
-    """Start a plugin in the folder sear-NAME: a package with a working tool and a test."""
+    """Start a plugin. The folder sear-NAME gets a package with a working tool and a test."""
     from sear.kit.scaffold import new_plugin
     from sear.plugins import Registry
     from sear.tool import Tool
@@ -55,7 +55,7 @@ def check(
     name: Annotated[str, typer.Argument(metavar="NAME", help="An installed tool.")],
     as_json: options.Json = False,
 ) -> None:
-    """Check that a tool keeps the contract, and compare it with the built-in ones. Exits 1 on a breach."""
+    """Check that a tool keeps the contract. It is compared with the built-in ones; a breach exits 1."""
     from sear.kit.contract import CHECKS
     from sear.kit.report import report_on
 

@@ -54,6 +54,7 @@ class Remembering(Visit):
         self._replayed: Candidate | None = None
         self._tree: Node[Move] | None = None
         self._obeyed = False
+        self._thorough = self.settings.effort == "thorough"  # Whoever asks for that wants no short cut.
 
     def replay(self) -> list[Trajectory]:
         least = [self.agenda.least]
@@ -61,7 +62,7 @@ class Remembering(Visit):
             self._obeyed = True
             self.bench.note(f"follows what you chose for similar photos: {listed(spelled(chosen))}")
             return list(dict.fromkeys([chosen, *filter(self.bench.viable, least)]))
-        if not (self._candidates and self._using.workflows):
+        if self._thorough or not (self._candidates and self._using.workflows):
             return []
         self._replayed = self._candidates[0]
         if not self._walk.follow(self._replayed):
@@ -100,7 +101,8 @@ class Remembering(Visit):
 
     def _plan(self, agenda: Agenda) -> Node[Move]:
         advice = Advice(agenda, self._prior, self._rules)
-        budget = max(_LEAST_BUDGET, _HALVED_AT / (_HALVED_AT + advice.experience()))
+        experience = 0 if self._thorough else advice.experience()
+        budget = max(_LEAST_BUDGET, _HALVED_AT / (_HALVED_AT + experience))
         if self._walk.failed and self._using.replanning:
             guide = self._reflected(advice, budget)
         else:

@@ -94,7 +94,7 @@ def _names(value: Any) -> tuple[str, ...]:
 
 
 def _tasks(value: Any) -> tuple[str, ...]:
-    named = {_one_of(*DEGRADATIONS)(name.replace("-", "_")) for name in _names(value)}
+    named = {_one_of(*DEGRADATIONS, darkness="dark")(name.replace("-", "_")) for name in _names(value)}
     return tuple(task for task in DEGRADATIONS if task in named)
 
 

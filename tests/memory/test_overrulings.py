@@ -1,6 +1,6 @@
 import pytest
 
-from sear import UsageError
+from sear import Settings, UsageError
 from sear.memory.records import Overruling
 
 SIMILAR = [{"noise": 3, "haze": 2}, {"noise": 2.6, "haze": 2.4}, {"noise": 3.4, "haze": 1.8}]
@@ -25,6 +25,15 @@ def test_after_three_overrulings_the_next_such_photo_follows_and_a_retraction_un
     assert world.restore(noise=3).steps == ("strong",)
     assert [world.memory.retract(names[0]) for _ in range(2)] == [True, False]
     assert world.restore(**NEXT).steps == BEST
+
+
+def test_a_thorough_run_searches_familiar_damage_but_follows_the_user(world):
+    world.restore(**NEXT)
+    assert world.restore(**NEXT).route == "memory"
+    world.settings = Settings(effort="thorough")
+    assert world.restore(**NEXT).route == "search"
+    overruled(world, [("weak", "clear")] * 3)
+    assert world.restore(**NEXT).steps == ("weak", "clear")
 
 
 def test_it_holds_when_each_photo_is_overruled_before_the_next_is_restored(world):
