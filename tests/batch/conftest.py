@@ -32,7 +32,10 @@ def photos():
 
 @pytest.fixture
 def negative():
-    return lambda pixels: Result(~pixels, Diagnosis({"dark": Finding(1, 2)}), "search", ("negative",), 5)
+    dark = Diagnosis({"dark": Finding(1, 2)})
+    return lambda pixels: Result(
+        image=~pixels, diagnosis=dark, route="search", trajectory=("negative",), tool_calls=5
+    )
 
 
 @pytest.fixture
