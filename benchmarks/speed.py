@@ -130,16 +130,17 @@ def camera(setup: Setup) -> str:
 
 
 def large(setup: Setup) -> str:
+    """The small photo runs before and after the large one, since a shared machine's speed drifts."""
     steps, runs = "denoise,gamma", []
-    for megapixels in (12, 48):
+    for number, megapixels in enumerate((12, 48, 12)):
         clean = probes.mosaic(setup.clean, megapixels * setup.shrink)
         path = probes.save_noisy_jpeg(setup.folder / f"{megapixels}.jpg", clean)
-        runs.append(probes.sear_restore(path, setup.folder / "out", "--steps", steps))
-    small, big = (run.items[0]["seconds"] for run in runs)
+        runs.append(probes.sear_restore(path, setup.folder / f"out {number}", "--steps", steps))
+    before, big, after = (run.items[0]["seconds"] for run in runs)
     rows = [
         (
             f"time a pixel of `--steps {steps}` ({big:.0f} s), over that at 12 MP",
-            f"{big / small / 4:.2f}",
+            f"{big / statistics.mean((before, after)) / 4:.2f}",
             "about 1",
         ),
         ("peak memory", f"{runs[1].peak:.2f} GB", "under 4 GB"),
