@@ -59,6 +59,12 @@ class Evidence:
                 gains[tool_of(step)][episode.name] = reward
         return _commonest_first(gains)
 
+    def rejected(self) -> list[str]:
+        return [episode.name for episode in self.episodes if episode.verdict == "rejected"]
+
+    def failed_replays(self) -> list[str]:
+        return [episode.name for episode in self.episodes if episode.replay and not episode.replay.held]
+
     def trials(self, tool: str) -> list[str]:
         return [episode.name for episode in self.episodes if tool in episode.tools]
 

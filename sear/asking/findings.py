@@ -138,8 +138,8 @@ def what_goes_wrong(evidence: Evidence, tasks: Sequence[str], damage: str) -> An
                 )
                 cited += lead.above(0)[:2]
     for what, names in (
-        ("A replay failed", [e.name for e in evidence.episodes if e.replay and not e.replay.held]),
-        ("The review rejected the result", [e.name for e in evidence.episodes if e.verdict == "rejected"]),
+        ("A replay failed", evidence.failed_replays()),
+        ("The review rejected the result", evidence.rejected()),
     ):
         sentences += [f"{what} in {len(names)} of {_episodes(len(evidence.episodes))}."] if names else []
         cited += names[:2]
@@ -157,8 +157,7 @@ def count(evidence: Evidence, damage: str) -> Answer:
 
 
 def setbacks(evidence: Evidence, damage: str) -> Answer:
-    rejected = [e.name for e in evidence.episodes if e.verdict == "rejected"]
-    failed = [e.name for e in evidence.episodes if e.replay and not e.replay.held]
+    rejected, failed = evidence.rejected(), evidence.failed_replays()
     text = (
         f"Of {_episodes(len(evidence.episodes))} with {damage}, the review rejected {len(rejected)}, "
         f"and a replay failed in {len(failed)}."

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from sear.diagnosis import DEGRADATIONS
+from sear.settings.parsers import EFFORTS, FORMATS, PLANNERS
 
 
 def _text(metavar: str, text: str, words: Sequence[str] = (), flags: Sequence[str] = ()) -> Any:
@@ -33,13 +34,9 @@ Upscale = Annotated[
 ]
 Effort = Annotated[
     str | None,
-    _text(
-        "LEVEL",
-        "fast, balanced (the default), or thorough, which always searches.",
-        ("fast", "balanced", "thorough"),
-    ),
+    _text("LEVEL", "fast, balanced (the default), or thorough, which always searches.", EFFORTS),
 ]
-Planner = Annotated[str | None, _text("mcts|greedy", "How to search. Default: mcts.", ("mcts", "greedy"))]
+Planner = Annotated[str | None, _text("mcts|greedy", "How to search. Default: mcts.", PLANNERS)]
 Steps = Annotated[
     str | None, _text("TOOL,...", "Run just these, from `sear tools list`. They decide the enlargement too.")
 ]
@@ -51,12 +48,7 @@ Skip = Annotated[
 ]
 Format = Annotated[
     str | None,
-    _text(
-        "NAME",
-        "png, jpeg, webp or tiff. Default: the input's.",
-        ("png", "jpeg", "webp", "tiff"),
-        ["--format"],
-    ),
+    _text("NAME", "png, jpeg, webp or tiff. Default: the input's.", FORMATS, ["--format"]),
 ]
 Device = Annotated[
     str | None, _text("NAME", "auto (the default), cpu, mps, cuda or cuda:N.", ("auto", "cpu", "mps", "cuda"))

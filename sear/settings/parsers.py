@@ -11,6 +11,9 @@ from typing import Any
 from sear.diagnosis import DEGRADATIONS
 from sear.errors import UsageError
 
+EFFORTS = ("fast", "balanced", "thorough")
+PLANNERS = ("mcts", "greedy")
+FORMATS = ("png", "jpeg", "webp", "tiff")
 LLM_JOBS = ("diagnosis", "agenda", "judge")
 # Named rewards. 4KAgent's is HPSv2.1 + mean(CLIP-IQA, MANIQA, MUSIQ / 100, 1 - NIQE / 10).
 PRESETS = {"paper": {"hpsv2": 1.0, "clipiqa": 0.25, "maniqa": 0.25, "musiq": 0.25, "pyiqa-niqe": 0.25}}
@@ -143,12 +146,12 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "memory_pitfalls": _switch,
     "memory_episodes": _count,
     "upscale": _one_of("auto", 1, 2, 4),
-    "effort": _one_of("fast", "balanced", "thorough"),
-    "planner": _one_of("mcts", "greedy"),
+    "effort": _one_of(*EFFORTS),
+    "planner": _one_of(*PLANNERS),
     "steps": _names,
     "only": _tasks,
     "skip": _tasks,
-    "format": _one_of("png", "jpeg", "webp", "tiff", jpg="jpeg", tif="tiff"),
+    "format": _one_of(*FORMATS, jpg="jpeg", tif="tiff"),
     "device": _matching(r"auto|cpu|mps|cuda(:[0-9]+)?", "one of auto, cpu, mps, cuda, cuda:N"),
     "workers": _workers,
     "ray": _name,
