@@ -14,6 +14,7 @@ from numpy.random import Generator, default_rng
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from sear.machine import reuse_freed_memory
 from sear_tools.networks.store import channels_last
 
 _SHARD = 250
@@ -43,6 +44,7 @@ class Run:
         given = parser.parse_args()
         torch.set_num_threads(given.threads)
         cv2.setNumThreads(given.threads)
+        reuse_freed_memory()
         torch.set_flush_denormal(True)
         torch.manual_seed(given.seed)
         return cls(given.photos, given.out, given.steps, given.scenes, given.seed, torch.device(given.device))

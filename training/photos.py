@@ -11,17 +11,21 @@ from PIL import Image, ImageOps
 from sear.bench.damage import from_bytes
 
 _SHORT_SIDE = 512
-_HELD_OUT_EVERY = 13
+# Neighbouring files often show one subject, so photos are held out in runs.
+_RUN, _HELD_OUT_EVERY = 2, 12
 
 
 class Photos:
-    """The training share of a folder or, with `held_out`, the thirteenth of it kept for validation."""
+    """The training share of a folder or, with `held_out`, the twelfth of it that is kept for validation."""
 
     def __init__(self, folder: Path, *, held_out: bool = False) -> None:
         paths = sorted(p for p in folder.rglob("*") if p.suffix.lower() in Image.registered_extensions())
         if len(paths) < 2:
             raise SystemExit(f"{folder}: training needs a folder with at least two photos")
-        self.images = [_read(p) for i, p in enumerate(paths) if (i % _HELD_OUT_EVERY == 1) == held_out]
+        run = min(_RUN, len(paths) // 2)
+        self.images = [
+            _read(p) for i, p in enumerate(paths) if ((i + 1) // run % _HELD_OUT_EVERY == 1) == held_out
+        ]
 
     def patch(self, side: int, rng: Generator, zoom: float = 1.0) -> np.ndarray:
         """A square of `side` pixels; `zoom` above 1 softens it, as a camera's full-size file is soft."""

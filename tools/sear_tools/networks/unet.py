@@ -94,6 +94,10 @@ def enlarger() -> UNet:
     return UNet((48, 64, 96), (2, 1, 1, 1, 2), len(ENLARGER_MODES), fold=1, scale=4)
 
 
+def upscaler() -> UNet:
+    return UNet((64, 80, 96), (2, 1, 1, 1, 3), 1, fold=1, scale=4)
+
+
 def run(build: Callable[[], UNet], mode: int, pixels: Tensor, earlier: Tensor | None = None) -> Tensor:
     """Pass pixels through a shipped network."""
     network = load(build, pixels.device)

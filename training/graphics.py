@@ -1,0 +1,97 @@
+"""Drawn pictures, which no folder of photos holds: lettering, screenshots, diagrams and stars."""
+
+import functools
+import string
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageDraw, ImageFont
+
+from sear.bench.damage import from_bytes, to_bytes
+
+_LETTERS = np.array(list(string.ascii_lowercase * 3 + string.ascii_uppercase + string.digits + " " * 18))
+_font = functools.cache(ImageFont.load_default)
+
+
+def _colour(rng: Generator, level: float, spread: float = 25) -> tuple[int, ...]:
+    return tuple(int(v) for v in (level + rng.normal(0, spread, 3) * (rng.random() < 0.5)).clip(0, 255))
+
+
+def _write(page: Image.Image, box: tuple[int, ...], size: int, ink: tuple[int, ...], rng: Generator) -> None:
+    left, top, right, bottom = box
+    draw, bold = ImageDraw.Draw(page), int(size > 18 and rng.random() < 0.4)
+    for line in range(top, bottom, round(size * rng.uniform(1.15, 1.9))):
+        words = "".join(rng.choice(_LETTERS, max(1, round((right - left) / size * rng.uniform(1, 2)))))
+        draw.text((left, line), words, ink, _font(size), stroke_width=bold)
+
+
+def lettered(image: np.ndarray, rng: Generator, sizes: tuple[int, int] = (18, 70)) -> np.ndarray:
+    """With lines of text over it, or on a plain sign."""
+    page, (height, width) = Image.fromarray(to_bytes(image)), image.shape[:2]
+    top = int(rng.integers(height // 3 + 1))
+    box = (int(rng.integers(-20, width // 4 + 1)), top, width, top + int(height * rng.uniform(0.4, 1)))
+    paper = float(image.mean()) * 255
+    if rng.random() < 0.6:
+        paper = rng.uniform(0, 255)
+        ImageDraw.Draw(page).rectangle(box, _colour(rng, paper, 50))
+    ink = _colour(rng, rng.uniform(0, 50) if paper > 125 else rng.uniform(205, 255), 50)
+    _write(page, box, int(rng.integers(*sizes)), ink, rng)
+    return from_bytes(np.asarray(page))
+
+
+def screenshot(photo: np.ndarray, rng: Generator) -> np.ndarray:
+    """A light or a dark page of panels, text, shapes and perhaps a piece of `photo`, at its size."""
+    height, width = photo.shape[:2]
+    dark = rng.random() < 0.5
+    paper = rng.uniform(0, 50) if dark else rng.uniform(190, 270)
+    page = Image.new("RGB", (width, height), _colour(rng, paper, 12))
+    draw = ImageDraw.Draw(page)
+    for _ in range(rng.integers(2, 12)):
+        left, top = int(rng.integers(-20, width - 8)), int(rng.integers(-20, height - 8))
+        box = (
+            left,
+            top,
+            left + int(rng.integers(24, width + 25)),
+            top + int(rng.integers(12, height // 2 + 13)),
+        )
+        ink = _colour(rng, rng.uniform(110, 255) if dark else rng.uniform(0, 130), 45)
+        kind = rng.random()
+        if kind < 0.6:
+            draw.rectangle(box, _colour(rng, paper + rng.normal(0, 14), 10), ink if kind < 0.15 else None)
+            _write(page, box, int(rng.integers(8, 20)), ink, rng)
+        elif kind < 0.72:
+            draw.line(rng.integers(0, max(height, width), 6).tolist(), ink, int(rng.integers(1, 4)))
+        elif kind < 0.88:
+            side = int(rng.integers(8, width // 4 + 9))
+            shape = (draw.ellipse, draw.rectangle)[rng.integers(2)]
+            shape((left, top, left + side, top + side), _colour(rng, rng.uniform(60, 220), 70), ink)
+        else:
+            piece = Image.fromarray(to_bytes(photo)).resize((width // 3 + 1, height // 3 + 1))
+            page.paste(piece, (left, top))
+    return from_bytes(np.asarray(page))
+
+
+def starry(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """A night sky with stars or their trails, above a skyline that `image` fills dimly."""
+    height, width = image.shape[:2]
+    down = np.linspace(0, 1, height, dtype=np.float32)[:, None, None]
+    glow = np.array([rng.uniform(0.3, 1), rng.uniform(0.5, 1), 1], np.float32) * rng.uniform(0, 0.45) ** 2
+    count = int(height * width * np.exp(rng.uniform(-8.5, -4.5))) + 1
+    places = rng.random(count) * width + 1j * rng.random(count) * height
+    pole = complex(*rng.normal(0.5, 2, 2)) * width
+    length = int(rng.integers(10, 70)) if rng.random() < 0.35 else 1
+    turns = np.exp(1j * np.arange(length) / (abs(pole - complex(width, height) / 2) + width / 2))
+    points = pole + (places[: count // length * 5 + 1, None] - pole) * turns
+    inside = (points.real >= 0) & (points.real < width) & (points.imag >= 0) & (points.imag < height)
+    colours = (rng.random((len(points), 1, 1)) ** 3 + 0.05) * rng.uniform(0.7, 1, (len(points), 1, 3))
+    stars = np.zeros_like(image)
+    stars[points.imag[inside].astype(int), points.real[inside].astype(int)] = colours.repeat(length, 1)[
+        inside
+    ]
+    stars = cv2.GaussianBlur(stars, (0, 0), rng.uniform(0.45, 1.1)) * rng.uniform(1.5, 6) / min(length, 2)
+    skyline = cv2.resize(rng.random((1, 9), np.float32), (width, 1))[..., None] * 0.25 + rng.uniform(
+        0.55, 1.2
+    )
+    ground = image * rng.uniform(0, 0.35)
+    return np.where(down > skyline, ground, glow * (0.5 + down) + stars).clip(0, 1).astype(np.float32)
