@@ -10,17 +10,18 @@ from statistics import fmean, stdev
 import torch
 
 from benchmarks.harness import Setup, restorer, table
-from sear import Proxy, Scorer, Settings, Tool, search
+from sear import Proxy, Scorer, Settings, Tool
 from sear.bench import cases, metrics
 from sear.bench.evaluation import HARM, at_size_of
-from sear.pixels import to_array, to_tensor
+from sear.execution.evaluator import Evaluator
+from sear.imaging.pixels import to_array, to_tensor
+from sear.imaging.proxy import luma
+from sear.planning import search
 from sear.planning.agenda import Agenda
-from sear.plugins import Registry
-from sear.proxy import luma
+from sear.plugins.registry import Registry
+from sear.plugins.spelling import tool_of
+from sear.plugins.tool import Trajectory, spelled
 from sear.reward.hybrid import Reward
-from sear.spelling import tool_of
-from sear.tool import Trajectory, spelled
-from sear.workbench import Workbench
 
 _CPU = torch.device("cpu")
 _CEILING = "ground truth as reward (the ceiling)"
@@ -50,10 +51,10 @@ def oracle(truth: torch.Tensor) -> Scorer:
     )
 
 
-def _judged_by(scorer: Scorer, bench: Workbench) -> Workbench:
+def _judged_by(scorer: Scorer, evaluator: Evaluator) -> Evaluator:
     """With another reward, but sharing the tools' results."""
-    other = copy.copy(bench)
-    other._reward, other._gains = Reward([(scorer, 1.0)], bench.source), {(): 0.0}
+    other = copy.copy(evaluator)
+    other._reward, other._gains = Reward([(scorer, 1.0)], evaluator.source), {(): 0.0}
     return other
 
 
@@ -61,28 +62,30 @@ def _variants(case: cases.Case) -> dict[str, tuple[float, tuple[str, ...]]]:
     damaged, truth = case.load()
     scale, pixels, known = len(truth) // len(damaged), to_tensor(damaged), Registry(Scorer)
     agenda = Agenda.of(restorer(scale).diagnose(damaged), Registry(Tool), scale)
-    bench = Workbench(pixels, [(known[name], weight) for name, weight in Settings().scorers.items()], _CPU)
+    evaluator = Evaluator(
+        pixels, [(known[name], weight) for name, weight in Settings().scorers.items()], _CPU
+    )
     start = metrics.psnr(metrics.luma(at_size_of(damaged, truth)), metrics.luma(truth))
 
     @functools.cache
     def gain(trajectory: Trajectory) -> float:
-        image = to_array(bench.run_at_full_size(trajectory), damaged)
+        image = to_array(evaluator.run_at_full_size(trajectory), damaged)
         return metrics.psnr(metrics.luma(image), metrics.luma(truth)) - start
 
-    def finalists(on: Workbench, settings: Settings) -> list[Trajectory]:
+    def finalists(on: Evaluator, settings: Settings) -> list[Trajectory]:
         return search.finalists(on, agenda, search.plan(on, agenda, settings))
 
-    by_niqe = _judged_by(known["niqe"], bench)
-    own = finalists(bench, Settings())
-    by_truth = finalists(_judged_by(oracle(to_tensor(truth)), bench), Settings())
+    by_niqe = _judged_by(known["niqe"], evaluator)
+    own = finalists(evaluator, Settings())
+    by_truth = finalists(_judged_by(oracle(to_tensor(truth)), evaluator), Settings())
     chosen = {
         "a fixed order of the first tools": tuple(
             stage.steps[0] for stage in agenda.stages if stage.probability >= 0.5
         ),
-        "greedy": search.judged(bench, finalists(bench, Settings(planner="greedy")))[0],
-        _DEFAULT: search.judged(bench, own)[0],
+        "greedy": search.judged(evaluator, finalists(evaluator, Settings(planner="greedy")))[0],
+        _DEFAULT: search.judged(evaluator, own)[0],
         "NIQE as the only reward": search.judged(by_niqe, finalists(by_niqe, Settings()))[0],
-        "no tournament": max(own, key=bench.gain),
+        "no tournament": max(own, key=evaluator.gain),
         # The truth also judges the finalists, at full size.
         _CEILING: max(by_truth, key=gain),
     }

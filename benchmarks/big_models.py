@@ -26,9 +26,9 @@ from skimage import data
 import sear
 from benchmarks import stand_ins
 from benchmarks.harness import table
-from sear import runner
 from sear.bench.damage import degrade
-from sear.models import install, shelf
+from sear.execution import runner
+from sear.models import install, installed
 from sear.models.catalogue import SCORER, Model, catalogue
 from sear.models.checkpoint import read_network
 from sear.models.cost import estimate_cost
@@ -93,7 +93,7 @@ def _empty_home() -> Iterator[Path]:
 
 
 def _row(model: Model) -> list[object]:
-    real = shelf.weights(model.name) if model.url and model.name in shelf.names() else None
+    real = installed.weights(model.name) if model.url and model.name in installed.names() else None
     with _empty_home():
         if real:
             install.pull(model, str(real))
@@ -109,7 +109,7 @@ def _row(model: Model) -> list[object]:
 
 
 def _cost(model: Model) -> int:
-    network = read_network(shelf.weights(model.name))
+    network = read_network(installed.weights(model.name))
     cost = estimate_cost(network.model, network, 3)
     # GFPGAN's work is fixed. Spread over the 128-pixel photo that it enlarges to 512, it is a quarter.
     return math.ceil(cost / 4 if model.architecture == "GFPGAN" else cost)

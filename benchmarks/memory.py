@@ -17,13 +17,13 @@ import torch
 from benchmarks import memory_questions, memory_speed, memory_wordings
 from benchmarks.harness import table
 from benchmarks.memory_memo import Outcome, Photo, shuffled, stream
-from sear.asking import ask
 from sear.bench import cases
 from sear.bench.damage import MIXES
 from sear.bench.evaluation import HARM
-from sear.learning.mechanisms import Mechanisms
 from sear.memory import Memory
-from sear.memory.records import Record
+from sear.memory.mechanisms import Mechanisms
+from sear.memory.questions import ask
+from sear.memory.store.records import Record
 
 _RESULTS = Path(__file__).with_name("results")
 _PER_MIX = 6

@@ -21,19 +21,19 @@ from sear import Diagnoser, Diagnosis, Finding, Proxy, Scorer, Settings, Tool
 from sear.bench import metrics
 from sear.bench.cases import Case, _damaged
 from sear.bench.evaluation import at_size_of
-from sear.counsel import Counsel
-from sear.learning.experience import Experience
-from sear.learning.inspector import Inspector
-from sear.learning.mechanisms import Mechanisms
-from sear.learning.toolbox import Toolbox, stamps
+from sear.execution.evaluator import Evaluator
+from sear.imaging.pixels import to_array, to_tensor
 from sear.memory import Memory
-from sear.memory.records import digest
-from sear.pixels import to_array, to_tensor
+from sear.memory.experience import Experience
+from sear.memory.inspector import Inspector
+from sear.memory.mechanisms import Mechanisms
+from sear.memory.store.records import digest
+from sear.memory.toolbox import Toolbox, stamps
 from sear.planning.agenda import Agenda
-from sear.plugins import Registry
-from sear.tool import Trajectory, spelled
-from sear.visit import Visit
-from sear.workbench import Workbench
+from sear.planning.decisions import Decisions
+from sear.planning.selector import Selector
+from sear.plugins.registry import Registry
+from sear.plugins.tool import Trajectory, spelled
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def _edition() -> str:
     return digest(stamps(tools), Toolbox(tools, scorers).reward)
 
 
-class _Bench(Workbench):
+class _Bench(Evaluator):
     """Answers from `memo` where it can. Each answer is kept with the prefixes that it looked at."""
 
     def __init__(self, source: Proxy, memo: dict[Any, Any]) -> None:
@@ -100,24 +100,24 @@ class _Bench(Workbench):
         if not trajectory or not self.viable(trajectory[:-1]):
             return not trajectory
         self._look(trajectory)
-        return self.kept("viable", [trajectory], lambda: Workbench.viable(self, trajectory))
+        return self.kept("viable", [trajectory], lambda: Evaluator.viable(self, trajectory))
 
     def differ(self, first: Trajectory, second: Trajectory) -> bool:
-        return self.kept("differ", [first, second], lambda: Workbench.differ(self, first, second))
+        return self.kept("differ", [first, second], lambda: Evaluator.differ(self, first, second))
 
     def gain(self, trajectory: Trajectory) -> float:
-        return self.kept("gain", [trajectory], lambda: Workbench.gain(self, trajectory))
+        return self.kept("gain", [trajectory], lambda: Evaluator.gain(self, trajectory))
 
     def flaws(self, trajectory: Trajectory) -> float:
-        return self.kept("flaws", [trajectory], lambda: Workbench.flaws(self, trajectory))
+        return self.kept("flaws", [trajectory], lambda: Evaluator.flaws(self, trajectory))
 
     def share(self, trajectory: Trajectory) -> float:
-        return self.kept("share", [trajectory], lambda: Workbench.share(self, trajectory))
+        return self.kept("share", [trajectory], lambda: Evaluator.share(self, trajectory))
 
     def _fitted(self, prefix: Trajectory, tool: Tool) -> Any:
         if not tool.fit:
             return None
-        return self.kept(f"fit {tool.name}", [prefix], lambda: Workbench._fitted(self, prefix, tool))
+        return self.kept(f"fit {tool.name}", [prefix], lambda: Evaluator._fitted(self, prefix, tool))
 
     def _look(self, trajectory: Trajectory) -> None:
         # A blend costs nothing beyond the step at its full strength.
@@ -127,17 +127,17 @@ class _Bench(Workbench):
 
 
 class _Inspector(Inspector):
-    _bench: _Bench
+    _evaluator: _Bench
 
     def diagnosis(self, trajectory: Trajectory, scale: int) -> Diagnosis:
-        return self._bench.kept(
+        return self._evaluator.kept(
             "diagnosis", [trajectory], lambda: Inspector.diagnosis(self, trajectory, scale)
         )
 
 
 class _Experience(Experience):
-    def _inspector(self, bench: Workbench) -> Inspector:
-        return _Inspector(bench, self._diagnoser)
+    def _inspector(self, evaluator: Evaluator) -> Inspector:
+        return _Inspector(evaluator, self._diagnoser)
 
 
 class Photo:
@@ -160,27 +160,27 @@ class Photo:
         damaged, truth = self.pixels
         path = self._folder / f"{hashlib.sha256(damaged.tobytes()).hexdigest()[:16]}.pickle"
         memo = pickle.loads(path.read_bytes()) if path.exists() else {}
-        known, bench, scale = len(memo), _Bench(self._source, memo), len(truth) // len(damaged)
-        found = _Inspector(bench, plugins()[2]).diagnosis((), scale).findings
+        known, evaluator, scale = len(memo), _Bench(self._source, memo), len(truth) // len(damaged)
+        found = _Inspector(evaluator, plugins()[2]).diagnosis((), scale).findings
         diagnosis = Diagnosis({**found, "low_resolution": Finding(float(scale > 1), scale)})
         agenda, route, ranking = Agenda.of(diagnosis, plugins()[0], scale), "none", list[Trajectory]([()])
         if agenda.stages:
-            visit = Visit(bench, diagnosis, agenda, settings)
-            visit = experience.remembering(visit) if experience else visit
-            route = "memory" if (ranking := visit.replay()) else "search"
-            ranking = ranking or visit.search(Counsel(bench))
-            bench.finish(ranking[0])
-            visit.learn(ranking, ranking[0])
-        gain = bench.kept("truth", ranking[:1], lambda: self._true_gain(bench, ranking[0]))
+            selector = Selector(evaluator, diagnosis, agenda, settings)
+            selector = experience.selector_for(selector) if experience else selector
+            route = "memory" if (ranking := selector.replay()) else "search"
+            ranking = ranking or selector.search(Decisions(evaluator))
+            evaluator.finish(ranking[0])
+            selector.learn(ranking, ranking[0])
+        gain = evaluator.kept("truth", ranking[:1], lambda: self._true_gain(evaluator, ranking[0]))
         if len(memo) > known:
             self._folder.mkdir(parents=True, exist_ok=True)
             (staged := path.with_suffix(".new")).write_bytes(pickle.dumps(memo))
             staged.replace(path)
-        return Outcome(self.case.mix, route, spelled(ranking[0]), bench.tool_calls, gain)
+        return Outcome(self.case.mix, route, spelled(ranking[0]), evaluator.tool_calls, gain)
 
-    def _true_gain(self, bench: _Bench, trajectory: Trajectory) -> float:
+    def _true_gain(self, evaluator: _Bench, trajectory: Trajectory) -> float:
         damaged, truth = self.pixels
-        images = damaged, bench.result(damaged, trajectory)
+        images = damaged, evaluator.result(damaged, trajectory)
         before, after = (
             metrics.psnr(metrics.luma(at_size_of(x, truth)), metrics.luma(truth)) for x in images
         )

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import permutations, product
 
-from sear.asking import Answer
 from sear.memory import Memory
-from sear.memory.fingerprint import Fingerprint
-from sear.memory.records import Episode
+from sear.memory.questions import Answer
+from sear.memory.store.fingerprint import Fingerprint
+from sear.memory.store.records import Episode
 
 # For each fault: its best tool, a weaker one and a harmful one. The store has no rain.
 TOOLS = {

@@ -16,13 +16,13 @@ import torch
 from benchmarks.harness import table
 from benchmarks.memory_memo import Outcome, Photo, plugins
 from sear import DEGRADATIONS, Restorer, Settings
-from sear.learning.experience import Experience
+from sear.execution.evaluator import Evaluator
+from sear.imaging.pixels import to_tensor
 from sear.memory import Memory
-from sear.memory.records import Episode, Record, Workflow
-from sear.pixels import to_tensor
+from sear.memory.experience import Experience
+from sear.memory.store.records import Episode, Record, Workflow
 from sear.planning.agenda import Agenda
-from sear.visit import Visit
-from sear.workbench import Workbench
+from sear.planning.selector import Selector
 
 _EPISODES, _WORKFLOWS = 100_000, 1000
 
@@ -47,10 +47,10 @@ def measure(
             )
             if (result := runs[1][1]).route == "memory":
                 agenda = Agenda.of(result.diagnosis, plugins()[0], 1)
-                bench = Workbench(to_tensor(photo.pixels[0]), (), torch.device("cpu"))
-                # A visit recalls and ranks as it begins.
-                visit = Visit(bench, result.diagnosis, agenda, warm.settings)
-                lookups.append(_timed(partial(experience.remembering, visit))[0])
+                evaluator = Evaluator(to_tensor(photo.pixels[0]), (), torch.device("cpu"))
+                # A selector recalls and ranks as it begins.
+                selector = Selector(evaluator, result.diagnosis, agenda, warm.settings)
+                lookups.append(_timed(partial(experience.selector_for, selector))[0])
                 colds.append(runs[0][0])
                 hits.append(runs[1][0])
         counts, size = memory.counts(), (Path(folder) / "data.mdb").stat().st_size

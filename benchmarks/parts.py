@@ -13,10 +13,10 @@ from benchmarks.ablations import oracle
 from benchmarks.harness import Setup, restorer, table
 from sear import DEGRADATIONS, Scorer, Tool, restore
 from sear.bench import cases, damage, metrics
-from sear.pixels import to_tensor
-from sear.plugins import Registry
-from sear.tool import Step
-from sear.workbench import Workbench
+from sear.execution.evaluator import Evaluator
+from sear.imaging.pixels import to_tensor
+from sear.plugins.registry import Registry
+from sear.plugins.tool import Step
 from training.candidates import HELD_OUT
 
 _SIGMA = 25 / 255
@@ -101,7 +101,7 @@ def _verdicts(path: Path) -> dict[str, list[tuple[float, float]]]:
     for task, mix in _SINGLE.items():
         benches = [
             [
-                Workbench(to_tensor(image), [(scorer, 1.0)], torch.device("cpu"))
+                Evaluator(to_tensor(image), [(scorer, 1.0)], torch.device("cpu"))
                 for scorer in (critic, oracle(to_tensor(clean)))
             ]
             for image in (damage.degrade(clean, mix, np.random.default_rng(int(clean.sum()))), clean)

@@ -51,7 +51,7 @@ def actors(raylet: psutil.Process, kind: str) -> list[psutil.Process]:
 
 def misplaced(raylets: list[psutil.Process], store: Path) -> Iterator[str]:
     workers = [actors(raylet, "RayWorker") for raylet in raylets]
-    keepers = [keeper for raylet in raylets for keeper in actors(raylet, "Keeper")]
+    keepers = [store_actor for raylet in raylets for store_actor in actors(raylet, "StoreActor")]
     if [len(some) for some in workers] != [1, 1]:
         yield f"the nodes have {[len(some) for some in workers]} workers, not one each"
     holders = [
@@ -60,7 +60,7 @@ def misplaced(raylets: list[psutil.Process], store: Path) -> Iterator[str]:
         if any(Path(file.path).is_relative_to(store) for file in process.open_files())
     ]
     if len(keepers) != 1 or holders != keepers:
-        yield f"the store is open in {len(holders)} actors, of which {len(keepers)} should be its keeper"
+        yield f"the store is open in {len(holders)} actors, of which {len(keepers)} should hold it"
 
 
 def batch_with_a_kill(

@@ -18,9 +18,10 @@ from skimage import data
 from torch import Tensor, nn
 
 from benchmarks.harness import table
-from sear import Proxy, machine
+from sear import Proxy
 from sear.bench.damage import degrade
-from sear.pixels import to_tensor
+from sear.execution import machine
+from sear.imaging.pixels import to_tensor
 from sear_tools.networks import unet
 from sear_tools.networks.store import load
 

@@ -21,15 +21,16 @@ import torch
 
 from benchmarks import speed_probes as probes
 from benchmarks.harness import table
-from sear import Proxy, Restorer, Settings, Tool, machine, runner
+from sear import Proxy, Restorer, Settings, Tool
 from sear.batch.photo import Original, Outcome, restore_photo
 from sear.batch.sizing import count_workers
 from sear.batch.worker import restoring
 from sear.bench.damage import degrade
+from sear.execution import machine, runner
 from sear.files import find_photos
-from sear.pixels import to_tensor
-from sear.plugins import Registry
-from sear.tool import Step
+from sear.imaging.pixels import to_tensor
+from sear.plugins.registry import Registry
+from sear.plugins.tool import Step
 
 RESULTS = Path(__file__).parent / "results" / "speed.md"
 MIXES = ("noise+jpeg", "dark+noise", "rain+haze", "motion+defocus+noise")

@@ -27,7 +27,7 @@ SIDE = 512
 PHASES = ("reading", "diagnosis", "tools", "reward", "writing", "other")
 _MODULES = {
     "sear.files.reading": "reading",
-    "sear.runner": "tools",
+    "sear.execution.runner": "tools",
     "sear.reward": "reward",
     "sear.files.writing": "writing",
 }

@@ -3,28 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sear.diagnosis import DEGRADATIONS, Diagnosis, Finding
 from sear.errors import PhotoError, SearError, StoreError, UsageError
+from sear.plugins.diagnosis import DEGRADATIONS, Diagnosis, Finding
 from sear.settings import Settings
 
 if TYPE_CHECKING:
-    from sear.assessors import Diagnoser, Scorer
-    from sear.external import external_program
-    from sear.kit.contract import check_tool
-    from sear.proxy import Proxy
+    from sear.imaging.proxy import Proxy
+    from sear.plugins.assessors import Diagnoser, Scorer
+    from sear.plugins.external import external_program
+    from sear.plugins.kit.contract import check_tool
+    from sear.plugins.tool import Call, Tool
     from sear.restorer import Restorer, diagnose, restore
     from sear.result import Result
-    from sear.tool import Call, Tool
 
 # These import torch or numpy, which `sear --help` should not wait for.
 _ON_FIRST_USE = {
-    "assessors": ("Diagnoser", "Scorer"),
-    "external": ("external_program",),
-    "kit.contract": ("check_tool",),
-    "proxy": ("Proxy",),
+    "plugins.assessors": ("Diagnoser", "Scorer"),
+    "plugins.external": ("external_program",),
+    "plugins.kit.contract": ("check_tool",),
+    "imaging.proxy": ("Proxy",),
     "restorer": ("Restorer", "diagnose", "restore"),
     "result": ("Result",),
-    "tool": ("Call", "Tool"),
+    "plugins.tool": ("Call", "Tool"),
 }
 
 __all__ = [

@@ -8,26 +8,26 @@ from typing import Any
 import numpy as np
 import torch
 
-from sear.assessors import Diagnoser, Scorer, findings_of
-from sear.devices import choose_device
-from sear.diagnosis import DEGRADATIONS, Diagnosis, Finding
 from sear.errors import PhotoError, UsageError
+from sear.execution.devices import choose_device
+from sear.execution.evaluator import Evaluator
 from sear.files import read_photo
-from sear.learning.experience import Experience
-from sear.learning.mechanisms import Mechanisms
-from sear.llm import counsellor
+from sear.imaging.pixels import to_array, to_tensor
+from sear.imaging.proxy import Proxy
+from sear.llm import decisions_for
 from sear.memory import Memory, open_memory
-from sear.pixels import to_array, to_tensor
+from sear.memory.experience import Experience
+from sear.memory.mechanisms import Mechanisms
 from sear.planning.agenda import Agenda
 from sear.planning.budget import affordable
-from sear.plugins import Registry, ready_scorers
-from sear.proxy import Proxy
+from sear.planning.selector import Selector
+from sear.plugins.assessors import Diagnoser, Scorer, findings_of
+from sear.plugins.diagnosis import DEGRADATIONS, Diagnosis, Finding
+from sear.plugins.registry import Registry, ready_scorers
+from sear.plugins.tool import Step, Tool, Trajectory, scale_of, spelled
 from sear.result import Result, Route
 from sear.reward import artefacts
 from sear.settings import Settings
-from sear.tool import Step, Tool, Trajectory, scale_of, spelled
-from sear.visit import Visit
-from sear.workbench import Workbench
 
 Source = str | os.PathLike[str] | np.ndarray
 
@@ -55,7 +55,7 @@ class Restorer:
         except ValueError as error:
             raise UsageError(str(error)) from error
         self._scorers = ready_scorers(settings.scorers, scorers)
-        self._counsellor = counsellor(settings)
+        self._decisions_for = decisions_for(settings)
         self._memory = self._open_memory()
         self._experience = None
         if self._memory is not None:
@@ -66,28 +66,28 @@ class Restorer:
     def restore(self, source: Source) -> Result:
         """Restore a file, or an array: H x W or H x W x 3 (RGB), of uint8, uint16 or floats in 0..1."""
         image = self._read(source)
-        bench = self._bench(image)
-        counsel = self._counsellor(bench)
-        diagnosis = counsel.diagnosis(self._diagnose(bench.source, self._scale(image)))
-        agenda = self._agenda(image, bench, diagnosis)
-        visit = self._visit(bench, diagnosis, agenda)
+        evaluator = self._evaluator(image)
+        decisions = self._decisions_for(evaluator)
+        diagnosis = decisions.diagnosis(self._diagnose(evaluator.source, self._scale(image)))
+        agenda = self._agenda(image, evaluator, diagnosis)
+        selector = self._selector(evaluator, diagnosis, agenda)
         route: Route
         if not agenda.stages:
             route, ranking = "none", [self._steps]
-        elif ranking := visit.replay():
+        elif ranking := selector.replay():
             route = "memory"
         else:
-            route, ranking = "search", visit.search(counsel)
-        winner, pixels = bench.run_first_that_holds(ranking)
-        episode = visit.learn(ranking, winner)
+            route, ranking = "search", selector.search(decisions)
+        winner, pixels = evaluator.run_first_that_holds(ranking)
+        episode = selector.learn(ranking, winner)
         restored = to_array(pixels, image) if winner else image.copy()
-        return counsel.signed(self._result(restored, visit, route, ranking, winner, episode))
+        return decisions.signed(self._result(restored, selector, route, ranking, winner, episode))
 
     @torch.no_grad()
     def diagnose(self, source: Source) -> Diagnosis:
         image = self._read(source)
-        bench = Workbench(to_tensor(image), (), self._device)
-        return self._counsellor(bench).diagnosis(self._diagnose(bench.source, self._scale(image)))
+        evaluator = Evaluator(to_tensor(image), (), self._device)
+        return self._decisions_for(evaluator).diagnosis(self._diagnose(evaluator.source, self._scale(image)))
 
     def close(self) -> None:
         if self._memory is not None:
@@ -112,7 +112,7 @@ class Restorer:
             return scale_of(self._steps)
         return self.settings.scale_for(image.shape[1], image.shape[0])
 
-    def _bench(self, image: np.ndarray) -> Workbench:
+    def _evaluator(self, image: np.ndarray) -> Evaluator:
         pixels, scale = to_tensor(image), self._scale(image)
         megapixels = image.shape[0] * image.shape[1] * scale**2 / 1e6
         if megapixels > self.settings.max_megapixels:
@@ -120,9 +120,9 @@ class Restorer:
                 f"the result would have {megapixels:.3g} megapixels, "
                 f"and max_megapixels is {self.settings.max_megapixels:g}"
             )
-        return Workbench(pixels, self._scorers, self._device)
+        return Evaluator(pixels, self._scorers, self._device)
 
-    def _agenda(self, image: np.ndarray, bench: Workbench, diagnosis: Diagnosis) -> Agenda:
+    def _agenda(self, image: np.ndarray, evaluator: Evaluator, diagnosis: Diagnosis) -> Agenda:
         if self._steps:
             return Agenda(())
         scale, megapixels = self._scale(image), image.shape[0] * image.shape[1] / 1e6
@@ -131,41 +131,41 @@ class Restorer:
         ]
         tools, notes = affordable(wanted, diagnosis, self.settings.effort, megapixels, self._device)
         for note in notes:
-            bench.note(note)
+            evaluator.note(note)
         return Agenda.of(diagnosis, tools, scale, self._excluded)
 
     def _diagnose(self, proxy: Proxy, scale: int) -> Diagnosis:
         findings = findings_of(self._diagnoser, proxy, scale)
         return Diagnosis({**findings, "low_resolution": Finding(float(scale > 1), scale)})
 
-    def _visit(self, bench: Workbench, diagnosis: Diagnosis, agenda: Agenda) -> Visit:
+    def _selector(self, evaluator: Evaluator, diagnosis: Diagnosis, agenda: Agenda) -> Selector:
         """A photo with nothing to treat has nothing to teach."""
-        visit = Visit(bench, diagnosis, agenda, self.settings)
-        return self._experience.remembering(visit) if self._experience and agenda.stages else visit
+        selector = Selector(evaluator, diagnosis, agenda, self.settings)
+        return self._experience.selector_for(selector) if self._experience and agenda.stages else selector
 
     def _result(
         self,
         image: np.ndarray,
-        visit: Visit,
+        selector: Selector,
         route: Route,
         ranking: list[Trajectory],
         winner: Trajectory,
         episode: str | None,
     ) -> Result:
-        bench, judged = visit.bench, route != "none"
+        evaluator, judged = selector.evaluator, route != "none"
         return Result(
             image=image,
-            diagnosis=visit.diagnosis,
+            diagnosis=selector.diagnosis,
             route=route,
             trajectory=spelled(winner),
-            tool_calls=bench.tool_calls,
-            gain=bench.gain(winner) if judged else None,
-            finalists=tuple((spelled(entry), bench.gain(entry)) for entry in ranking) if judged else (),
-            tried=tuple((spelled(entry), gain) for entry, gain in bench.scored()),
+            tool_calls=evaluator.tool_calls,
+            gain=evaluator.gain(winner) if judged else None,
+            finalists=tuple((spelled(entry), evaluator.gain(entry)) for entry in ranking) if judged else (),
+            tried=tuple((spelled(entry), gain) for entry, gain in evaluator.scored()),
             diagnoser=self._diagnoser.name,
             scorers=tuple(scorer.name for scorer, _ in self._scorers) if judged else (),
             judge=artefacts.NAME if judged else None,
-            notes=tuple(bench.notes),
+            notes=tuple(evaluator.notes),
             episode=episode,
         )
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from sear.diagnosis import Diagnosis
+from sear.plugins.diagnosis import Diagnosis
 
 Route = Literal["memory", "search", "none"]
 

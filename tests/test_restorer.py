@@ -6,8 +6,8 @@ from PIL import Image
 import sear
 from sear import PhotoError, Restorer, Settings, Tool
 from sear.bench.metrics import psnr
+from sear.plugins.spelling import tool_of
 from sear.settings import home
-from sear.spelling import tool_of
 
 
 @pytest.mark.parametrize("planner", ["mcts", "greedy"])

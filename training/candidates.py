@@ -8,12 +8,12 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from sear import runner
-from sear.pixels import to_tensor
+from sear.execution import runner
+from sear.imaging.pixels import to_tensor
+from sear.imaging.proxy import Proxy, resize
 from sear.planning.agenda import ORDER
-from sear.plugins import Registry
-from sear.proxy import Proxy, resize
-from sear.tool import Step, Tool
+from sear.plugins.registry import Registry
+from sear.plugins.tool import Step, Tool
 from sear_tools.filters import box
 from training import faults
 from training.scenes import Scene

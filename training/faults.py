@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator, default_rng
 
-from sear import psf
 from sear.bench import damage
+from sear.imaging import kernels
 
 
 @dataclass(frozen=True)
@@ -197,7 +197,7 @@ def _streaks(
     fade = (
         np.ones_like(along) if even and rng.random() < 0.8 else np.cos(along / length * rng.uniform(2, 3.1))
     )
-    streak = psf.path_kernel(
+    streak = kernels.path_kernel(
         along * math.sin(tilt), along * math.cos(tilt), fade, snap=even and rng.random() < 0.5
     )
     streak = cv2.GaussianBlur(np.pad(streak, 3), (0, 0), thickness)
@@ -217,17 +217,17 @@ def motion(rng: Generator, shape: str | None = None) -> Fault:
     angle = rng.uniform(0, 2 * math.pi)
     if shape == "trail":
         size = log_uniform(rng, 2.3, 9.5)
-        kernel = psf.trail_kernel(size, angle, size * rng.uniform(1.8, 3.8), snap=rng.random() < 0.5)
+        kernel = kernels.trail_kernel(size, angle, size * rng.uniform(1.8, 3.8), snap=rng.random() < 0.5)
     elif shape == "line":
         size = log_uniform(rng, 4, 26)
-        kernel = psf.line_kernel(size, angle)
+        kernel = kernels.line_kernel(size, angle)
     else:
         size = log_uniform(rng, 5, 40)
         heading = angle + np.cumsum(rng.normal(rng.normal(0, 0.04), rng.uniform(0.05, 0.3), 64))
         speed = np.exp(np.cumsum(rng.normal(0, 0.12, 64)))
         path = np.cumsum(speed * np.exp(1j * heading)) * size / speed.sum()
         path -= path.mean()
-        kernel = psf.path_kernel(path.real, path.imag, np.ones(64))
+        kernel = kernels.path_kernel(path.real, path.imag, np.ones(64))
         kernel = cv2.GaussianBlur(np.pad(kernel, 3), (0, 0), rng.uniform(0.3, 1.1))
     return blurred("motion_blur", Blur(shape, size, angle, kernel))
 
@@ -235,9 +235,9 @@ def motion(rng: Generator, shape: str | None = None) -> Fault:
 def defocus(rng: Generator) -> Fault:
     if rng.random() < 0.25:
         size = log_uniform(rng, 1.2, 3.5)
-        return blurred("defocus_blur", Blur("gaussian", size, 0, psf.gaussian_kernel(size)))
+        return blurred("defocus_blur", Blur("gaussian", size, 0, kernels.gaussian_kernel(size)))
     size = float(rng.integers(2, 8)) if rng.random() < 0.5 else log_uniform(rng, 2, 8)
-    kernel = psf.disk_kernel(size, snap=rng.random() < 0.6)
+    kernel = kernels.disk_kernel(size, snap=rng.random() < 0.6)
     radius = math.sqrt(1 / float(kernel.max()) / math.pi)
     if rng.random() < 0.4:
         kernel = cv2.GaussianBlur(kernel, (3, 3), rng.uniform(0.1, 0.6), borderType=cv2.BORDER_CONSTANT)
@@ -248,7 +248,9 @@ def reduced(blur: Blur, factor: float) -> Blur:
     """The same blur as it appears in a smaller picture."""
     down, across = np.nonzero(blur.kernel > 1e-5)
     centre = len(blur.kernel) // 2
-    kernel = psf.path_kernel((across - centre) / factor, (down - centre) / factor, blur.kernel[down, across])
+    kernel = kernels.path_kernel(
+        (across - centre) / factor, (down - centre) / factor, blur.kernel[down, across]
+    )
     return Blur(blur.shape, blur.size / factor, blur.angle, kernel)
 
 

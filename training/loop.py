@@ -14,7 +14,7 @@ from numpy.random import Generator, default_rng
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from sear.machine import reuse_freed_memory
+from sear.execution.machine import reuse_freed_memory
 from sear_tools.networks.store import channels_last
 
 _SHARD = 250

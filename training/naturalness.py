@@ -3,8 +3,8 @@
 import numpy as np
 from safetensors.numpy import save_file
 
-from sear.pixels import to_tensor
-from sear.proxy import Proxy
+from sear.imaging.pixels import to_tensor
+from sear.imaging.proxy import Proxy
 from sear_tools.naturalness import PATCH, features
 from sear_tools.patches import judged_patches
 from training.loop import Run

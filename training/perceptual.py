@@ -5,6 +5,7 @@ because a tool that is trained on a distance learns to fool it.
 """
 
 import functools
+from itertools import pairwise
 
 import timm
 import torch
@@ -26,7 +27,7 @@ def _folded(network: nn.Module) -> nn.Module:
     """With each normalisation folded into the convolution before it, which saves a third of the time."""
     for parent in list(network.modules()):
         children = list(parent.named_children())
-        for (name, layer), (next_name, following) in zip(children, children[1:], strict=False):
+        for (name, layer), (next_name, following) in pairwise(children):
             if isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d):
                 setattr(parent, name, nn.utils.fuse_conv_bn_eval(layer, following))
                 setattr(parent, next_name, nn.Identity())

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sear import psf
+from sear.imaging import kernels
 from training import faults
 from training.faults import Fault
 from training.photos import Photos
@@ -98,7 +98,7 @@ def soft_scene(photos: Photos, rng: Generator) -> Scene:
     """A detail of a camera's full-size file: grainy, and as soft as its lens and depth of field made it."""
     clean = photos.patch(_SIDE, rng, rng.uniform(1.2, 3.2))
     if rng.random() < 0.7:
-        lens = faults.Blur("gaussian", 0, 0, psf.gaussian_kernel(rng.uniform(0.7, 2.4)))
+        lens = faults.Blur("gaussian", 0, 0, kernels.gaussian_kernel(rng.uniform(0.7, 2.4)))
         clean = faults.blurred("defocus_blur", lens).render(clean)
     if rng.random() < 0.5:
         clean = faults.in_part(faults.defocus(rng), rng.uniform(0.3, 0.8), rng).render(clean)

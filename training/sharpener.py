@@ -7,8 +7,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from sear import psf
-from sear.pixels import to_tensor
+from sear.imaging import kernels
+from sear.imaging.pixels import to_tensor
 from sear_tools.deconvolution import Blur, deconvolve
 from sear_tools.networks import unet
 from sear_tools.networks.store import fast_precision, load
@@ -31,8 +31,10 @@ def _estimated(blur: faults.Blur, noise: float, rng: Generator) -> Blur:
 
     def kernel(change: float) -> np.ndarray:
         if blur.shape in ("disk", "gaussian"):
-            return (psf.disk_kernel if blur.shape == "disk" else psf.gaussian_kernel)(size * (1 + change))
-        return (psf.trail_kernel if blur.shape == "trail" else psf.line_kernel)(
+            return (kernels.disk_kernel if blur.shape == "disk" else kernels.gaussian_kernel)(
+                size * (1 + change)
+            )
+        return (kernels.trail_kernel if blur.shape == "trail" else kernels.line_kernel)(
             size * (1 + change), angle + change / 2
         )
 

@@ -10,7 +10,7 @@ from benchmarks.memory_memo import Photo, shuffled, stream
 from sear.bench.cases import Case, photos_in
 from sear.bench.damage import MIXES, to_bytes
 from sear.memory import Memory
-from sear.memory.transfer import write_export
+from sear.memory.store.transfer import write_export
 from training import faults
 from training.loop import Run
 from training.photos import Photos

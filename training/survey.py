@@ -8,7 +8,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from sear.proxy import Proxy
+from sear.imaging.proxy import Proxy
 from sear_tools.networks import detail, spectrum
 from training import faults
 from training.loop import Run, cached

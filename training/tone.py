@@ -10,7 +10,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.bench.damage import map_value, smooth_field
-from sear.proxy import luma
+from sear.imaging.proxy import luma
 from sear_tools.networks import tone
 from training import faults
 from training.loop import Run, export, log_error, train

@@ -10,10 +10,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from sear import runner
-from sear.pixels import to_tensor
-from sear.proxy import Proxy, resize
-from sear.tool import Tool
+from sear.execution import runner
+from sear.imaging.pixels import to_tensor
+from sear.imaging.proxy import Proxy, resize
+from sear.plugins.tool import Tool
 from sear_tools.networks import critics, tone
 from sear_tools.networks.store import load
 from training.candidates import draw_step, known_tools

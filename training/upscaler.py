@@ -12,9 +12,9 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from sear import psf
 from sear.bench import damage
-from sear.models import shelf
+from sear.imaging import kernels
+from sear.models import installed
 from sear.models.checkpoint import read_network
 from sear_tools.networks import unet
 from sear_tools.networks.store import channels_last, fast_precision
@@ -39,7 +39,7 @@ def _pair(photos: Photos, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     truth, chain = truth.clip(0, 1), []
     worn = rng.random() < 0.75
     if worn and rng.random() < 0.85:
-        soft = faults.Blur("gaussian", 0, 0, psf.gaussian_kernel(rng.uniform(0.3, 2.6)))
+        soft = faults.Blur("gaussian", 0, 0, kernels.gaussian_kernel(rng.uniform(0.3, 2.6)))
         chain.append(faults.blurred("defocus_blur", soft))
     small = faults.render(truth, [*chain, faults.lowres(rng)])
     if worn and rng.random() < 0.55:
@@ -53,7 +53,7 @@ def _pair(photos: Photos, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
 
 def main(run: Run) -> None:
     photos, network = Photos(run.photos), unet.upscaler()
-    teacher = channels_last(read_network(shelf.weights(TEACHER)).model.to(run.device))
+    teacher = channels_last(read_network(installed.weights(TEACHER)).model.to(run.device))
 
     @torch.no_grad()
     def examples(rng: Generator) -> dict[str, Tensor]:

@@ -1,4 +1,4 @@
-"""What runs on a Ray cluster: workers that hold the models, and one keeper that holds the memory store."""
+"""What runs on a Ray cluster: workers that hold the models, and one actor that holds the memory store."""
 
 import os
 from functools import partial
@@ -15,7 +15,7 @@ from sear.restorer import Restorer
 from sear.settings import Settings
 
 
-class Keeper:
+class StoreActor:
     """Opens the store as the command would, from its working folder and with its SEAR_HOME."""
 
     def __init__(self, settings: Settings, folder: Path, home: Path) -> None:
@@ -28,14 +28,14 @@ class Keeper:
 
 
 class RemoteMemory:
-    """Stands in for the keeper's `Memory`, all of whose methods take and return plain values."""
+    """Stands in for the store actor's `Memory`, all of whose methods take and return plain values."""
 
-    def __init__(self, keeper: Any) -> None:
-        self._keeper = keeper
+    def __init__(self, store_actor: Any) -> None:
+        self._store_actor = store_actor
 
     def __getattr__(self, name: str) -> Any:
         def method(*arguments: Any, **keywords: Any) -> Any:
-            return _answer(self._keeper.call.remote(name, arguments, keywords))
+            return _answer(self._store_actor.call.remote(name, arguments, keywords))
 
         return method
 
@@ -58,17 +58,17 @@ def last_line(error: Exception) -> str:
 
 
 class _Restorer(Restorer):
-    def __init__(self, keeper: Any, settings: Settings) -> None:
-        self._keeper = keeper
+    def __init__(self, store_actor: Any, settings: Settings) -> None:
+        self._store_actor = store_actor
         super().__init__(settings)
 
     def _open_memory(self) -> Any:
-        return None if self._keeper is None else RemoteMemory(self._keeper)
+        return None if self._store_actor is None else RemoteMemory(self._store_actor)
 
 
 class RayWorker:
-    def __init__(self, settings: Settings, threads: int, keeper: Any) -> None:
-        self._worker = Worker(settings, threads, partial(_Restorer, keeper))
+    def __init__(self, settings: Settings, threads: int, store_actor: Any) -> None:
+        self._worker = Worker(settings, threads, partial(_Restorer, store_actor))
 
     def answer(self, original: Original | None) -> Reply:
         return self._worker.answer(original)

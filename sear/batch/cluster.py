@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sear import machine
-from sear.batch.crew import Crew, Hire
+from sear.batch.executor import Executor, Launch
 from sear.batch.loopback import NODE, on_loopback
 from sear.batch.photo import Original
 from sear.batch.pool import ATTEMPTS, Pool, WorkerDied
 from sear.batch.sizing import WORKERS_A_GPU, memory_needed
 from sear.batch.worker import Reply
 from sear.errors import UsageError
+from sear.execution import machine
 from sear.memory import open_memory
 from sear.settings import Settings, home
 
@@ -26,14 +26,14 @@ try:
 except ImportError as error:
     raise UsageError("--ray needs Ray, which is an extra: pip install '.[ray]' in SEAR's checkout") from error
 
-from sear.batch.actors import Keeper, RayWorker, last_line
+from sear.batch.actors import RayWorker, StoreActor, last_line
 
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 _LONG_WAIT = 120  # seconds
 
 
 @contextmanager
-def connected(settings: Settings) -> Iterator[Hire]:
+def connected(settings: Settings) -> Iterator[Launch]:
     address = settings.ray or "local"
     if "://" in address:
         raise UsageError(f"--ray {address}: run SEAR on a node of the cluster, and give auto or HOST:PORT")
@@ -54,12 +54,14 @@ def connected(settings: Settings) -> Iterator[Hire]:
 
 
 @contextmanager
-def _crew(settings: Settings, photos: Sequence[Path]) -> Iterator[Crew]:
+def _crew(settings: Settings, photos: Sequence[Path]) -> Iterator[Executor]:
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     size, share = share_out(nodes, photos, settings)
-    keeper = _keeper(settings)
+    store_actor = _store_actor(settings)
     workers = ray.remote(RayWorker).options(scheduling_strategy="SPREAD", **share)
-    with closing(Pool(size, lambda: _Actor(workers.remote(settings, share["num_cpus"], keeper)))) as pool:
+    with closing(
+        Pool(size, lambda: _Actor(workers.remote(settings, share["num_cpus"], store_actor)))
+    ) as pool:
         yield pool
 
 
@@ -85,13 +87,13 @@ def share_out(
     return size, {"num_cpus": threads, "num_gpus": 1 / math.ceil(size / gpus) if on_gpu and gpus else 0}
 
 
-def _keeper(settings: Settings) -> Any:
+def _store_actor(settings: Settings) -> Any:
     """On this node, whose disk the store is on. None if the run has no memory."""
     if (memory := open_memory(settings)) is None:
         return None
     memory.close()
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    keepers = ray.remote(Keeper).options(
+    keepers = ray.remote(StoreActor).options(
         num_cpus=0, scheduling_strategy=here, max_restarts=-1, max_task_retries=ATTEMPTS
     )
     return keepers.remote(settings, Path.cwd(), home())

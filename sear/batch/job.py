@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from sear.batch.photo import Original, Outcome
-from sear.diagnosis import DEGRADATIONS
 from sear.errors import PhotoError
 from sear.files.atomic import stage
 from sear.files.reading import cause, read_file
+from sear.plugins.diagnosis import DEGRADATIONS
 from sear.settings import Settings
 
 Item = dict[str, Any]

@@ -34,7 +34,7 @@ class Outcome:
     seconds: float = 0.0
 
 
-class Passage:
+class PhotoTask:
     """A photo on its way through three stages, each of which may run in another thread."""
 
     def __init__(self, original: Original, settings: Settings, restore: Restore) -> None:
@@ -42,7 +42,7 @@ class Passage:
         self._error: str | None = None
         self._seconds = 0.0
 
-    def advance(self, stage: Callable[["Passage"], None]) -> None:
+    def advance(self, stage: Callable[["PhotoTask"], None]) -> None:
         """Whatever goes wrong fails this photo alone, unless it would go wrong for every photo."""
         if self._error:
             return
@@ -82,14 +82,14 @@ class Passage:
         self._account["notes"] += notes
 
 
-STAGES = (Passage.decode, Passage.compute, Passage.encode)
+STAGES = (PhotoTask.decode, PhotoTask.compute, PhotoTask.encode)
 
 
 def restore_photo(original: Original, settings: Settings, restore: Restore) -> Outcome:
-    passage = Passage(original, settings, restore)
+    task = PhotoTask(original, settings, restore)
     for stage in STAGES:
-        passage.advance(stage)
-    return passage.outcome()
+        task.advance(stage)
+    return task.outcome()
 
 
 def explain(source: Path, error: Exception) -> str:

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from sear.batch.photo import STAGES, Original, Outcome, Passage, Restore
+from sear.batch.photo import STAGES, Original, Outcome, PhotoTask, Restore
 from sear.settings import Settings
 
 _PATIENCE = 10  # seconds, for a thread to come back from native code
@@ -19,7 +19,7 @@ class Pipeline:
 
     def __init__(self, settings: Settings, restore: Restore) -> None:
         self._settings, self._restore = settings, restore
-        self._queues: list[SimpleQueue[tuple[Passage, Future[Outcome]] | None]] = [
+        self._queues: list[SimpleQueue[tuple[PhotoTask, Future[Outcome]] | None]] = [
             SimpleQueue() for _ in STAGES
         ]
         self._busy = [False] * len(STAGES)
@@ -33,7 +33,7 @@ class Pipeline:
 
     def submit(self, original: Original) -> Future[Outcome]:
         future: Future[Outcome] = Future()
-        self._queues[0].put((Passage(original, self._settings, self._restore), future))
+        self._queues[0].put((PhotoTask(original, self._settings, self._restore), future))
         return future
 
     def close(self) -> None:
@@ -56,16 +56,16 @@ class Pipeline:
             if not self._mark(number, busy=False):
                 return
 
-    def _pass_on(self, number: int, passage: Passage, future: Future[Outcome]) -> None:
+    def _pass_on(self, number: int, task: PhotoTask, future: Future[Outcome]) -> None:
         try:
-            passage.advance(STAGES[number])
+            task.advance(STAGES[number])
         except BaseException as error:
             future.set_exception(error)
             return
         if number + 1 < len(STAGES):
-            self._queues[number + 1].put((passage, future))
+            self._queues[number + 1].put((task, future))
         else:
-            future.set_result(passage.outcome())
+            future.set_result(task.outcome())
 
     def _mark(self, number: int, *, busy: bool) -> bool:
         """False once it is closed."""

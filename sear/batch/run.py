@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from sear.batch import job as jobs
-from sear.batch.crew import Crew, Hire, hiring
+from sear.batch.executor import Executor, Launch, launcher
 from sear.batch.job import Item, Job, Receipt, Staged
 from sear.batch.naming import absolute, assign_names
 from sear.batch.photo import Outcome, Restore
@@ -72,19 +72,19 @@ class Batch:
         """
         if not self.sources:
             return
-        with self._hiring(restore) as hire, hold_record(self.output) as record:
+        with self._hiring(restore) as launch, hold_record(self.output) as record:
             oldest_run = self._begin(record)
             names = assign_names(self.sources, self.settings.format, record)
             for folder in {(self.output / name).parent for name in names}:
                 sweep(folder)
-            with hire(self._likely_left(record, names, oldest_run)) as crew:
-                yield from self._work(crew, record, names, oldest_run)
+            with launch(self._likely_left(record, names, oldest_run)) as executor:
+                yield from self._work(executor, record, names, oldest_run)
             with contextlib.suppress(OSError):
                 record.end()
 
-    def _hiring(self, restore: Restore | None) -> contextlib.AbstractContextManager[Hire]:
+    def _hiring(self, restore: Restore | None) -> contextlib.AbstractContextManager[Launch]:
         if restore is None:
-            return hiring(self.settings)
+            return launcher(self.settings)
         return contextlib.nullcontext(lambda _: contextlib.closing(Pipeline(self.settings, restore)))
 
     def _likely_left(self, record: Record, names: list[str], oldest_run: int) -> list[Path]:
@@ -97,26 +97,28 @@ class Batch:
 
         return [source.path for source, name in zip(self.sources, names, strict=True) if not is_done(name)]
 
-    def _work(self, crew: Crew, record: Record, names: list[str], oldest_run: int) -> Iterator[Item]:
+    def _work(self, executor: Executor, record: Record, names: list[str], oldest_run: int) -> Iterator[Item]:
         flight: _InFlight = {}
         for source, name in zip(self.sources, names, strict=True):
-            yield from self._land(record, flight, crew.capacity - 1)
+            yield from self._land(record, flight, executor.capacity - 1)
             job = Job(source.path, self.output / name)
             item = jobs.failed(job.source, source.error) if source.error else None
-            item = item or self._settle(record, job, name, oldest_run) or self._send(crew, flight, job, name)
+            item = (
+                item or self._settle(record, job, name, oldest_run) or self._send(executor, flight, job, name)
+            )
             if item:
-                if crew.size == 1:
+                if executor.size == 1:
                     yield from self._land(record, flight, 0)
                 yield self._commit(record, job, name, item, None)
         yield from self._land(record, flight, 0)
 
-    def _send(self, crew: Crew, flight: _InFlight, job: Job, name: str) -> Item | None:
+    def _send(self, executor: Executor, flight: _InFlight, job: Job, name: str) -> Item | None:
         """The failure of a photo that cannot be read; None for the others."""
         try:
             original, receipt = jobs.fetch(job, self.settings)
         except PhotoError as error:
             return jobs.failed(job.source, str(error))
-        flight[crew.submit(original)] = job, name, receipt
+        flight[executor.submit(original)] = job, name, receipt
         return None
 
     def _land(self, record: Record, flight: _InFlight, most: int) -> Iterator[Item]:

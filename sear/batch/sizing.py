@@ -8,7 +8,7 @@ from pathlib import Path
 from sear.batch.job import stamp
 from sear.errors import PhotoError
 from sear.files.reading import read_size
-from sear.models import shelf
+from sear.models import installed
 from sear.models.catalogue import SCORER, ModelError
 from sear.settings import Settings
 
@@ -36,9 +36,9 @@ def memory_needed(photos: Sequence[Path], settings: Settings) -> float:
 def _weights(settings: Settings) -> int:
     """Each worker loads its own copy of the pretrained tools, and of the scorers that the run names."""
     total = 0
-    for name in shelf.names():
+    for name in installed.names():
         with contextlib.suppress(ModelError):
-            model = shelf.record(name)
+            model = installed.record(name)
             if model.task != SCORER or settings.scorers.get(name):
                 total += _LOADED * (model.size or 0)
     return total

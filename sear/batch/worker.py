@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sear import machine
 from sear.batch.photo import Original, Outcome, Restore, restore_photo
 from sear.errors import SearError
+from sear.execution import machine
 from sear.result import Result
 from sear.settings import Settings
 

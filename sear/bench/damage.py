@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from sear.psf import disk_kernel, trail_kernel
+from sear.imaging.kernels import disk_kernel, trail_kernel
 
 GROUPS = {
     "A": (

@@ -33,7 +33,7 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Damage and restore three sample photos. It searches, replays from memory, and draws the results."""
-    from sear.demo import PICTURE, demo
+    from sear.bench.demo import PICTURE, demo
 
     for item in demo(output, Settings(device=load_settings(device=device).device)):
         report(item, as_json)

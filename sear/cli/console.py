@@ -14,9 +14,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, Task, TimeRemainingColumn
 from rich.text import Text
 
-from sear.diagnosis import describe
 from sear.errors import SearError, UsageError
-from sear.spelling import listed
+from sear.plugins.diagnosis import describe
+from sear.plugins.spelling import listed
 
 Item = TypeVar("Item")
 _results: ContextVar[TextIO] = ContextVar("results")

@@ -22,7 +22,7 @@ def doctor(
     settings = load_settings(
         device=device, scorers=scorers, memory=memory, llm_url=llm_url, llm_model=llm_model
     )
-    from sear.doctor import examine
+    from sear.cli.checks import examine
 
     broken = False
     logging.disable(logging.WARNING)  # Each warning would repeat a line of the report.

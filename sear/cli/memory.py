@@ -21,7 +21,7 @@ Store = Annotated[
 
 
 def _opened(folder: str | None, *, create: bool = False, **flags: Any) -> tuple["Memory", Settings]:
-    from sear.memory.opening import named_memory
+    from sear.memory.store.opening import named_memory
 
     settings = load_settings(memory=folder, **flags)
     if settings.memory and not create and not (settings.memory / "data.mdb").exists():
@@ -46,7 +46,7 @@ def _counted(numbers: dict[str, int]) -> str:
 @guarded
 def stats(memory: Store = None, as_json: options.Json = False) -> None:
     """Count what the store holds. It also says how the latest 200 photos went."""
-    from sear.memory import views
+    from sear.memory.store import views
 
     with _opened(memory)[0] as store:
         figures = views.stats(store)
@@ -63,7 +63,7 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """List the workflows, pitfalls, overrulings and latest episodes. With a name, show that one in full."""
-    from sear.memory import views
+    from sear.memory.store import views
 
     with _opened(memory)[0] as store:
         found = views.named(store, name) if name else list(views.overview(store, episodes))
@@ -117,7 +117,7 @@ def evolve(
                 as_json,
             )
             return
-        from sear.learning import evolution
+        from sear.memory.evolution import evolver as evolution
 
         changes, cases = evolution.evolve(store, settings, dry_run=dry_run), store.counts()["case"]
     for change in changes:
@@ -140,7 +140,7 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write everything but the crops as JSON Lines."""
-    from sear.memory import transfer
+    from sear.memory.store import transfer
 
     with _opened(memory)[0] as store:
         records = store.export()
@@ -159,7 +159,7 @@ def import_(
     as_json: options.Json = False,
 ) -> None:
     """Merge an export into the store. If any line is at fault, nothing is taken."""
-    from sear.memory import transfer
+    from sear.memory.store import transfer
 
     records = transfer.read_export(file)
     with _opened(memory, create=True)[0] as store:

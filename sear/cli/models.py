@@ -15,9 +15,9 @@ from rich.text import Text
 
 from sear.cli import options
 from sear.cli.console import guarded, say, say_json, say_table, warn
-from sear.diagnosis import DEGRADATIONS
 from sear.errors import SearError, UsageError
 from sear.models.catalogue import Model, ModelError, catalogue, named
+from sear.plugins.diagnosis import DEGRADATIONS
 
 app = typer.Typer(no_args_is_help=True, help="Install pretrained tools and scorers.")
 Names = Annotated[
@@ -30,21 +30,21 @@ _SECONDS_A_LINE = 10
 @guarded
 def list_models(as_json: options.Json = False) -> None:
     """List the catalogue and your own models. It says which are installed."""
-    from sear.models import shelf
+    from sear.models import installed
 
-    installed = {}
-    for name in shelf.names():
+    present = {}
+    for name in installed.names():
         try:
-            installed[name] = shelf.record(name)
+            present[name] = installed.record(name)
         except ModelError as error:
             warn(f"warning: {error}")
     table = Table("Name", "Task", "Size", "Installed", "Licence", "What it is", box=None)
     table.columns[0].no_wrap = True
-    for model in {**catalogue(), **installed}.values():
+    for model in {**catalogue(), **present}.values():
         if as_json:
-            say_json({**asdict(model), "installed": model.name in installed})
+            say_json({**asdict(model), "installed": model.name in present})
         task = model.task + (f" x{model.scale}" if model.scale > 1 else "")
-        state = "yes" if model.name in installed else "no"
+        state = "yes" if model.name in present else "no"
         cells = (model.name, task, _size(model), state, _licence(model), model.summary)
         table.add_row(*map(Text, cells))
     if not as_json:
@@ -113,10 +113,10 @@ def add(
 @guarded
 def remove(names: Names) -> None:
     """Delete installed models, or unfinished downloads."""
-    from sear.models import shelf
+    from sear.models import installed
 
     for name in dict.fromkeys(names):
-        shelf.remove(name)
+        installed.remove(name)
         say(f"{name}: removed")
 
 

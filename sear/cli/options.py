@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sear.diagnosis import DEGRADATIONS
+from sear.plugins.diagnosis import DEGRADATIONS
 from sear.settings.parsers import EFFORTS, FORMATS, PLANNERS
 
 

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from sear.cli import options
 from sear.cli.console import guarded, say, say_json, say_table
-from sear.diagnosis import DEGRADATIONS
+from sear.plugins.diagnosis import DEGRADATIONS
 
 app = typer.Typer(no_args_is_help=True, help="See, check and write restoration tools.")
 _FIELDS = ("name", "task", "summary", "strengths", "scale", "cost", "is_global", "licence", "version")
@@ -19,8 +19,8 @@ _FIELDS = ("name", "task", "summary", "strengths", "scale", "cost", "is_global",
 @guarded
 def list_tools(as_json: options.Json = False) -> None:
     """List the installed tools, built-in and from plugins."""
-    from sear.plugins import Registry
-    from sear.tool import Tool
+    from sear.plugins.registry import Registry
+    from sear.plugins.tool import Tool
 
     table = Table("Name", "Task", "Strengths", "What it is", box=None)
     for tool in sorted(
@@ -40,9 +40,9 @@ def new(
     task: Annotated[str, typer.Option("--task", metavar="TASK", help=f"One of {', '.join(DEGRADATIONS)}.")],
 ) -> None:
     """Start a plugin. The folder sear-NAME gets a package with a working tool and a test."""
-    from sear.kit.scaffold import new_plugin
-    from sear.plugins import Registry
-    from sear.tool import Tool
+    from sear.plugins.kit.scaffold import new_plugin
+    from sear.plugins.registry import Registry
+    from sear.plugins.tool import Tool
 
     folder = new_plugin(name, task, Path(), {tool.name for tool in Registry(Tool)})
     say(f"Created {folder}. Next, in SEAR's environment:\n")
@@ -56,8 +56,8 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Check that a tool keeps the contract. It is compared with the built-in ones; a breach exits 1."""
-    from sear.kit.contract import CHECKS
-    from sear.kit.report import report_on
+    from sear.plugins.kit.contract import CHECKS
+    from sear.plugins.kit.report import report_on
 
     found = report_on(name).to_json()
     if as_json:

@@ -5,23 +5,23 @@ Until a model is named, nothing here imports `openai` or opens a connection.
 
 from collections.abc import Callable
 
-from sear.counsel import Counsel
+from sear.execution.evaluator import Evaluator
 from sear.llm import pictures, questions
-from sear.llm.adviser import Adviser
 from sear.llm.consultation import Consultation, Line
+from sear.llm.decisions import LlmDecisions
 from sear.llm.faults import Fault, Unusable
+from sear.planning.decisions import Decisions
 from sear.settings import Settings
-from sear.workbench import Workbench
 
-__all__ = ["check", "counsellor"]
+__all__ = ["check", "decisions_for"]
 
 
-def counsellor(settings: Settings) -> Callable[[Workbench], Counsel]:
-    """Makes each photo's counsel. Called once a run."""
+def decisions_for(settings: Settings) -> Callable[[Evaluator], Decisions]:
+    """Makes the decisions for each photo. Called once a run."""
     if not (settings.llm_model and settings.llm_jobs) or settings.steps:
-        return Counsel
+        return Decisions
     line = Line(settings)
-    return lambda bench: Adviser(bench, Consultation(line))
+    return lambda evaluator: LlmDecisions(evaluator, Consultation(line))
 
 
 def check(settings: Settings) -> tuple[bool, str]:

@@ -6,8 +6,8 @@ import io
 from PIL import Image
 from torch import Tensor
 
-from sear.pixels import to_image
-from sear.proxy import Proxy
+from sear.imaging.pixels import to_image
+from sear.imaging.proxy import Proxy
 
 _DETAILS = 512  # The details share a square of at most this side: servers reduce larger pictures.
 _SMALLEST = 64  # Some models reject a side of under 28 pixels.

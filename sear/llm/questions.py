@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from sear.diagnosis import DEGRADATIONS, Diagnosis
+from sear.plugins.diagnosis import DEGRADATIONS, Diagnosis
 
 Answer = TypeVar("Answer")
 

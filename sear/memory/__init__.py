@@ -1,6 +1,6 @@
-"""What happened to which damage, and what was learned from it. Nothing here touches a tool or a pixel."""
+"""Episodic memory: the store, and its use on photos to replay, to guide a search and to evolve."""
 
-from sear.memory.opening import open_memory
-from sear.memory.store import Memory
+from sear.memory.store.memory import Memory
+from sear.memory.store.opening import open_memory
 
 __all__ = ["Memory", "open_memory"]

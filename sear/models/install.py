@@ -1,4 +1,4 @@
-"""Putting a model on the shelf: from the catalogue, or a user's own. Nothing unusable gets there."""
+"""Installing a model: from the catalogue, or a user's own. Nothing unusable is installed."""
 
 import os
 import re
@@ -6,28 +6,28 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from sear.diagnosis import DEGRADATIONS
 from sear.errors import UsageError
-from sear.models import shelf
+from sear.models import installed
 from sear.models.catalogue import SCORER, Model, ModelError, catalogue
 from sear.models.checkpoint import first_line, read_network, read_weights
 from sear.models.cost import estimate_cost
 from sear.models.download import Progress, digest, download
-from sear.plugins import Registry
-from sear.tool import Tool
+from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.registry import Registry
+from sear.plugins.tool import Tool
 
 _HUB = "https://huggingface.co"
 
 
 def verified(name: str) -> Model:
     """An installed model whose weights are still those that were installed."""
-    model = shelf.record(name)
+    model = installed.record(name)
     try:
-        unchanged = digest(shelf.weights(name)) == model.sha256
+        unchanged = digest(installed.weights(name)) == model.sha256
     except OSError as error:
-        raise ModelError(f"{shelf.weights(name)} cannot be read: {error.strerror}") from error
+        raise ModelError(f"{installed.weights(name)} cannot be read: {error.strerror}") from error
     if not unchanged:
-        raise ModelError(f"{shelf.weights(name)} is damaged; run `{shelf.remedy(name)}`")
+        raise ModelError(f"{installed.weights(name)} is damaged; run `{installed.remedy(name)}`")
     return model
 
 
@@ -43,8 +43,8 @@ def pull(model: Model, source: str | None = None, progress: Progress = lambda do
     if model.missing_package:
         raise UsageError(f"{model.name} needs a package first; run `{model.missing_package}`")
     source = source or model.url.replace(_HUB, os.environ.get("HF_ENDPOINT", "").rstrip("/") or _HUB)
-    with shelf.changing(model.name):
-        partial = shelf.partial(model.name)
+    with installed.changing(model.name):
+        partial = installed.partial(model.name)
         if re.match(r"https?://", source):
             download(source, partial, model.size, model.sha256, progress)
         elif model.sha256 and (found := digest(_existing(Path(source)))) != model.sha256:
@@ -67,12 +67,12 @@ def add(path: Path, task: str, name: str | None = None, licence: str = "unknown"
         raise UsageError(f"the task {task!r} is not one of {', '.join(DEGRADATIONS)}")
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name):
         raise UsageError(f"{name!r} is no name: give --name up to 64 letters, digits, '-', '_' and '.'")
-    taken = [*catalogue(), *shelf.names(), *(tool.name for tool in Registry(Tool))]
+    taken = [*catalogue(), *installed.names(), *(tool.name for tool in Registry(Tool))]
     if name.lower() in map(str.lower, taken):
         raise UsageError(f"the name {name!r} is taken; give another with --name")
     model = _examine(_existing(path), Model(name=name, task=task, architecture="", licence=licence))
-    with shelf.changing(name):
-        _copy(path, shelf.partial(name))
+    with installed.changing(name):
+        _copy(path, installed.partial(name))
         return _shelve(model)
 
 
@@ -122,7 +122,7 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _shelve(model: Model) -> Model:
-    partial = shelf.partial(model.name)
+    partial = installed.partial(model.name)
     model = replace(model, size=partial.stat().st_size, sha256=digest(partial))
-    shelf.put(model)
+    installed.put(model)
     return model

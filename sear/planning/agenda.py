@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from sear.diagnosis import Diagnosis
 from sear.errors import UsageError
-from sear.tool import Step, Tool, Trajectory
+from sear.plugins.diagnosis import Diagnosis
+from sear.plugins.tool import Step, Tool, Trajectory
 
 # Damage is undone in reverse: compression, the camera, the scene. Enlarging last keeps the rest cheap.
 ORDER = ("jpeg", "noise", "defocus_blur", "motion_blur", "dark", "haze", "rain", "low_resolution")

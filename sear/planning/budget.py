@@ -10,11 +10,11 @@ from math import inf
 
 import torch
 
-from sear.diagnosis import Diagnosis
+from sear.execution.runner import TILE
+from sear.imaging.proxy import CROP
 from sear.planning.agenda import Agenda
-from sear.proxy import CROP
-from sear.runner import TILE
-from sear.tool import Tool
+from sear.plugins.diagnosis import Diagnosis
+from sear.plugins.tool import Tool
 
 # Up to this cost a tool is always searched, as every built-in one is.
 _CHEAP = 4

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from sear.batch.job import Item
-from sear.diagnosis import describe
 from sear.errors import PhotoError
+from sear.plugins.diagnosis import describe
 from sear.review.gallery import Shot
 from sear.review.versions import scored
 

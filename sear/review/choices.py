@@ -20,9 +20,9 @@ from sear.errors import PhotoError, SearError, StoreError, UsageError
 from sear.files.atomic import discard, stage, sweep
 from sear.files.reading import cause
 from sear.files.writing import encode_photo
-from sear.review.attic import Attic, unsettled
-from sear.review.darkroom import Darkroom
+from sear.review.backups import Backups, unsettled
 from sear.review.gallery import Gallery, Shot
+from sear.review.renderer import Renderer
 from sear.review.teaching import teach
 from sear.review.versions import Version
 
@@ -38,8 +38,8 @@ class Edited(SearError):
 class Choices:
     """`revision` is that of the photo as the user saw it. Each method returns what the user should know."""
 
-    def __init__(self, gallery: Gallery, darkroom: Darkroom) -> None:
-        self._gallery, self._darkroom = gallery, darkroom
+    def __init__(self, gallery: Gallery, renderer: Renderer) -> None:
+        self._gallery, self._renderer = gallery, renderer
 
     def choose(self, id: str, version: Version, revision: str, *, over_edit: bool = False) -> list[str]:
         with self._gallery.writing():  # A refusal should not come only after a long rendering.
@@ -63,7 +63,7 @@ class Choices:
             before = _undo_of(shot)[-1]
             if before["held"] is None:
                 shot.target.unlink(missing_ok=True)
-            elif (data := Attic(shot).fetch(before["held"])) is None:
+            elif (data := Backups(shot).fetch(before["held"])) is None:
                 raise PhotoError(
                     f"{shot.label}: the copy of the earlier file is gone; choose a version instead"
                 )
@@ -95,10 +95,12 @@ class Choices:
         item, choice = shot.entry.item, shot.entry.choice
         if shot.state == "intact" and list(steps) == item.get("chosen", item["trajectory"]):
             return shot.target.read_bytes(), choice["notes"] if choice else []
-        own = choice and list(steps) == item["trajectory"] and Attic(shot).fetch(choice["undo"][0]["written"])
+        own = (
+            choice and list(steps) == item["trajectory"] and Backups(shot).fetch(choice["undo"][0]["written"])
+        )
         if own:
             return own, []
-        photo, pixels = self._darkroom.render(shot, steps)
+        photo, pixels = self._renderer.render(shot, steps)
         format, strip = shot.settings["format"], shot.settings["strip_metadata"]
         data, notes = encode_photo(photo, pixels, format=format, strip_metadata=strip)
         return data, [note for note in notes if note not in item["notes"]]
@@ -107,11 +109,11 @@ class Choices:
     def _changing(self, id: str, revision: str, over_edit: bool) -> Iterator[tuple[Record, Shot, list[str]]]:
         with self._gallery.writing() as record:
             shot, said = self._as_seen(id, revision, over_edit), []
-            attic = Attic(shot)
+            backups = Backups(shot)
             try:
-                attic.unsettled.parent.mkdir(parents=True, exist_ok=True)
-                attic.unsettled.touch()
-                copy = attic.keep() if shot.held else None
+                backups.unsettled.parent.mkdir(parents=True, exist_ok=True)
+                backups.unsettled.touch()
+                copy = backups.keep() if shot.held else None
                 if shot.state == "edited":
                     said.append(f"The edited file is kept as {copy}.")
                 yield record, shot, said
@@ -122,24 +124,24 @@ class Choices:
                     said += self._settle(record, id)
 
     def _settle(self, record: Record, id: str) -> list[str]:
-        """Bring the record's last word, memory and the attic into line with what the output holds."""
+        """Bring the record's last word, memory and the backups into line with what the output holds."""
         shot, said = self._gallery.inspect(id), []
         if shot.state != "intact" and shot.entry.choice and _undo_of(shot)[-1]["held"] == shot.held:
             record.add(_undone(shot))  # The edit, or the gap, that the last choice was to replace is there.
             shot = self._gallery.inspect(id)
         elif shot.entry is not self._gallery.listed(id).entry:
             record.add(shot.entry)
-        attic = Attic(shot)
+        backups = Backups(shot)
         try:
             teach(shot)
         except StoreError as error:
             said.append(f"Memory will be told about {shot.label} when the review next starts: {error}")
         except UsageError as error:
             said.append(f"Memory could not learn from {shot.label}: {error}")
-            discard(attic.unsettled)
+            discard(backups.unsettled)
         else:
-            discard(attic.unsettled)
-        attic.tidy(before["held"] for before in _undo_of(shot))
+            discard(backups.unsettled)
+        backups.tidy(before["held"] for before in _undo_of(shot))
         sweep(shot.target.parent)
         return said
 

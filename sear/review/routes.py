@@ -21,9 +21,9 @@ from sear.files.reading import cause, read_file
 from sear.review import account, display
 from sear.review.cache import Cache
 from sear.review.choices import Choices, Edited, Outdated
-from sear.review.darkroom import Darkroom
 from sear.review.gallery import Gallery, Shot, UnknownPhoto
 from sear.review.guard import Guard
+from sear.review.renderer import Renderer
 from sear.review.versions import Version
 
 _PAGE = Path(__file__).with_name("page")
@@ -55,8 +55,8 @@ def routes(site: "_Site") -> list[Route]:
 
 class _Site:
     def __init__(self, folder: Path) -> None:
-        self._gallery, self._darkroom = Gallery(folder), Darkroom()
-        self._choices = Choices(self._gallery, self._darkroom)
+        self._gallery, self._renderer = Gallery(folder), Renderer()
+        self._choices = Choices(self._gallery, self._renderer)
         self._choices.recover()
         self._files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
         self._thumbnails = Cache[bytes](_THUMBNAIL_ROOM, len)
@@ -96,7 +96,7 @@ class _Site:
             strength = request.query_params.get("strength", "100")[:4]
             picked = request.query_params.getlist("step")
             version = Version.of(shot.entry.item, picked, int(strength) if strength.isdecimal() else None)
-            return display.whole(*self._darkroom.render(shot, version.steps, abandoned))
+            return display.whole(*self._renderer.render(shot, version.steps, abandoned))
 
         return await self._picture(request, make)
 

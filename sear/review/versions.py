@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sear.batch.job import Item
 from sear.errors import UsageError
-from sear.spelling import blend_of, unblended
+from sear.plugins.spelling import blend_of, unblended
 
 
 @dataclass(frozen=True)

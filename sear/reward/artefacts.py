@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear.proxy import Proxy, luma, resize
+from sear.imaging.proxy import Proxy, luma, resize
 
 NAME = "artefacts"
 # On training scenes, the undamaged picture itself stays within each in over 99 cases of 100.

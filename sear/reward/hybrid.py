@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sear.assessors import Scorer
 from sear.errors import PhotoError
-from sear.proxy import Proxy
+from sear.imaging.proxy import Proxy
+from sear.plugins.assessors import Scorer
 
 
 class Reward:

@@ -8,8 +8,8 @@ from typing import Literal
 
 import platformdirs
 
-from sear.diagnosis import DEGRADATIONS
 from sear.errors import UsageError
+from sear.plugins.diagnosis import DEGRADATIONS
 from sear.settings.parsers import LLM_JOBS, PARSERS, as_path, parse
 
 SMALL_PHOTO = 300  # `upscale="auto"` enlarges photos whose long side is under this many pixels.

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from sear.diagnosis import DEGRADATIONS
 from sear.errors import UsageError
+from sear.plugins.diagnosis import DEGRADATIONS
 
 EFFORTS = ("fast", "balanced", "thorough")
 PLANNERS = ("mcts", "greedy")

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from sear.batch import Batch
-from sear.diagnosis import Diagnosis, Finding
+from sear.plugins.diagnosis import Diagnosis, Finding
 from sear.result import Result
 from sear.settings import Settings
 

@@ -10,7 +10,7 @@ from sear.batch.pool import Pool, WorkerDied
 from sear.batch.sizing import count_workers, memory_needed
 from sear.batch.worker import Reply
 from sear.errors import SearError, StoreError
-from sear.models import shelf
+from sear.models import installed
 from sear.models.catalogue import catalogue
 from sear.settings import Settings
 
@@ -91,9 +91,9 @@ def test_the_number_of_workers(count, side, gigabytes, on_gpu, asked, expected):
 
 def test_auto_leaves_room_for_the_pretrained_scorers_in_use(tmp_path):
     model, photos = catalogue()["hpsv2"], [tmp_path / f"{number}.png" for number in range(40)]
-    with shelf.changing(model.name), shelf.partial(model.name).open("wb") as file:
+    with installed.changing(model.name), installed.partial(model.name).open("wb") as file:
         file.truncate(10**7)
-    shelf.put(replace(model, size=10**7))
+    installed.put(replace(model, size=10**7))
     room = 4 * memory_needed(photos, Settings()) + 10**7
     assert count_workers(photos, Settings(), 8, room, False) == 4
     assert count_workers(photos, Settings(scorers="hpsv2"), 8, room, False) == 3

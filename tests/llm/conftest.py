@@ -17,8 +17,8 @@ import pytest
 from PIL import Image
 
 from sear import Restorer, Settings, Tool
-from sear.assessors import Diagnoser, Scorer
-from sear.diagnosis import Finding
+from sear.plugins.assessors import Diagnoser, Scorer
+from sear.plugins.diagnosis import Finding
 
 FINDINGS = {"noise": Finding(0.95, 2), "dark": Finding(0.9, 2), "haze": Finding(0.3, 1)}
 DIAGNOSER = Diagnoser(name="builtin", diagnose=lambda proxy, scale: FINDINGS)
@@ -142,7 +142,9 @@ def toy(server, monkeypatch):
     """Makes restorers that consult `server`, unless told `llm_model=None`."""
     point = EntryPoint("toy", "toy_plugin:DIAGNOSER", "sear.diagnosers")
     monkeypatch.setitem(sys.modules, "toy_plugin", SimpleNamespace(DIAGNOSER=DIAGNOSER))
-    monkeypatch.setattr("sear.plugins.entry_points", lambda group: [point] * (group == "sear.diagnosers"))
+    monkeypatch.setattr(
+        "sear.plugins.registry.entry_points", lambda group: [point] * (group == "sear.diagnosers")
+    )
 
     def make(scorer=BRIGHTER, **given):
         settings = {"no_memory": True, "upscale": 1, "scorers": scorer.name, "effort": "fast"}

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sear.diagnosis import Diagnosis
 from sear.llm import questions
 from sear.llm.answers import interpret
 from sear.llm.faults import Unusable
 from sear.llm.server import Reply
+from sear.plugins.diagnosis import Diagnosis
 
 DIAGNOSIS = questions.diagnosis("").read
 AGENDA = questions.agenda("", ["noise", "motion_blur"], Diagnosis({}), []).read

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sear.assessors import Scorer
-from sear.diagnosis import Diagnosis, Finding
-from sear.llm import counsellor
-from sear.llm.adviser import merged
-from sear.pixels import to_tensor
+from sear.execution.evaluator import Evaluator
+from sear.imaging.pixels import to_tensor
+from sear.llm import decisions_for
+from sear.llm.decisions import merged
 from sear.planning.agenda import Agenda, Skip, Stage
+from sear.plugins.assessors import Scorer
+from sear.plugins.diagnosis import Diagnosis, Finding
 from sear.settings import Settings
-from sear.workbench import Workbench
 
 
 def test_a_good_answer_changes_the_diagnosis_and_so_the_work(toy, image, unaided, server):
@@ -57,9 +57,9 @@ def test_the_agenda_is_held_to_the_stages_on_offer(image, server):
     own = Agenda(tuple(Stage(task, chance, ()) for task, chance in chances.items()))
     diagnosis = Diagnosis({task: Finding(chance, 2) for task, chance in chances.items()})
     server.script = lambda _: server.says({"order": ["low_resolution", "rain", "jpeg", "haze", "rain"]})
-    bench = Workbench(to_tensor(image), (), "cpu")
-    counsel = counsellor(Settings(llm_model="seer", llm_url=server.url))(bench)
-    agenda = counsel.agenda(own, diagnosis, ["Dehazing first paid twice."])
+    evaluator = Evaluator(to_tensor(image), (), "cpu")
+    decisions = decisions_for(Settings(llm_model="seer", llm_url=server.url))(evaluator)
+    agenda = decisions.agenda(own, diagnosis, ["Dehazing first paid twice."])
     assert [stage.task for stage in agenda.stages] == ["rain", "haze", "noise", "low_resolution"]
     assert agenda.stages[2].moves[0] == Skip("noise")
     assert agenda.stages[2].probability < 0.5
@@ -107,7 +107,7 @@ def test_a_model_that_goes_by_position_changes_nothing_and_is_soon_dropped(
 
 
 def test_where_the_model_sees_no_difference_artefacts_still_lose(toy, image, server, monkeypatch):
-    monkeypatch.setattr(Workbench, "flaws", lambda bench, trajectory: len(trajectory))
+    monkeypatch.setattr(Evaluator, "flaws", lambda evaluator, trajectory: len(trajectory))
     server.script = lambda _: server.says({"better": "neither"})
     result = toy(llm_jobs="judge").restore(image)
     assert (result.status, result.judge, result.notes) == ("unchanged", "artefacts", ())

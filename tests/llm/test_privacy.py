@@ -9,10 +9,10 @@ from PIL import Image
 
 from sear import Settings
 from sear.batch import Batch
+from sear.imaging.pixels import to_array, to_tensor
+from sear.imaging.proxy import Proxy
 from sear.llm import check
 from sear.llm.endpoint import OPENAI, Endpoint
-from sear.pixels import to_array, to_tensor
-from sear.proxy import Proxy
 
 KEY = "sk-Zq7w0XvB41mKpL9rTe55"
 WATCHED = """

@@ -3,11 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import memory_questions, memory_wordings
-from sear.asking import ask
-from sear.asking.question import read
 from sear.memory import Memory
-from sear.memory.fingerprint import Fingerprint
-from sear.memory.records import Episode
+from sear.memory.questions import ask
+from sear.memory.questions.question import read
+from sear.memory.store.fingerprint import Fingerprint
+from sear.memory.store.records import Episode
 
 
 @pytest.fixture(scope="module")

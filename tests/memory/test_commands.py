@@ -4,7 +4,7 @@ import random
 import pytest
 
 from sear.memory import Memory
-from sear.memory.records import Duel
+from sear.memory.store.records import Duel
 from tests import command
 from tests.memory.toys import World
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from sear import UsageError
-from sear.learning.mechanisms import Mechanisms
-from sear.memory import workflows
-from sear.memory.fingerprint import Fingerprint
+from sear.memory.mechanisms import Mechanisms
+from sear.memory.store import workflows
+from sear.memory.store.fingerprint import Fingerprint
 from tests.memory.toys import tool
 
 

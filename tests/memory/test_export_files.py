@@ -1,7 +1,7 @@
 import pytest
 
 from sear import StoreError, UsageError
-from sear.memory.transfer import read_export, starter, write_export
+from sear.memory.store.transfer import read_export, starter, write_export
 
 
 @pytest.fixture

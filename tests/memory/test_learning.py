@@ -4,11 +4,12 @@ import pytest
 import torch
 
 from sear import Scorer, Settings
-from sear.learning.mechanisms import Mechanisms
-from sear.memory import Memory, pitfalls, workflows
-from sear.memory.fingerprint import Fingerprint
-from sear.memory.prior import Prior
-from sear.memory.records import Duel, Link, Pitfall
+from sear.memory import Memory
+from sear.memory.mechanisms import Mechanisms
+from sear.memory.store import pitfalls, workflows
+from sear.memory.store.fingerprint import Fingerprint
+from sear.memory.store.prior import Prior
+from sear.memory.store.records import Duel, Link, Pitfall
 from tests.memory.toys import SCORERS, World, tool
 
 BEST = ("strong", "clear")
@@ -28,7 +29,7 @@ def test_an_episode_holds_what_was_tried_and_a_neighbour_replays_its_workflow(wo
     assert (episode.verdict, set(episode.votes.values())) == ("accepted", {"for"})
     workflow = world.workflows()[BEST]
     assert (workflow.successes, [(link.checked, link.passed) for link in workflow.links]) == (2, [(1, 1)] * 2)
-    assert "strong, clear held on noise+haze in 1 of 1" in second.visit.recalled()[0]
+    assert "strong, clear held on noise+haze in 1 of 1" in second.selector.recalled()[0]
 
 
 def test_other_damage_is_searched(world):

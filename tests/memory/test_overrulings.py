@@ -1,7 +1,7 @@
 import pytest
 
 from sear import Settings, UsageError
-from sear.memory.records import Overruling
+from sear.memory.store.records import Overruling
 
 SIMILAR = [{"noise": 3, "haze": 2}, {"noise": 2.6, "haze": 2.4}, {"noise": 3.4, "haze": 1.8}]
 NEXT = {"noise": 2.9, "haze": 2.2}
@@ -20,7 +20,7 @@ def test_after_three_overrulings_the_next_such_photo_follows_and_a_retraction_un
     names = overruled(world, [choice] * 3)
     lessons, done = world.memory.lessons(), world.restore(**NEXT)
     assert (done.route, done.steps) == ("memory", choice)
-    assert "what you chose" in done.visit.bench.notes[0]
+    assert "what you chose" in done.selector.evaluator.notes[0]
     assert world.memory.lessons() == lessons
     assert world.restore(noise=3).steps == ("strong",)
     assert [world.memory.retract(names[0]) for _ in range(2)] == [True, False]

@@ -2,10 +2,10 @@
 
 import sear
 from sear.bench.metrics import psnr
-from sear.learning.toolbox import Toolbox
 from sear.memory import Memory
-from sear.memory.transfer import starter
-from sear.plugins import Registry
+from sear.memory.store.transfer import starter
+from sear.memory.toolbox import Toolbox
+from sear.plugins.registry import Registry
 from sear.settings import home
 
 

@@ -8,9 +8,10 @@ import lmdb
 import pytest
 
 from sear import StoreError, UsageError
-from sear.memory import Memory, writeback
-from sear.memory.fingerprint import Fingerprint
-from sear.memory.records import Episode, Workflow
+from sear.memory import Memory
+from sear.memory.store import writeback
+from sear.memory.store.fingerprint import Fingerprint
+from sear.memory.store.records import Episode, Workflow
 
 NOISE = Fingerprint({"noise": (1.0, 2.0)})
 WRITER = """

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import torch
 
 from sear import Diagnoser, Diagnosis, Finding, Scorer, Settings, Tool
-from sear.counsel import Counsel
-from sear.learning.evolution import Evolver
-from sear.learning.experience import Experience
-from sear.learning.toolbox import Toolbox
-from sear.memory.records import Workflow
+from sear.execution.evaluator import Evaluator
+from sear.imaging.proxy import resize
+from sear.memory.evolution.evolver import Evolver
+from sear.memory.experience import Experience
+from sear.memory.store.records import Workflow
+from sear.memory.toolbox import Toolbox
 from sear.planning.agenda import Agenda
-from sear.proxy import resize
-from sear.tool import spelled
-from sear.visit import Visit
-from sear.workbench import Workbench
+from sear.planning.decisions import Decisions
+from sear.planning.selector import Selector
+from sear.plugins.tool import spelled
 
 CPU = torch.device("cpu")
 # The diagnoser sees noise and haze. It does not see `odd`, and the scorer is fooled by `bait`.
@@ -71,7 +71,7 @@ class Done:
     steps: tuple
     calls: int
     episode: str
-    visit: object
+    selector: object
 
 
 class World:
@@ -81,15 +81,17 @@ class World:
 
     def restore(self, **levels):
         """The flow of `Restorer.restore`, which cannot be given a diagnoser that is not installed."""
-        bench = Workbench(photo(**levels), self.scorers, CPU)
+        evaluator = Evaluator(photo(**levels), self.scorers, CPU)
         size = Finding(float(self.scale > 1), self.scale)
-        diagnosis = Diagnosis({**_diagnose(bench.source, self.scale), "low_resolution": size})
+        diagnosis = Diagnosis({**_diagnose(evaluator.source, self.scale), "low_resolution": size})
         agenda = Agenda.of(diagnosis, self.tools, self.scale)
         experience = Experience(self.memory, self.tools, self.scorers, DIAGNOSER, self.mechanisms)
-        visit = experience.remembering(Visit(bench, diagnosis, agenda, self.settings))
-        route = "memory" if (ranking := visit.replay()) else "search"
-        ranking = ranking or visit.search(Counsel(bench))
-        return Done(route, spelled(ranking[0]), bench.tool_calls, visit.learn(ranking, ranking[0]), visit)
+        selector = experience.selector_for(Selector(evaluator, diagnosis, agenda, self.settings))
+        route = "memory" if (ranking := selector.replay()) else "search"
+        ranking = ranking or selector.search(Decisions(evaluator))
+        return Done(
+            route, spelled(ranking[0]), evaluator.tool_calls, selector.learn(ranking, ranking[0]), selector
+        )
 
     def evolve(self, **options):
         return Evolver(self.memory, Toolbox(self.tools, self.scorers), CPU).run(**options)

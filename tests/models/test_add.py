@@ -8,8 +8,8 @@ import torch
 from safetensors.torch import save_file
 
 from sear import Tool
-from sear.models import shelf
-from sear.plugins import Registry
+from sear.models import installed
+from sear.plugins.registry import Registry
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_an_own_checkpoint_becomes_a_tool_that_outlives_the_file(sear, own, chec
 )
 def test_a_wrong_task_or_name_is_refused(sear, own, flags, cause):
     run = sear("models", "add", own, *flags)
-    assert (run.exit_code, shelf.names()) == (2, [])
+    assert (run.exit_code, installed.names()) == (2, [])
     assert cause in run.stderr
 
 
@@ -70,7 +70,7 @@ class _MakesAFolder:
 def test_what_is_not_plain_weights_is_refused_and_never_run(sear, own, write, cause):
     write(own)
     run = sear("models", "add", own, "--task", "noise")
-    assert (run.exit_code, shelf.names()) == (1, [])
+    assert (run.exit_code, installed.names()) == (1, [])
     assert cause in run.stderr
     assert own.name in run.stderr
     assert not (own.parent / "ran").exists()
@@ -79,8 +79,8 @@ def test_what_is_not_plain_weights_is_refused_and_never_run(sear, own, write, ca
 def test_a_broken_model_is_named_and_spares_the_others(sear, own, caplog):
     for name in ("a", "b", "c"):
         sear("models", "add", own, "--task", "low_resolution", "--name", name)
-    shelf.weights("a").unlink()
-    (shelf.folder() / "b.json").write_text('{"format": 2}')
+    installed.weights("a").unlink()
+    (installed.folder() / "b.json").write_text('{"format": 2}')
     assert {"a", "b", "c"} & {tool.name for tool in Registry(Tool)} == {"c"}
     assert "sear models remove a" in caplog.text
     assert "another version" in caplog.text
@@ -89,7 +89,7 @@ def test_a_broken_model_is_named_and_spares_the_others(sear, own, caplog):
 def test_finding_the_plugins_imports_none_of_their_libraries(sear, own):
     sear("models", "add", own, "--task", "low_resolution", "--name", "own")
     code = (
-        "import sys, sear; from sear.plugins import Registry;"
+        "import sys, sear; from sear.plugins.registry import Registry;"
         "Registry(sear.Tool)['own'], Registry(sear.Scorer)['hpsv2'];"
         "print(*{'spandrel', 'torchvision', 'open_clip', 'pyiqa', 'basicsr'} & set(sys.modules), end='')"
     )

@@ -5,7 +5,7 @@ import torch
 import sear
 from benchmarks import big_models, stand_ins
 from sear import PhotoError, Tool
-from sear.plugins import Registry
+from sear.plugins.registry import Registry
 from sear.settings import home
 
 pytestmark = pytest.mark.skipif(not stand_ins.find_spec("basicsr"), reason="BasicSR needs Python under 3.13")

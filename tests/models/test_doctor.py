@@ -3,7 +3,7 @@ import socket
 import sys
 from unittest import mock
 
-from sear.models import shelf
+from sear.models import installed
 from sear.settings import home
 
 
@@ -27,7 +27,7 @@ def test_a_fresh_install_is_healthy_and_the_doctor_touches_nothing(sear, monkeyp
 
 def test_each_broken_part_is_named_with_its_fix(sear, host, checkpoint, tmp_path, monkeypatch):
     sear("models", "pull", "tiny")
-    shelf.weights("tiny").write_bytes(bytes(len(checkpoint)))
+    installed.weights("tiny").write_bytes(bytes(len(checkpoint)))
     (info := tmp_path / "stranger-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: stranger\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[sear.tools]\nabsent = no_such_module:TOOL\n")

@@ -14,10 +14,10 @@ from pyiqa.default_model_configs import DEFAULT_CONFIGS
 import sear
 from benchmarks import big_models
 from sear import Proxy, Scorer, UsageError
-from sear.models import shelf
+from sear.imaging.pixels import to_tensor
+from sear.models import installed as models
 from sear.models.catalogue import catalogue
-from sear.pixels import to_tensor
-from sear.plugins import Registry
+from sear.plugins.registry import Registry
 from sear.reward.hybrid import Reward
 from sear.settings.parsers import PRESETS
 from sear_tools.perceptual import SCORERS, hps, views
@@ -79,7 +79,7 @@ def test_niqe_prefers_a_clean_photo(installed, photo, damaged):
 def test_hps_is_open_clips_cosine_on_a_padded_picture(installed):
     installed("hpsv2")
     reference = open_clip.CLIP(**_CLIPS["ViT-H-14"]).eval()
-    reference.load_state_dict(torch.load(shelf.weights("hpsv2"))["state_dict"])
+    reference.load_state_dict(torch.load(models.weights("hpsv2"))["state_dict"])
     pictures = torch.rand(2, 3, 101, 224)
     square = torch.zeros(2, 3, 224, 224)
     square[..., 61:162, :] = pictures
@@ -89,7 +89,7 @@ def test_hps_is_open_clips_cosine_on_a_padded_picture(installed):
     with torch.no_grad():
         seen = reference.encode_image((square - mean) / deviation, normalize=True)
         said = reference.encode_text(open_clip.get_tokenizer("ViT-H-14")([hps.PROMPT]), normalize=True)[0]
-        assert torch.allclose(hps.load(shelf.weights("hpsv2"))(pictures), seen @ said, atol=1e-4)
+        assert torch.allclose(hps.load(models.weights("hpsv2"))(pictures), seen @ said, atol=1e-4)
 
 
 def test_crops_go_as_one_batch_and_tone_and_detail_count_once(installed, photo):
@@ -124,7 +124,7 @@ def test_a_scorer_that_cannot_load_says_how_to_get_it(installed, monkeypatch):
     with pytest.raises(UsageError, match="`sear models pull hpsv2`"):
         sear.restore(image, scorers="paper")
     installed("musiq")
-    shelf.weights("musiq").write_bytes(bytes(shelf.record("musiq").size))
+    models.weights("musiq").write_bytes(bytes(models.record("musiq").size))
     with pytest.raises(UsageError, match=r"damaged.*sear models pull musiq"):
         sear.restore(image, scorers="musiq")
     monkeypatch.setattr("sear.models.catalogue.find_spec", lambda name: None)

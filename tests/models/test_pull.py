@@ -3,8 +3,8 @@ import json
 import pytest
 
 from sear import Tool
-from sear.models import shelf
-from sear.plugins import Registry
+from sear.models import installed
+from sear.plugins.registry import Registry
 
 
 def listed(sear):
@@ -16,14 +16,14 @@ def listed(sear):
 def test_a_pulled_model_is_listed_becomes_a_tool_and_can_be_removed(sear, host, checkpoint):
     assert not listed(sear)["tiny"]["installed"]
     assert sear("models", "pull", "tiny").exit_code == 0
-    assert shelf.weights("tiny").read_bytes() == checkpoint
+    assert installed.weights("tiny").read_bytes() == checkpoint
     assert listed(sear)["tiny"]["installed"]
     assert Registry(Tool)["tiny"].scale == 4
 
     assert "already installed" in sear("models", "pull", "tiny").stdout
     assert len(host.ranges) == 1
     assert sear("models", "remove", "tiny").exit_code == 0
-    assert not list(shelf.folder().glob("tiny*"))
+    assert not list(installed.folder().glob("tiny*"))
 
 
 @pytest.mark.parametrize(
@@ -38,17 +38,17 @@ def test_a_cut_connection_resumes(sear, host, checkpoint, script, ranges):
     host.script = list(script)
     assert sear("models", "pull", "tiny").exit_code == 0
     assert host.ranges == ranges
-    assert shelf.weights("tiny").read_bytes() == checkpoint
+    assert installed.weights("tiny").read_bytes() == checkpoint
 
 
 def test_a_later_command_resumes_and_meanwhile_nothing_is_installed(sear, host, checkpoint):
     host.script = ["cut", 503, 503, 503]
     run = sear("models", "pull", "tiny")
-    assert (run.exit_code, shelf.names()) == (1, [])
+    assert (run.exit_code, installed.names()) == (1, [])
     assert "again to resume" in run.stderr
     assert sear("models", "pull", "tiny").exit_code == 0
     assert host.ranges[-1] == "bytes=1000-"
-    assert shelf.weights("tiny").read_bytes() == checkpoint
+    assert installed.weights("tiny").read_bytes() == checkpoint
 
 
 @pytest.mark.parametrize("checked", [True, False])
@@ -58,7 +58,7 @@ def test_the_start_of_another_file_is_not_built_on(sear, host, checkpoint, check
     assert sear("models", "pull", "tiny").exit_code == 1
     host.body = checkpoint
     assert sear("models", "pull", "tiny").exit_code == 0
-    assert shelf.weights("tiny").read_bytes() == checkpoint
+    assert installed.weights("tiny").read_bytes() == checkpoint
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_bad_download_is_refused_once_and_leaves_nothing(sear, host, fields, s
     assert (run.exit_code, item["status"], len(host.ranges)) == (1, "failed", 1)
     assert cause in item["error"]
     assert host.url in item["error"]
-    assert not list(shelf.folder().glob("tiny*"))
+    assert not list(installed.folder().glob("tiny*"))
 
 
 def test_a_non_commercial_licence_is_named_before_the_download(sear, host):
@@ -91,9 +91,9 @@ def test_a_non_commercial_licence_is_named_before_the_download(sear, host):
 
 def test_damaged_weights_are_fetched_again(sear, host, checkpoint):
     sear("models", "pull", "tiny")
-    shelf.weights("tiny").write_bytes(bytes(len(checkpoint)))
+    installed.weights("tiny").write_bytes(bytes(len(checkpoint)))
     assert sear("models", "pull", "tiny").exit_code == 0
-    assert shelf.weights("tiny").read_bytes() == checkpoint
+    assert installed.weights("tiny").read_bytes() == checkpoint
 
 
 def test_a_copy_or_a_mirror_can_stand_in_but_is_checked(sear, host, checkpoint, tmp_path, monkeypatch):
@@ -109,7 +109,7 @@ def test_a_copy_or_a_mirror_can_stand_in_but_is_checked(sear, host, checkpoint, 
 
 
 def test_two_commands_do_not_write_one_model(sear, host):
-    with shelf.changing("tiny"):
+    with installed.changing("tiny"):
         assert "another command" in sear("models", "pull", "tiny").stderr
 
 

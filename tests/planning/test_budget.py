@@ -4,7 +4,7 @@ import torch
 import sear
 from sear import DEGRADATIONS, Diagnosis, Finding, Tool
 from sear.planning.budget import affordable
-from sear.plugins import Registry
+from sear.plugins.registry import Registry
 
 NOISY = Diagnosis({"noise": Finding(0.9, 2)})
 

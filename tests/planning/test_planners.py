@@ -6,7 +6,7 @@ from itertools import product
 from sear.planning.greedy import greedy
 from sear.planning.mcts import mcts
 from sear.planning.problem import PrefixCache, Problem
-from sear.search import Guide
+from sear.planning.search import Guide
 
 
 def stages(options, reward, viable=lambda prefix: True):

@@ -8,9 +8,9 @@ import lmdb
 import pytest
 from starlette.testclient import TestClient
 
-from sear.learning.inspector import unpacked
 from sear.memory import Memory
-from sear.models import shelf
+from sear.memory.inspector import unpacked
+from sear.models import installed
 from sear.review.routes import application
 from tests.command import sear
 from tests.releases import interface
@@ -88,4 +88,4 @@ def test_a_choice_made_in_it_can_be_undone():
 
 
 def test_its_installed_model_is_recognised():
-    assert [(name, shelf.record(name).task) for name in shelf.names()] == [("mine", "rain")]
+    assert [(name, installed.record(name).task) for name in installed.names()] == [("mine", "rain")]

@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 
 from sear.memory import Memory
-from sear.memory.records import Overruling
+from sear.memory.store.records import Overruling
 from sear.review.choices import Choices
-from sear.review.darkroom import Darkroom
 from sear.review.gallery import Gallery
+from sear.review.renderer import Renderer
 from sear.review.versions import Version
 from sear.settings import home
 
@@ -89,7 +89,7 @@ def die_at(moment, action):
     os.fsync, os.replace, os.unlink = map(mortal, (os.fsync, os.replace, os.unlink))
     gallery = Gallery(Path("out"))
     (id,) = gallery.shots()
-    choices, revision = Choices(gallery, Darkroom()), gallery.inspect(id).revision
+    choices, revision = Choices(gallery, Renderer()), gallery.inspect(id).revision
     choices.choose(id, Version(()), revision) if action == "choose" else choices.undo(id, revision)
 
 

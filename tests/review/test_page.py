@@ -33,7 +33,7 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
+def selector(browser):
     """Serve `out` and open it. Any script error, dialog, breach of the CSP or outside request fails."""
     page, trouble, running = browser.new_page(viewport={"width": 1100, "height": 700}), [], []
     page.on("pageerror", trouble.append)
@@ -76,10 +76,10 @@ def brightness(page, share):
     return ImageStat.Stat(Image.open(io.BytesIO(page.screenshot(clip=clip))).convert("L")).mean[0]
 
 
-def test_slide_pick_another_finalist_and_undo(dim, run, visit):
+def test_slide_pick_another_finalist_and_undo(dim, run, selector):
     dim("a.png")
     run()
-    output, page = Path("out/a.png"), visit()
+    output, page = Path("out/a.png"), selector()
     own = output.read_bytes()
     page.get_by_role("link", name="a.png").click()
     settled(page, "SEAR\u2019s result")
@@ -108,12 +108,12 @@ def test_slide_pick_another_finalist_and_undo(dim, run, visit):
     assert output.read_bytes() == own != Path("x/a.png").read_bytes()
 
 
-def test_the_keyboard_does_it_all(dim, run, visit):
+def test_the_keyboard_does_it_all(dim, run, selector):
     dim("a.png")
     dim("b.png", seed=1)
     run()
     Image.new("RGB", (40, 40), "red").save("out/b.png")
-    edited, page = Path("out/b.png").read_bytes(), visit()
+    edited, page = Path("out/b.png").read_bytes(), selector()
 
     def press(*keys):
         for key in keys:
@@ -146,11 +146,11 @@ def test_the_keyboard_does_it_all(dim, run, visit):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows refuses such a name")
-def test_names_and_a_models_words_stay_text(dim, run, searched, visit):
+def test_names_and_a_models_words_stay_text(dim, run, searched, selector):
     dim(f"{TAG}.png")
     Path(f"in/{TAG}.jpg").touch()
     run(restore=lambda pixels: replace(searched(pixels), notes=(TAG,), judge=f"mllm:{TAG}"))
-    page = visit()
+    page = selector()
     expect(page.locator(".card b")).to_have_text([f"{TAG}.png", f"{TAG}.jpg"])
     page.locator(".card").first.click()
     for place in ("#name", "#remarks", "#facts"):
@@ -160,16 +160,16 @@ def test_names_and_a_models_words_stay_text(dim, run, searched, visit):
     assert page.locator("img[src=x]").count() == 0
 
 
-def test_another_page_cannot_show_a_photo(dim, run, visit, browser):
+def test_another_page_cannot_show_a_photo(dim, run, selector, browser):
     dim("a.png")
     run()
-    address = visit().locator(".card img").evaluate("async image => (await image.decode(), image.src)")
+    address = selector().locator(".card img").evaluate("async image => (await image.decode(), image.src)")
     with browser.new_page() as other:
         other.set_content(f'<img src="{address}">')
         assert other.locator("img").evaluate("image => [image.complete, image.naturalWidth]") == [True, 0]
 
 
-def test_five_thousand_photos_cost_a_screenful(dim, run, visit):
+def test_five_thousand_photos_cost_a_screenful(dim, run, selector):
     dim("a.png")
     run()
     record = Path("out/.sear/record.jsonl")
@@ -179,7 +179,7 @@ def test_five_thousand_photos_cost_a_screenful(dim, run, visit):
         item = photo["item"] | {"route": "memory" if n % 10 else "search", "diagnosis": {"rain": int(n < 70)}}
         lines.append(json.dumps({"photo": photo | {"name": f"{n:04}.png", "source": f"/{n}", "item": item}}))
     record.write_text("\n".join(lines) + "\n")
-    page = visit()
+    page = selector()
     expect(page.locator("#count")).to_have_text(re.compile(r"^5.?000 photos"))
     page.keyboard.press("End")
     expect(page.get_by_role("link", name="4999.png")).to_be_focused()

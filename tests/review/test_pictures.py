@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 from sear import PhotoError, Tool, restore
 from sear.files import colour, read_photo
 from sear.review.cache import Cache
-from sear.review.darkroom import Darkroom
 from sear.review.gallery import Gallery
+from sear.review.renderer import Renderer
 
 
 def seen(response):
@@ -90,12 +90,12 @@ def test_a_rendering_is_done_once_and_stops_when_abandoned(run, monkeypatch):
         return pixels / 2
 
     monkeypatch.setattr(
-        "sear.plugins.Registry", lambda _: {"half": Tool(name="half", task="dark", apply=apply)}
+        "sear.plugins.registry.Registry", lambda _: {"half": Tool(name="half", task="dark", apply=apply)}
     )
-    darkroom, (shot,) = Darkroom(), Gallery(Path("out")).shots().values()
-    assert darkroom.render(shot, ("half",))[1] is darkroom.render(shot, ("half",))[1]
+    renderer, (shot,) = Renderer(), Gallery(Path("out")).shots().values()
+    assert renderer.render(shot, ("half",))[1] is renderer.render(shot, ("half",))[1]
     with pytest.raises(PhotoError, match="no longer wanted"):
-        darkroom.render(shot, ("half:2",), abandoned)
+        renderer.render(shot, ("half:2",), abandoned)
     assert calls == [1, 1, 1, 2, 2]
 
 

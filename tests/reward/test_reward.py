@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from sear import PhotoError, Proxy, Scorer
-from sear.pixels import to_tensor
+from sear.imaging.pixels import to_tensor
 from sear.reward import artefacts
 from sear.reward.hybrid import Reward
 from sear.reward.tournament import tournament

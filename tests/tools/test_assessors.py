@@ -6,17 +6,17 @@ import torch
 
 from sear import Proxy, Scorer, Tool, diagnose
 from sear.bench.damage import faults
-from sear.pixels import to_tensor
-from sear.plugins import Registry
-from sear.tool import Step
-from sear.workbench import Workbench
+from sear.execution.evaluator import Evaluator
+from sear.imaging.pixels import to_tensor
+from sear.plugins.registry import Registry
+from sear.plugins.tool import Step
 from sear_tools.filters import box
 from sear_tools.naturalness import niqe
 from training.candidates import HELD_OUT
 
 
-def bench(image):
-    return Workbench(to_tensor(image), [(Registry(Scorer)["critic"], 1.0)], torch.device("cpu"))
+def evaluator(image):
+    return Evaluator(to_tensor(image), [(Registry(Scorer)["critic"], 1.0)], torch.device("cpu"))
 
 
 def steps(text):
@@ -44,27 +44,27 @@ def test_size_does_not_change_the_diagnosis(damaged):
 )
 def test_the_critic_judges_tools_it_has_never_seen(photo, damaged, mix, tool):
     assert tool in HELD_OUT
-    assert bench(damaged(mix)).gain(steps(tool)) > 0 > bench(photo).gain(steps(tool))
+    assert evaluator(damaged(mix)).gain(steps(tool)) > 0 > evaluator(photo).gain(steps(tool))
 
 
 def test_a_measured_kernel_speaks_for_its_result_and_a_guessed_one_does_not(photo, damaged):
-    small = bench(damaged("motion+lowres"))
+    small = evaluator(damaged("motion+lowres"))
     assert small.gain(steps("unshake,enlarge-x4")) > small.gain(steps("enlarge-soft-x4")) + 1
     for tool in ("unshake", "unshake-path", "refocus"):
-        assert bench(photo).proxy(steps(tool)).evidence < 0.2
+        assert evaluator(photo).proxy(steps(tool)).evidence < 0.2
 
 
 def test_a_shake_traced_in_heavy_noise_is_held_against_it(damaged):
-    assert bench(damaged("defocus+haze+noise")).proxy(steps("unshake-path")).evidence < 0
+    assert evaluator(damaged("defocus+haze+noise")).proxy(steps("unshake-path")).evidence < 0
 
 
 def test_no_tool_can_vouch_for_itself_without_limit(photo):
     boast = Tool(name="boast", task="noise", apply=lambda pixels, call: 1 - pixels, evidence=lambda _: 1e3)
-    assert bench(photo).gain((Step(boast, 1),)) < 6
+    assert evaluator(photo).gain((Step(boast, 1),)) < 6
 
 
 def test_a_step_that_goes_too_far_is_blended_back(damaged):
-    (step,) = bench(damaged("noise")).blended(steps("denoise:1.6"))
+    (step,) = evaluator(damaged("noise")).blended(steps("denoise:1.6"))
     assert 0.5 <= step.blend <= 0.75
 
 

@@ -1,7 +1,7 @@
 import torch
 
-from sear.pixels import to_tensor
-from sear.proxy import luma
+from sear.imaging.pixels import to_tensor
+from sear.imaging.proxy import luma
 from sear_tools import casts
 
 

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from sear import Proxy, Tool, restore, runner
+from sear import Proxy, Tool, restore
 from sear.bench.damage import convolve, from_bytes, to_bytes
 from sear.bench.evaluation import compare
-from sear.pixels import to_tensor
-from sear.plugins import Registry
-from sear.psf import path_kernel
-from sear.tool import Step
+from sear.execution import runner
+from sear.imaging.kernels import path_kernel
+from sear.imaging.pixels import to_tensor
+from sear.plugins.registry import Registry
+from sear.plugins.tool import Step
 
 TOOLS = {tool.name: tool for tool in Registry(Tool) if tool.licence != "unknown"}
 MIXES = {"motion_blur": "motion", "defocus_blur": "defocus", "low_resolution": "lowres"}

@@ -9,7 +9,7 @@ import math
 import torch
 
 from sear import Proxy, Scorer
-from sear.proxy import luma
+from sear.imaging.proxy import luma
 from sear_tools.networks import critics, tone
 from sear_tools.networks.store import fast_precision, load
 from sear_tools.patches import judged_patches

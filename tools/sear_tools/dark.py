@@ -5,7 +5,7 @@ import math
 from torch import Tensor
 
 from sear import Call, Proxy
-from sear.proxy import resize
+from sear.imaging.proxy import resize
 from sear_tools import casts
 from sear_tools.declare import classical, learned
 from sear_tools.filters import guided_filter, sample

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Call, Proxy
-from sear.proxy import luma, resize
+from sear.imaging.proxy import luma, resize
 from sear_tools import casts
 from sear_tools.declare import classical, learned
 from sear_tools.filters import guided_filter, sample

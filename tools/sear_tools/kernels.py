@@ -5,8 +5,9 @@ import math
 import numpy as np
 import torch
 
-from sear import Proxy, psf
-from sear.proxy import luma
+from sear import Proxy
+from sear.imaging import kernels
+from sear.imaging.proxy import luma
 from sear_tools.deconvolution import Blur, deconvolve
 from sear_tools.networks import spectrum
 from sear_tools.networks.store import load
@@ -28,8 +29,8 @@ _SURELY_NOT = 2.0
 def estimate_defocus(proxy: Proxy) -> Blur:
     guess, noise = _guess(proxy)
     weights, indices = guess.defocus[0, 1:].softmax(0).topk(_GUESSES // 2)
-    shapes = [(psf.disk_kernel, r) for r in spectrum.DISKS] + [
-        (psf.gaussian_kernel, s) for s in spectrum.GAUSSIANS
+    shapes = [(kernels.disk_kernel, r) for r in spectrum.DISKS] + [
+        (kernels.gaussian_kernel, s) for s in spectrum.GAUSSIANS
     ]
     kernels = tuple(shapes[i][0](shapes[i][1]) for i in indices.tolist())
     disks, gaussians = guess.defocus[0].softmax(0)[1:].split([len(spectrum.DISKS), len(spectrum.GAUSSIANS)])
@@ -95,8 +96,8 @@ def _guess(proxy: Proxy) -> tuple[spectrum.Guess, float]:
 
 def _line(size: int, angle: float) -> np.ndarray:
     if size < len(spectrum.TRAILS):
-        return psf.trail_kernel(spectrum.TRAILS[size], angle)
-    return psf.line_kernel(spectrum.LINES[size - len(spectrum.TRAILS)], angle)
+        return kernels.trail_kernel(spectrum.TRAILS[size], angle)
+    return kernels.line_kernel(spectrum.LINES[size - len(spectrum.TRAILS)], angle)
 
 
 def _spread(plane: torch.Tensor) -> torch.Tensor:

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sear import Call
-from sear.proxy import bicubic
+from sear.imaging.proxy import bicubic
 from sear_tools.networks.store import fast_precision, load
 
 

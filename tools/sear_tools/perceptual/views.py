@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Proxy, Scorer, UsageError
-from sear.models import shelf
+from sear.models import installed
 from sear.models.checkpoint import first_line
 from sear_tools.patches import judged_patches
 
@@ -31,7 +31,7 @@ def scorer(
     """`load` builds the metric from the file that `sear models pull NAME` installed."""
 
     def prepare() -> Callable[[Tensor], float]:
-        path = shelf.require(name)
+        path = installed.require(name)
         try:
             return _loaded(load, path, path.stat().st_mtime_ns)
         except ImportError as error:

@@ -1,4 +1,4 @@
-"""The models on the shelf, as tools. Listing them reads their records only: weights load at first use."""
+"""The installed models, as tools. Listing them reads their records only: weights load at first use."""
 
 import functools
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from sear import Tool
-from sear.models import shelf
+from sear.models import installed
 from sear.models.catalogue import SCORER, Model, ModelError, catalogue
 from sear.models.checkpoint import read_network
 from sear_tools.pretrained.architectures import HANDLING, Handling
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 def tools() -> Iterator[Tool]:
     faults = []
-    for name in shelf.names():
+    for name in installed.names():
         try:
-            model = shelf.record(name)
+            model = installed.record(name)
             if model.task == SCORER:
                 continue
             if model.missing_package:
@@ -36,7 +36,7 @@ def tools() -> Iterator[Tool]:
 
 
 def as_tool(model: Model) -> Tool:
-    network = functools.partial(_load, shelf.weights(model.name), model.sha256)
+    network = functools.partial(_load, installed.weights(model.name), model.sha256)
     handling = HANDLING.get(model.architecture, Handling())
     limits: dict[str, Any] = {
         "name": model.name,

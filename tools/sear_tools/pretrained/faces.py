@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Call, Proxy, Tool
-from sear.proxy import luma, resize
+from sear.imaging.proxy import luma, resize
 from sear.settings import SMALL_PHOTO
 from sear_tools.filters import sample
 from sear_tools.pretrained.architectures import Network

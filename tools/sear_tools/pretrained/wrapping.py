@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from sear import Call, Proxy, Tool
-from sear.runner import ToolError, run_in_tiles
-from sear.tool import Step
+from sear.execution.runner import ToolError, run_in_tiles
+from sear.plugins.tool import Step
 from sear_tools.filters import box, sample
 
 _TONE_TASKS = ("dark", "haze")

@@ -1,5 +1,0 @@
-"""Questions in plain English, answered from the episodes in a store. No language model takes part."""
-
-from sear.asking.answers import Answer, ask
-
-__all__ = ["Answer", "ask"]

@@ -1,0 +1,1 @@
+"""Running tools on a device, and evaluating trajectories on the proxy."""

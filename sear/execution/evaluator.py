@@ -1,0 +1,134 @@
+"""One photo's experiments: trajectories are tried on the proxy, each prefix once, and counted."""
+
+import weakref
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from sear.errors import PhotoError
+from sear.execution import runner
+from sear.imaging.proxy import Proxy, resize
+from sear.planning.problem import PrefixCache
+from sear.plugins.assessors import Scorer
+from sear.plugins.tool import Step, Tool, Trajectory
+from sear.reward import artefacts
+from sear.reward.hybrid import Reward
+
+_CACHED_PREFIXES = 48
+_UNCHANGED = 0.3 / 255  # RMS
+# A step must earn its keep, in decibels; so doing nothing, or less, wins near-ties.
+_PRICE_OF_A_STEP = 0.08
+_WORTH_BLENDING = 0.9
+
+
+class Evaluator:
+    def __init__(
+        self, photo: Tensor | Proxy, scorers: Sequence[tuple[Scorer, float]], device: torch.device
+    ) -> None:
+        """With a stored proxy in place of the photo, everything works but the run at full size."""
+        self._photo, self._device = photo, device
+        self.source = (photo if isinstance(photo, Proxy) else Proxy.of(photo)).to(device)
+        self.tool_calls = 0
+        self.notes: list[str] = []
+        self._reward = Reward(scorers, self.source)
+        evaluator = weakref.proxy(self)  # A cycle would keep the photo until the next full collection.
+        self._trials = PrefixCache[Step, Proxy](
+            self.source, lambda steps: evaluator._try(steps), _CACHED_PREFIXES
+        )
+        self._fits: dict[tuple[Trajectory, str], Any] = {}
+        self._viable: dict[Trajectory, bool] = {(): True}
+        self._gains: dict[Trajectory, float] = {(): 0.0}
+        self._flaws: dict[Trajectory, float] = {(): 0.0}
+
+    def proxy(self, trajectory: Trajectory) -> Proxy:
+        return self._trials[trajectory]
+
+    def viable(self, trajectory: Trajectory) -> bool:
+        """Whether every step runs and changes something."""
+        if trajectory not in self._viable:
+            try:
+                self._viable[trajectory] = self.viable(trajectory[:-1]) and (
+                    self.differ(trajectory[:-1], trajectory) or trajectory[-1].tool.scale > 1
+                )
+            except runner.ToolError as error:
+                self.note(str(error))
+                self._viable[trajectory] = False
+        return self._viable[trajectory]
+
+    def differ(self, first: Trajectory, second: Trajectory) -> bool:
+        a, b = self.proxy(first), self.proxy(second)
+        changes = (resize(a.crops, *b.crops.shape[-2:]) - b.crops, a.overview - b.overview)
+        return any(change.square().mean() > _UNCHANGED**2 for change in changes)
+
+    def gain(self, trajectory: Trajectory) -> float:
+        if trajectory not in self._gains:
+            self._gains[trajectory] = self._reward(self.proxy(trajectory)) - _PRICE_OF_A_STEP * len(
+                trajectory
+            )
+        return self._gains[trajectory]
+
+    def scored(self) -> list[tuple[Trajectory, float]]:
+        return [(trajectory, gain) for trajectory, gain in self._gains.items() if trajectory]
+
+    def flaws(self, trajectory: Trajectory) -> float:
+        if trajectory not in self._flaws:
+            self._flaws[trajectory] = artefacts.flaws(self.source, self.proxy(trajectory))
+        return self._flaws[trajectory]
+
+    def share(self, trajectory: Trajectory) -> float:
+        """How much of the last step's change was right, in twentieths."""
+        return round(20 * self._reward.share(self.proxy(trajectory[:-1]), self.proxy(trajectory))) / 20
+
+    def gentler(self, trajectory: Trajectory, i: int) -> Trajectory | None:
+        """The same with step `i` turned down, if that step went too far."""
+        if 0 < (share := self.share(trajectory[: i + 1])) <= _WORTH_BLENDING:
+            gentler = (*trajectory[:i], replace(trajectory[i], blend=share), *trajectory[i + 1 :])
+            return gentler if self.viable(gentler) else None
+        return None
+
+    def blended(self, trajectory: Trajectory) -> Trajectory:
+        """The same with each step that went too far turned down, where the final reward agrees."""
+        for i in range(len(trajectory)):
+            if (gentler := self.gentler(trajectory, i)) and self.gain(gentler) > self.gain(trajectory):
+                trajectory = gentler
+        return trajectory
+
+    def run_first_that_holds(self, ranking: Sequence[Trajectory]) -> tuple[Trajectory, Tensor]:
+        """A tool that held on the proxy can still fail at full size; then the runner-up gets its turn."""
+        for trajectory in ranking:
+            try:
+                return trajectory, self.run_at_full_size(trajectory)
+            except runner.ToolError as error:
+                self.note(str(error))
+        raise PhotoError("; ".join(self.notes))
+
+    def run_at_full_size(self, trajectory: Trajectory) -> Tensor:
+        """With the parameters that were fitted on the proxy. A small photo is its own proxy."""
+        if trajectory and self.source.is_whole:
+            return self.proxy(trajectory).crops
+        assert isinstance(self._photo, Tensor)
+        steps = [(step, self._fitted(trajectory[:i], step.tool)) for i, step in enumerate(trajectory)]
+        self.tool_calls += len(steps)
+        return runner.run_trajectory(steps, self._photo, self._device)
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+    def _try(self, trajectory: Trajectory) -> Proxy:
+        prefix, step = trajectory[:-1], trajectory[-1]
+        if step.blend < 1:
+            return self.proxy(prefix).towards(self.proxy((*prefix, replace(step, blend=1.0))), step.blend)
+        self.tool_calls += 1
+        fitted = self._fitted(prefix, step.tool)
+        done = runner.run_on_proxy(step, fitted, self.proxy(prefix))
+        return replace(done, evidence=done.evidence + runner.evidence(step.tool, fitted))
+
+    def _fitted(self, prefix: Trajectory, tool: Tool) -> Any:
+        """Shared by all the strengths of a tool."""
+        if tool.fit and (prefix, tool.name) not in self._fits:
+            self._fits[prefix, tool.name] = runner.fit(tool, self.proxy(prefix))
+        return self._fits.get((prefix, tool.name))

@@ -1,0 +1,200 @@
+"""The one place where tools run: padding, tiling, the device and the checks on what comes back."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from sear.errors import SearError
+from sear.execution.devices import free_memory, is_out_of_memory
+from sear.imaging.proxy import Proxy, resize
+from sear.plugins.tool import Call, Step, Tool
+
+# On a CPU, smaller tiles lose more to their overlap than they gain from the cache.
+TILE = 768
+_TILES = (1536, TILE, 512, 384, 256, 128)
+_BYTES_A_PIXEL = 800  # while the built-in denoiser runs; other tools are taken to scale with their cost
+_JPEG_GRID = 16
+
+
+class ToolError(SearError):
+    """A tool raised, or returned something that is no picture."""
+
+
+class _Box(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    def of(self, pixels: Tensor, scale: int = 1) -> Tensor:
+        return pixels[..., self.top * scale : self.bottom * scale, self.left * scale : self.right * scale]
+
+
+def fit(tool: Tool, proxy: Proxy) -> Any:
+    with _blamed_on(tool):
+        return tool.fit(proxy) if tool.fit else None
+
+
+def evidence(tool: Tool, fitted: Any) -> float:
+    with _blamed_on(tool):
+        return float(tool.evidence(fitted)) if tool.evidence else 0.0
+
+
+def run_on_proxy(step: Step, fitted: Any, proxy: Proxy) -> Proxy:
+    call, scale = Call(step.strength, fitted, proxy.windows), step.tool.scale
+    crops = _apply(step, proxy.crops, call)
+    if not step.tool.is_global or scale > 1:
+        return replace(proxy.enlarged(scale), crops=crops)
+    whole = replace(call, windows=proxy.windows.new_tensor([[0, 0, 1, 1]]))
+    plain = crops if proxy.plain is proxy.crops else _apply(step, proxy.plain, call)
+    return replace(proxy, crops=crops, plain=plain, overview=_apply(step, proxy.overview, whole))
+
+
+def run_trajectory(steps: Iterable[tuple[Step, Any]], photo: Tensor, device: torch.device) -> Tensor:
+    """Run steps, each with what was fitted for it, over a whole photo, which is left as it is.
+
+    They share one working copy. It stays on the device while it fits there, and so may the result.
+    """
+    pixels = photo
+    for step, fitted in steps:
+        pixels = run_in_tiles(step, fitted, pixels, device, in_place=pixels is not photo)
+    return pixels
+
+
+def run_in_tiles(
+    step: Step,
+    fitted: Any,
+    pixels: Tensor,
+    device: torch.device,
+    tile: int | None = None,
+    *,
+    in_place: bool = False,
+) -> Tensor:
+    """Run a step over a whole photo, in tiles that fit the memory at hand unless their side is given."""
+    scale, reach = step.tool.scale, _reach(step.tool)
+    output = pixels if in_place and scale == 1 else _canvas(pixels, scale, device)
+    finished: deque[tuple[_Box, Tensor]] = deque()
+    for box, done in _tiles(step, fitted, pixels, device, tile or tile_for(step.tool, device)):
+        finished.append((box, done.to(output.device)))
+        # In place, a tile waits until no later one needs what it will overwrite.
+        while finished and (output is not pixels or finished[0][0].bottom <= box.top - reach):
+            place, part = finished.popleft()
+            place.of(output, scale).copy_(part)
+    for place, part in finished:
+        place.of(output, scale).copy_(part)
+    return output
+
+
+def tile_for(tool: Tool, device: torch.device) -> int:
+    """One of a few sides, so that it seldom changes with what else is running."""
+    room = free_memory(device) / 2 / (_BYTES_A_PIXEL * min(max(tool.cost, 0.25), 8))
+    sides = _TILES[1:] if device.type == "cpu" else _TILES
+    return next((side for side in sides if (side + 2 * tool.reach) ** 2 <= room), sides[-1])
+
+
+def _canvas(pixels: Tensor, scale: int, device: torch.device) -> Tensor:
+    """Room for a step's output: on the device if that leaves most of it to the tiles, or else on the host."""
+    shape = (1, pixels.shape[-2] * scale, pixels.shape[-1] * scale, 3)
+    fits = math.prod(shape) * pixels.element_size() < free_memory(device) / 4
+    for place in (device, "cpu") if fits else ("cpu",):
+        try:
+            return pixels.new_empty(shape, device=place).permute(0, 3, 1, 2)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+    raise MemoryError
+
+
+def _tiles(
+    step: Step, fitted: Any, pixels: Tensor, device: torch.device, tile: int
+) -> Iterator[tuple[_Box, Tensor]]:
+    """Each tile's place and result, from the top down. When memory runs out, the rest are halved."""
+    waiting = _split([_Box(0, 0, *pixels.shape[-2:])], tile, _grid(step.tool))
+    while waiting:
+        try:
+            done = _run_tile(step, fitted, pixels, device, waiting[0])
+        except (ToolError, RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            box = waiting[0]
+            side = min(tile, max(box.bottom - box.top, box.right - box.left))
+            if side <= _TILES[-1]:
+                raise ToolError(
+                    f"the tool {step.tool.name} ran out of memory, even in small tiles"
+                ) from error
+            tile = max(side // 2, _TILES[-1])
+            waiting = _split(waiting, tile, _grid(step.tool))
+        else:
+            yield waiting.popleft(), done
+
+
+def _run_tile(step: Step, fitted: Any, pixels: Tensor, device: torch.device, box: _Box) -> Tensor:
+    (height, width), reach = pixels.shape[-2:], _reach(step.tool)
+    top, left = max(0, box.top - reach), max(0, box.left - reach)
+    bottom, right = min(height, box.bottom + reach), min(width, box.right + reach)
+    window = torch.tensor([[left / width, top / height, right / width, bottom / height]], device=device)
+    done = _apply(step, pixels[..., top:bottom, left:right].to(device), Call(step.strength, fitted, window))
+    return _Box(box.top - top, box.left - left, box.bottom - top, box.right - left).of(done, step.tool.scale)
+
+
+def _split(boxes: Iterable[_Box], tile: int, grid: int) -> deque[_Box]:
+    return deque(
+        sorted(
+            _Box(top, left, bottom, right)
+            for box in boxes
+            for top, bottom in _spans(box.top, box.bottom, tile, grid)
+            for left, right in _spans(box.left, box.right, tile, grid)
+        )
+    )
+
+
+def _spans(start: int, end: int, tile: int, grid: int) -> list[tuple[int, int]]:
+    length = _round_up(math.ceil((end - start) / math.ceil((end - start) / tile)), grid)
+    return [(first, min(end, first + length)) for first in range(start, end, length)]
+
+
+def _grid(tool: Tool) -> int:
+    return math.lcm(_JPEG_GRID, tool.multiple)
+
+
+def _reach(tool: Tool) -> int:
+    return _round_up(tool.reach, _grid(tool))
+
+
+def _round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def _apply(step: Step, pixels: Tensor, call: Call) -> Tensor:
+    tool, (height, width) = step.tool, pixels.shape[-2:]
+    # Padding copies, so even a tool that writes into its argument spoils nothing.
+    padded = F.pad(pixels, (0, -width % tool.multiple, 0, -height % tool.multiple), mode="replicate")
+    stretch = pixels.new_tensor([padded.shape[-1] / width, padded.shape[-2] / height])
+    corner, extent = call.windows[:, :2], call.windows[:, 2:] - call.windows[:, :2]
+    expected = (len(pixels), 3, padded.shape[-2] * tool.scale, padded.shape[-1] * tool.scale)
+    with _blamed_on(tool):
+        output = tool.apply(padded, replace(call, windows=torch.cat([corner, corner + extent * stretch], 1)))
+    if not isinstance(output, Tensor) or not output.is_floating_point():
+        kind = output.dtype if isinstance(output, Tensor) else type(output).__name__
+        raise ToolError(f"the tool {tool.name} returned {kind}, not a float tensor")
+    if output.shape != expected:
+        raise ToolError(f"the tool {tool.name} returned the shape {tuple(output.shape)}, not {expected}")
+    if not output.sum(dtype=torch.float32).isfinite():
+        raise ToolError(f"the tool {tool.name} returned NaN or infinite values")
+    output = output[..., : height * tool.scale, : width * tool.scale].to(pixels).clamp(0, 1)
+    return output if step.blend == 1 else resize(pixels, *output.shape[-2:]).lerp(output, step.blend)
+
+
+@contextmanager
+def _blamed_on(tool: Tool) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise ToolError(f"the tool {tool.name} raised {type(error).__name__}: {error}") from error

@@ -1,0 +1,1 @@
+"""Pixels as tensors and arrays, the proxy that stands in for a photo, and blur kernels."""

@@ -1,1 +1,0 @@
-"""Memory at work on pictures: replaying, guiding a search, reviewing the result, and evolving."""

@@ -1,0 +1,1 @@
+"""Improving the remembered workflows offline, on stored cases."""

@@ -1,0 +1,63 @@
+"""An episode as evidence: pairs of its trajectories that differ in a single choice."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from sear.memory.store.records import ORDER, SKIP, Episode
+from sear.plugins.spelling import plain, unblended
+
+_VETO = 0.5
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """`margin` is what the first option earned over the second. The options are in alphabetical order."""
+
+    subject: str
+    options: tuple[str, str]
+    margin: float
+
+    def lead(self, option: str) -> float:
+        return self.margin if option == self.options[0] else -self.margin
+
+
+def contrasts(episode: Episode) -> list[Contrast]:
+    """One for each pair of options, from the best trajectories in which the two met."""
+    if episode.verdict != "accepted":
+        return []
+    settings: dict[tuple[str, object], dict[str, float]] = defaultdict(dict)
+    for steps, gain in episode.tried:
+        # What scored higher and still lost was turned down by the judge, whose word counts.
+        vetoed = gain > episode.gain + 0.05 and plain(steps) != plain(episode.steps)
+        worth = episode.gain - _VETO if vetoed else gain
+        for subject, rest, option in _choices(episode, steps):
+            known = settings[subject, rest]
+            known[option] = max(worth, known.get(option, worth))
+    best: dict[tuple[str, tuple[str, str]], tuple[float, float]] = {}
+    for (subject, _), gains in settings.items():
+        for first, second in combinations(sorted(gains), 2):
+            meeting = max(gains[first], gains[second]), gains[first] - gains[second]
+            best[subject, (first, second)] = max(meeting, best.get((subject, (first, second)), meeting))
+    return [Contrast(*pair, round(margin, 3)) for pair, (_, margin) in best.items()]
+
+
+def shortfalls(found: list[Contrast]) -> dict[tuple[str, str], float]:
+    """How far each (task, option) fell behind its best rival; negative for one that beat them all."""
+    behind: dict[tuple[str, str], float] = {}
+    for contrast in found:
+        for option in contrast.options if contrast.subject != ORDER else ():
+            gap = -contrast.lead(option)
+            behind[contrast.subject, option] = max(gap, behind.get((contrast.subject, option), gap))
+    return behind
+
+
+def _choices(episode: Episode, steps: tuple[str, ...]) -> Iterator[tuple[str, object, str]]:
+    """Each choice that a trajectory made: its subject, all else, and the option taken."""
+    tasks = [episode.task_of(step) for step in steps]
+    for task in episode.damage.faults:
+        rest = tuple(step for step, its in zip(steps, tasks, strict=True) if its != task)
+        yield task, rest, unblended(steps[tasks.index(task)]) if task in tasks else SKIP
+    for i in range(len(steps) - 1):
+        yield ORDER, (steps[:i], frozenset(steps[i : i + 2]), steps[i + 2 :]), tasks[i]

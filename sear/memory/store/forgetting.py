@@ -1,0 +1,83 @@
+"""Taking things out of a store."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from sear.errors import UsageError
+from sear.memory.store import journal, prior
+from sear.memory.store.contrasts import contrasts
+from sear.memory.store.records import Duel, Episode, Lesson, Overruling, Pitfall, Workflow
+from sear.memory.store.tables import Tables
+from sear.plugins.spelling import tool_of
+
+
+def lessons(tables: Tables) -> list[Lesson]:
+    return [*tables.all(Workflow), *tables.all(Duel), *tables.all(Pitfall), *tables.all(Overruling)]
+
+
+def forget_named(tables: Tables, names: Collection[str]) -> None:
+    """Episodes, workflows and pitfalls. If one is unknown, none is forgotten."""
+    episodes = {name: episode for name in names if (episode := tables.episode(name))}
+    known = {*episodes, *(_name_of(lesson) for lesson in lessons(tables))}
+    if unknown := [name for name in names if not name or name not in known]:
+        raise UsageError(f"memory holds nothing named {unknown[0]!r}; `sear memory show` lists the names")
+    for episode in episodes.values():
+        _unlearn(tables, episode)
+    tables.drop_episodes(set(episodes))
+    _drop(tables, lambda lesson: _name_of(lesson) in names)
+
+
+def forget_tool(tables: Tables, tool: str) -> None:
+    """All that was earned with the tool. Episodes in which it merely lost stay, without those attempts."""
+    episodes = [episode for episode in tables.episodes() if tool in episode.tools]
+    if not episodes and not any(_uses(lesson, tool) for lesson in lessons(tables)):
+        raise UsageError(f"memory holds nothing about a tool named {tool!r}")
+    tables.drop_episodes({e.name for e in episodes if tool in map(tool_of, e.steps)})
+    for episode in episodes:
+        if tool not in map(tool_of, episode.steps):
+            tried = tuple(attempt for attempt in episode.tried if tool not in map(tool_of, attempt[0]))
+            tools = {name: stamp for name, stamp in episode.tools.items() if name != tool}
+            tables.revise_episode(replace(episode, tried=tried, tools=tools))
+    _drop(tables, lambda lesson: _uses(lesson, tool))
+
+
+def forget_all(tables: Tables) -> None:
+    """The clock runs on, so that no episode's name is given twice."""
+    for key in list(tables.keys("")):
+        if key not in ("format", "clock"):
+            tables.erase(key)
+
+
+def _unlearn(tables: Tables, episode: Episode) -> None:
+    for contrast in contrasts(episode):
+        if duel := tables.stored(prior.duel_for(episode, contrast)):
+            less = prior.taught(duel, episode.damage, contrast.margin, -1)
+            # An imported duel may never have held this episode.
+            if prior.is_sound(less):
+                (tables.put if less.count else tables.delete)(less)
+    for workflow in tables.all(Workflow):
+        if episode.name in workflow.episodes:
+            others = tuple(name for name in workflow.episodes if name != episode.name)
+            fewer = replace(workflow, episodes=others, successes=max(0, workflow.successes - 1))
+            (tables.put if others else tables.delete)(fewer)
+    for pitfall in tables.all(Pitfall):
+        if episode.name in pitfall.episodes:
+            others = tuple(name for name in pitfall.episodes if name != episode.name)
+            losses, streak = max(0, pitfall.losses - 1), max(0, pitfall.streak - 1)
+            tables.put(replace(pitfall, episodes=others, losses=losses, streak=streak))
+
+
+def _drop(tables: Tables, unwanted: Callable[[Lesson], bool]) -> None:
+    for lesson in filter(unwanted, lessons(tables)):
+        tables.delete(lesson)
+    journal.purge(tables, unwanted)
+
+
+def _name_of(lesson: Lesson) -> str | None:
+    if isinstance(lesson, Overruling):
+        return lesson.episode
+    return None if isinstance(lesson, Duel) else lesson.name
+
+
+def _uses(lesson: Lesson, tool: str) -> bool:
+    return tool in (map(tool_of, lesson.chosen) if isinstance(lesson, Overruling) else lesson.tools)

@@ -1,0 +1,102 @@
+"""The prior over actions: for each pair of options, a ridge regression of their margin on the damage.
+
+Only sums are stored, so an update is exact in any order, and an episode can be taken out again.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from sear.memory.store.contrasts import Contrast
+from sear.memory.store.fingerprint import Fingerprint
+from sear.memory.store.records import FEATURES, ORDER, Duel, Episode
+
+_UPPER = np.triu_indices(FEATURES)
+_RIDGE = np.diag([0.5, 0.3, *[1.5] * (FEATURES - 2)])
+_SPREAD = 0.3  # between photos, until the evidence says otherwise
+_KNEE = 0.5
+
+
+@dataclass(frozen=True)
+class Margin:
+    """What one option is expected to earn over another on a photo, from `count` episodes."""
+
+    mean: float
+    spread: float
+    count: int
+
+    @property
+    def promise(self) -> float:
+        """The expected gain from trying both and keeping the better."""
+        z, normal = self.mean / self.spread, NormalDist()
+        return self.spread * normal.pdf(z) + self.mean * normal.cdf(z)
+
+
+def softened(margin: float) -> float:
+    """Linear for small margins and logarithmic for large, so that no one photo decides."""
+    return _KNEE * math.asinh(margin / _KNEE)
+
+
+def duel_for(episode: Episode, contrast: Contrast) -> Duel:
+    tools = {} if contrast.subject == ORDER else episode.stamps(contrast.options)
+    return Duel(reward=episode.reward, tools=tools, subject=contrast.subject, options=contrast.options)
+
+
+def taught(duel: Duel, damage: Fingerprint, margin: float, weight: int = 1) -> Duel:
+    """With one more observation; a weight of -1 takes it back."""
+    x, y = _features(duel, damage), round(softened(margin), 3)
+    return replace(
+        duel,
+        xx=tuple((duel.xx + weight * np.outer(x, x)[_UPPER]).round(6).tolist()),
+        xy=tuple((duel.xy + weight * y * x).round(6).tolist()),
+        yy=round(duel.yy + weight * y * y, 6),
+    )
+
+
+def is_sound(duel: Duel) -> bool:
+    """Whether any observations could have given these sums."""
+    gram = _gram(duel)
+    return bool(np.linalg.eigvalsh(gram)[0] > -1e-3 and duel.yy > -1e-3)
+
+
+class Prior:
+    """For one photo."""
+
+    def __init__(self, duels: Iterable[Duel], damage: Fingerprint) -> None:
+        self._duels = {(duel.subject, duel.options): duel for duel in duels}
+        self._damage = damage
+        self._margins: dict[tuple[str, str, str, float], Margin] = {}
+
+    def margin(self, subject: str, option: str, rival: str, default: float) -> Margin:
+        """Of `option` over `rival`; `default` is what to expect before any evidence."""
+        if option > rival:
+            other = self.margin(subject, rival, option, -default)
+            return replace(other, mean=-other.mean)
+        if (asked := (subject, option, rival, default)) not in self._margins:
+            duel = self._duels.get((subject, (option, rival)))
+            self._margins[asked] = self._predict(duel, default) if duel else Margin(default, _SPREAD, 0)
+        return self._margins[asked]
+
+    def _predict(self, duel: Duel, default: float) -> Margin:
+        gram, xy = _gram(duel), np.array(duel.xy)
+        weights = np.linalg.solve(gram + _RIDGE, xy - default * gram[0])
+        weights[0] += default
+        residue = max(0.0, duel.yy - 2 * weights @ xy + weights @ gram @ weights)
+        spread = math.sqrt((residue + _SPREAD**2) / (max(0, duel.count) + 1))
+        return Margin(float(weights @ _features(duel, self._damage)), spread, duel.count)
+
+
+def _features(duel: Duel, damage: Fingerprint) -> np.ndarray:
+    """A constant, the doubt that the fault is there at all, and the level of every fault."""
+    tasks = duel.options if duel.subject == ORDER else (duel.subject,)
+    doubt = 1 - min(map(damage.probability, tasks))
+    return np.array([1, doubt, *(value / 3 for value in damage.values)]).round(2)
+
+
+def _gram(duel: Duel) -> np.ndarray:
+    gram = np.zeros((FEATURES, FEATURES))
+    gram[_UPPER] = duel.xx
+    return gram + np.triu(gram, 1).T

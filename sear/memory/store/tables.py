@@ -1,0 +1,124 @@
+"""The keys of a store, and its records by kind, within one transaction.
+
+format, count, clock                 the format, the episodes held, and the numbers given out
+episode/NUMBER/SEVERITIES            an episode; name/NAME holds this key
+workflow/, duel/, pitfall/, overruling/, each followed by the record's own key
+case/NUMBER                          PATTERN/ROLE/NAME of an episode whose crops are kept
+evolution/NUMBER                     what one `evolve` took out and put in
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+from sear.memory.store.records import RECORD, Episode, Lesson
+
+Kind = TypeVar("Kind", bound=Lesson)
+
+
+class Tables:
+    """`dropped` gathers the episodes whose crops are to be deleted once the transaction has committed."""
+
+    def __init__(self, txn: Any) -> None:
+        self._txn = txn
+        self.dropped: list[str] = []
+
+    def read(self, key: str) -> bytes | None:
+        return self._txn.get(key.encode())
+
+    def write(self, key: str, value: bytes) -> None:
+        self._txn.put(key.encode(), value)
+
+    def erase(self, key: str) -> None:
+        self._txn.delete(key.encode())
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        cursor = self._txn.cursor()
+        for key in cursor.iternext(values=False) if cursor.set_range(prefix.encode()) else ():
+            if not key.startswith(prefix.encode()):
+                return
+            yield key.decode()
+
+    def counter(self, name: str, add: int = 0) -> int:
+        value = int(self.read(name) or 0) + add
+        if add:
+            self.write(name, b"%d" % value)
+        return value
+
+    def counts(self) -> dict[str, int]:
+        kinds = ("workflow", "duel", "pitfall", "overruling", "case", "evolution")
+        return {"episode": self.counter("count")} | {kind: len(list(self.keys(f"{kind}/"))) for kind in kinds}
+
+    def tick(self) -> str:
+        return f"{self.counter('clock', 1):012}"
+
+    def stored(self, lesson: Kind) -> Kind | None:
+        """The store's own version of a lesson."""
+        return self._load(f"{lesson.kind}/{lesson.key}", type(lesson))
+
+    def put(self, lesson: Lesson) -> None:
+        self.write(f"{lesson.kind}/{lesson.key}", RECORD.dump_json(lesson))
+
+    def delete(self, lesson: Lesson) -> None:
+        self.erase(f"{lesson.kind}/{lesson.key}")
+
+    def all(
+        self, kind: type[Kind], where: Callable[[str, str], bool] = lambda group, name: True
+    ) -> list[Kind]:
+        """Only those are decoded whose key, of two parts, suits `where`."""
+        keys = [key for key in self.keys(f"{kind.kind}/") if where(*key.split("/")[1:])]
+        return [lesson for key in keys if (lesson := self._load(key, kind))]
+
+    def named(self, kind: type[Kind], name: str) -> Kind | None:
+        return next(iter(self.all(kind, lambda _, its: its == name)), None)
+
+    def episode(self, name: str) -> Episode | None:
+        key = self.read(f"name/{name}") if len(name) == 12 and name.isascii() else None
+        return self._load(key.decode(), Episode) if key else None
+
+    def episodes(self, where: Callable[[str], bool] = lambda severities: True) -> Iterator[Episode]:
+        """The latest first."""
+        cursor = self._txn.cursor()
+        cursor.set_range(b"episode0")  # "0" follows "/", and the key `format` follows that
+        while cursor.prev() and (key := cursor.key().decode()).startswith("episode/"):
+            if where(key.rpartition("/")[2]) and (episode := self._load(key, Episode)):
+                yield episode
+
+    def add_episode(self, episode: Episode) -> None:
+        key = f"episode/{self.tick()}/{episode.damage.key}"
+        self.write(key, RECORD.dump_json(episode))
+        self.write(f"name/{episode.name}", key.encode())
+        self.counter("count", 1)
+
+    def revise_episode(self, episode: Episode) -> None:
+        if key := self.read(f"name/{episode.name}"):
+            self.write(key.decode(), RECORD.dump_json(episode))
+
+    def drop_episodes(self, names: set[str]) -> None:
+        for name in names:
+            if key := self.read(f"name/{name}"):
+                self.erase(key.decode())
+                self.erase(f"name/{name}")
+                self.counter("count", -1)
+        self.drop_cases([key for key, (_, _, name) in self.cases().items() if name in names])
+
+    def keep_latest(self, capacity: int) -> None:
+        if (excess := self.counter("count") - capacity) > 0:
+            oldest = [self._load(key, Episode) for key in islice(self.keys("episode/"), excess)]
+            self.drop_episodes({episode.name for episode in oldest if episode})
+
+    def cases(self) -> dict[str, list[str]]:
+        """The pattern, role and episode of each, by key; the oldest first."""
+        return {key: (self.read(key) or b"").decode().split("/") for key in self.keys("case/")}
+
+    def drop_cases(self, keys: list[str]) -> None:
+        for key in keys:
+            self.dropped.append((self.read(key) or b"").decode().rpartition("/")[2])
+            self.erase(key)
+
+    def _load(self, key: str, kind: type[Any]) -> Any:
+        if (value := self.read(key)) is None:
+            return None
+        if not isinstance(record := RECORD.validate_json(value), kind):
+            raise ValueError(f"{key} holds a {record.kind}")
+        return record

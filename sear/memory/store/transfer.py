@@ -1,0 +1,127 @@
+"""Exports: JSON Lines, after a line that gives the format and the number of records. They hold no pixels."""
+
+import codecs
+import io
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib.metadata import distribution
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from sear.errors import StoreError, UsageError
+from sear.memory.store import prior
+from sear.memory.store.records import FORMAT, RECORD, Duel, Episode, Overruling, Pitfall, Record, Workflow
+from sear.memory.store.tables import Tables
+from sear.memory.store.writeback import teach
+
+_OPENING = b'{"sear_memory"'
+
+
+def exported(records: Sequence[Record]) -> bytes:
+    header = json.dumps({"sear_memory": FORMAT, "records": len(records)}).encode()
+    return b"\n".join([header, *map(RECORD.dump_json, records), b""])
+
+
+def write_export(path: Path, records: Sequence[Record], *, overwrite: bool = False) -> None:
+    """Unless told to, it replaces only an earlier export, and never a full one with an empty one."""
+    from sear.files.atomic import write_atomically  # sear.files loads every image codec
+
+    try:
+        if path.exists() and not path.is_file():
+            raise UsageError(f"{path}: is not a plain file; give the name of one")
+        if path.exists() and not overwrite:
+            with path.open("rb") as file:
+                if file.read(len(_OPENING)) not in (b"", _OPENING):
+                    raise UsageError(f"{path}: exists, and is no export; use another name, or --overwrite")
+                if not records and file.readline() and file.readline():
+                    raise UsageError(
+                        f"{path}: holds records, and the store is empty; --overwrite replaces it"
+                    )
+        write_atomically(path, exported(records))
+    except OSError as error:
+        raise StoreError(f"{path}: cannot be written ({error.strerror})") from error
+
+
+def read_export(path: Path) -> list[Record]:
+    """Every record, or an error that names the first line at fault."""
+    try:
+        with path.open("rb") as raw:
+            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell's `>` writes
+            file = io.TextIOWrapper(raw, "utf-16" if wide else "utf-8-sig")
+            expected = _announced(path, file.readline(4096))
+            records = [_parsed(path, number, line) for number, line in enumerate(file, 2) if line.strip()]
+    except UnicodeError as error:
+        raise StoreError(f"{path}: is no export of SEAR's memory: it is not text ({error})") from error
+    except OSError as error:
+        raise StoreError(f"{path}: cannot be read ({error.strerror})") from error
+    if len(records) != expected:
+        raise StoreError(f"{path}: holds {len(records)} records, and its first line announces {expected}")
+    return records
+
+
+def starter() -> Iterator[Record]:
+    """From the copy of memory_db/starter.jsonl that is installed with SEAR; read only when needed."""
+    yield from read_export(Path(str(distribution("sear").locate_file("sear_memory_db/starter.jsonl"))))
+
+
+def merge(tables: Tables, records: Sequence[Record]) -> dict[str, int]:
+    """Return how many of each kind were taken. Merging the same records again changes nothing.
+
+    New episodes teach the prior and the pitfalls as if they had happened here. Then, of two versions of
+    a lesson, the one with more evidence stays.
+    """
+    taken: Counter[str] = Counter()
+    has_lessons = any(tables.keys("duel/"))
+    for record in records:
+        if isinstance(record, Episode) and not tables.episode(record.name):
+            tables.add_episode(record)
+            taken[record.kind] += 1
+            if has_lessons:
+                teach(tables, record)
+    for overruling in sorted((r for r in records if isinstance(r, Overruling)), key=lambda r: r.number):
+        if not tables.stored(overruling):
+            tables.put(replace(overruling, number=int(tables.tick())))
+            taken[overruling.kind] += 1
+    for record in records:
+        if isinstance(record, Workflow | Duel | Pitfall):
+            own = tables.stored(record)
+            if own is None or _evidence(record) > _evidence(own):
+                tables.put(record)
+                taken[record.kind] += 1
+    return dict(taken)
+
+
+def _evidence(lesson: Workflow | Duel | Pitfall) -> int:
+    if isinstance(lesson, Workflow):
+        return lesson.successes + lesson.failures
+    return lesson.count if isinstance(lesson, Duel) else lesson.wins + lesson.losses
+
+
+def _announced(path: Path, line: str) -> int:
+    try:
+        header = json.loads(line)
+        version, records = int(header["sear_memory"]), header.get("records")
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+        raise StoreError(f"{path}: is no export of SEAR's memory") from error
+    if version != FORMAT:
+        raise StoreError(f"{path}: has format {version}, from another SEAR (this one reads {FORMAT})")
+    return records
+
+
+def _parsed(path: Path, number: int, line: str) -> Record:
+    try:
+        record = RECORD.validate_json(line, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["type"] == "json_invalid" and not line.endswith("\n"):
+            raise StoreError(
+                f"{path}, line {number}: the file ends in mid-record; it was cut short"
+            ) from error
+        place = ".".join(map(str, first["loc"]))
+        raise StoreError(f"{path}, line {number}: {place}{': ' if place else ''}{first['msg']}") from error
+    if isinstance(record, Duel) and not prior.is_sound(record):
+        raise StoreError(f"{path}, line {number}: no observations could have given this duel's sums")
+    return record

@@ -1,0 +1,74 @@
+"""What an episode changes in the store, and the bounds that keep the store small."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sear.memory.store import pitfalls, prior, workflows
+from sear.memory.store.contrasts import contrasts
+from sear.memory.store.records import Duel, Episode, Overruling, Pitfall, Workflow
+from sear.memory.store.tables import Tables
+
+_RIVALS_A_PATTERN = 8
+_CASES_A_ROLE, _CASES = 4, 96
+# The most of each kind, and what decides which stay.
+_BOUNDS: dict[Any, tuple[int, Callable[[Any], Any]]] = {
+    Workflow: (1024, lambda w: (workflows.is_trusted(w), w.origin != "use", w.trust, w.successes)),
+    Duel: (4096, lambda duel: duel.count),
+    Pitfall: (4096, lambda pitfall: pitfall.losses),
+    Overruling: (1024, lambda overruling: overruling.number),
+}
+
+
+def write_back(tables: Tables, episode: Episode, rivals: Sequence[str]) -> None:
+    """Only an episode that the panel accepted earns anything; any can count against a workflow."""
+    winner = workflows.distilled(episode, rivals) if episode.verdict == "accepted" else None
+    if episode.replay and (used := tables.named(Workflow, episode.replay.workflow)):
+        won = winner is not None and winner.name == used.name
+        tables.put(workflows.replayed(used, episode.replay, counted=not won))
+    if winner:
+        tables.put(workflows.credited(tables.stored(winner) or winner, episode))
+        same = tables.all(Workflow, lambda pattern, name: pattern == winner.pattern and name != winner.name)
+        rivals_now = sorted((w for w in same if w.reward == winner.reward), key=_BOUNDS[Workflow][1])
+        for weakest in rivals_now[: 1 - _RIVALS_A_PATTERN]:
+            tables.delete(weakest)
+    for pitfall in tables.all(Pitfall, lambda _, name: name in episode.pruned) if episode.pruned else ():
+        tables.put(replace(pitfall, untested=pitfall.untested + 1))
+    teach(tables, episode)
+
+
+def teach(tables: Tables, episode: Episode) -> None:
+    """Add the episode's contrasts to the prior and the pitfalls."""
+    found = contrasts(episode)
+    for contrast in found:
+        duel = prior.duel_for(episode, contrast)
+        tables.put(prior.taught(tables.stored(duel) or duel, episode.damage, contrast.margin))
+    for blank, behind in pitfalls.outcomes(episode, found):
+        tables.put(pitfalls.tested(tables.stored(blank) or blank, episode, behind))
+
+
+def add_case(tables: Tables, episode: Episode) -> None:
+    """Each pattern keeps its latest few of each role, so that failures do not crowd out successes."""
+    group = [episode.damage.pattern, role_of(episode)]
+    tables.write(f"case/{tables.tick()}", "/".join([*group, episode.name]).encode())
+    tables.drop_cases([key for key, case in tables.cases().items() if case[:2] == group][:-_CASES_A_ROLE])
+    tables.drop_cases(list(tables.cases())[:-_CASES])
+
+
+def lacks_successes(tables: Tables, pattern: str) -> bool:
+    return sum(case[:2] == [pattern, "success"] for case in tables.cases().values()) < _CASES_A_ROLE
+
+
+def role_of(episode: Episode) -> str:
+    if not episode.covered:
+        return "uncovered"
+    return "failure" if episode.replay and not episode.replay.held else "success"
+
+
+def trim(tables: Tables, capacity: int) -> None:
+    tables.keep_latest(capacity)
+    for kind, (most, worth) in _BOUNDS.items():
+        if sum(1 for _ in tables.keys(f"{kind.kind}/")) > most:
+            # A tenth goes at once, which leaves newcomers the time to earn their place.
+            for lesson in sorted(tables.all(kind), key=worth)[: -most * 9 // 10]:
+                tables.delete(lesson)

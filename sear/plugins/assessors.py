@@ -1,0 +1,46 @@
+"""The interfaces of the plugins that look at a photo without changing it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from sear.errors import PhotoError
+from sear.imaging.proxy import Proxy
+from sear.plugins.diagnosis import Finding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scorer:
+    """One voice in the reward.
+
+    score: rates a candidate, given the input and the candidate at one size. A no-reference metric
+        ignores the first. Only the difference from the input's own score counts.
+    unit: the difference in score that is worth one decibel of fidelity.
+    share: optionally, the part of the change from one picture to the next that was right. A step
+        that gets well under 1 is blended back.
+    prepare: optionally, loads what it needs when a run asks for it, or raises a UsageError that says
+        how to get that.
+    """
+
+    name: str
+    score: Callable[[Proxy, Proxy], float]
+    higher_is_better: bool = True
+    unit: float = 1.0
+    share: Callable[[Proxy, Proxy], float] | None = None
+    prepare: Callable[[], object] | None = None
+    version: str = "1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnoser:
+    """diagnose: findings by degradation, from the proxy and the factor of the coming enlargement."""
+
+    name: str
+    diagnose: Callable[[Proxy, int], Mapping[str, Finding]]
+
+
+def findings_of(diagnoser: Diagnoser, proxy: Proxy, scale: int) -> dict[str, Finding]:
+    """A diagnoser's failure fails the photo."""
+    try:
+        return dict(diagnoser.diagnose(proxy, scale))
+    except Exception as error:
+        raise PhotoError(f"the diagnoser {diagnoser.name} raised {type(error).__name__}: {error}") from error

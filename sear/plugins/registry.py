@@ -1,0 +1,78 @@
+"""Finding tools, scorers and diagnosers through entry points."""
+
+import difflib
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.metadata import EntryPoint, entry_points
+from typing import Generic, TypeVar
+
+from sear.errors import SearError, UsageError
+from sear.plugins.assessors import Diagnoser, Scorer
+from sear.plugins.tool import Tool
+
+Plugin = TypeVar("Plugin", Tool, Scorer, Diagnoser)
+log = logging.getLogger("sear")
+
+
+class Registry(Generic[Plugin]):
+    """The plugins of one kind, by name.
+
+    offered: the names that each entry point gave.
+    faults: what went wrong with an entry point.
+    """
+
+    def __init__(self, kind: type[Plugin], extra: Iterable[Plugin] = ()) -> None:
+        """Load the entry points of the group `sear.KINDs`.
+
+        Each names a plugin, a list of them, or a function that returns or yields them. What a function
+        yields before it raises is kept.
+        """
+        self._noun = kind.__name__.lower()
+        self._found: dict[str, Plugin] = {plugin.name: plugin for plugin in extra}
+        self.offered: dict[EntryPoint, list[str]] = {}
+        self.faults: list[tuple[EntryPoint, str]] = []
+        # SEAR's own come first, so that a stranger's plugin cannot take a name from them.
+        points = entry_points(group=f"sear.{self._noun}s")
+        for point in sorted(points, key=lambda p: (getattr(p.dist, "name", "") != "sear", p.name)):
+            self.offered[point] = []
+            try:
+                loaded = point.load()
+                loaded = loaded() if callable(loaded) else loaded
+                for plugin in loaded if isinstance(loaded, Iterable) else [loaded]:
+                    if not isinstance(plugin, kind):
+                        raise TypeError(f"{point.value} is not a sear.{kind.__name__} or a list of them")
+                    self._admit(point, plugin)
+            except SearError as error:
+                self._blame(point, f"did not load in full: {error}")
+            except (Exception, SystemExit) as error:
+                self._blame(point, f"did not load: {type(error).__name__}: {error}")
+
+    def __iter__(self) -> Iterator[Plugin]:
+        return iter(self._found.values())
+
+    def __getitem__(self, name: str) -> Plugin:
+        if name not in self._found:
+            near = difflib.get_close_matches(name, self._found, 1)
+            hint = f"did you mean {near[0]!r}?" if near else f"installed: {', '.join(self._found) or 'none'}"
+            raise UsageError(f"no {self._noun} is named {name!r}; {hint}")
+        return self._found[name]
+
+    def _admit(self, point: EntryPoint, plugin: Plugin) -> None:
+        if self._found.setdefault(plugin.name, plugin) is plugin:
+            self.offered[point].append(plugin.name)
+        else:
+            self._blame(point, f"offers a second {self._noun} named {plugin.name!r}, which is left out")
+
+    def _blame(self, point: EntryPoint, fault: str) -> None:
+        self.faults.append((point, fault))
+        log.warning("The %s plugin %r %s", self._noun, point.name, fault)
+
+
+def ready_scorers(weights: Mapping[str, float], extra: Iterable[Scorer] = ()) -> list[tuple[Scorer, float]]:
+    """Those with a weight, each loaded."""
+    known = Registry(Scorer, extra)
+    chosen = [(known[name], weight) for name, weight in weights.items() if weight]
+    for scorer, _ in chosen:
+        if scorer.prepare:
+            scorer.prepare()
+    return chosen
