@@ -23,7 +23,7 @@ from benchmarks.harness import restorer, table
 from sear.bench.cases import Case, photos_in, synthetic
 from sear.bench.metrics import luma, psnr
 from sear.llm import check
-from sear.settings.parsers import LLM_JOBS
+from sear.settings.values import LLM_JOBS
 
 _REPOSITORY = "HuggingFaceTB/SmolVLM-256M-Instruct"
 _MIXES = ("rain+haze", "dark+noise", "defocus+jpeg", "haze+noise", "motion+dark", "dark+defocus+jpeg")

@@ -11,7 +11,7 @@ import torch
 
 from benchmarks.ablations import oracle
 from benchmarks.harness import Setup, restorer, table
-from sear import DEGRADATIONS, Scorer, Tool, restore
+from sear import DEGRADATIONS, Scorer, Tool, imaging, restore
 from sear.bench import cases, damage, metrics
 from sear.execution.evaluator import Evaluator
 from sear.imaging.pixels import to_tensor
@@ -58,7 +58,7 @@ def _at_two_sizes(path: Path) -> list[bool]:
 def diagnosis(setup: Setup) -> str:
     chosen = cases.synthetic(setup.clean, per_mix=setup.per_mix)
     odds = np.array(setup.map(_probabilities, chosen))
-    truth = np.array([[name in damage.faults(case.mix) for name in DEGRADATIONS] for case in chosen])
+    truth = np.array([[name in damage.degradations_in(case.mix) for name in DEGRADATIONS] for case in chosen])
     named = odds >= 0.5
     hits = (named & truth).sum(0)
     scores = np.stack(
@@ -148,11 +148,11 @@ def _denoised(job: tuple[Path, Path]) -> list[float]:
     top, left = (max(0, side // 2 - _MIDDLE // 2) for side in clean.shape[:2])
     clean = clean[top : top + _MIDDLE, left : left + _MIDDLE]
     unclipped = clean / 255 + np.random.default_rng(0).normal(0, _SIGMA, clean.shape)
-    noisy = damage.to_bytes(unclipped)
+    noisy = imaging.to_bytes(unclipped)
     # CBM3D is slow and never changes, so its figures are kept.
     kept = job[1] / f"cbm3d-{zlib.crc32(noisy.tobytes())}.json"
     if not kept.exists():
-        results = (damage.to_bytes(bm3d.bm3d_rgb(image, _SIGMA)) for image in (noisy / 255, unclipped))
+        results = (imaging.to_bytes(bm3d.bm3d_rgb(image, _SIGMA)) for image in (noisy / 255, unclipped))
         kept.write_text(json.dumps([metrics.psnr(result, clean) for result in results]))
     return [metrics.psnr(restore(noisy, steps="denoise").image, clean), *json.loads(kept.read_text())]
 

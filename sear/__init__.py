@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sear.errors import PhotoError, SearError, StoreError, UsageError
-from sear.plugins.diagnosis import DEGRADATIONS, Diagnosis, Finding
+from sear.plugins.degradation import DEGRADATIONS, Degradation
+from sear.plugins.diagnosis import Diagnosis, Finding
 from sear.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ _ON_FIRST_USE = {
 __all__ = [
     "DEGRADATIONS",
     "Call",
+    "Degradation",
     "Diagnoser",
     "Diagnosis",
     "Finding",

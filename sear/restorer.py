@@ -1,8 +1,7 @@
 """The flow from a photo to its restoration."""
 
-import os
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,87 +10,104 @@ import torch
 from sear.errors import PhotoError, UsageError
 from sear.execution.devices import choose_device
 from sear.execution.evaluator import Evaluator
-from sear.files import read_photo
+from sear.files.inputs import Input, Source, open_input
 from sear.imaging.pixels import to_array, to_tensor
-from sear.imaging.proxy import Proxy
 from sear.llm import decisions_for
 from sear.memory import Memory, open_memory
 from sear.memory.experience import Experience
-from sear.memory.mechanisms import Mechanisms
 from sear.planning.agenda import Agenda
-from sear.planning.budget import affordable
+from sear.planning.outcome import Outcome, settle
 from sear.planning.selector import Selector
-from sear.plugins.assessors import Diagnoser, Scorer, findings_of
-from sear.plugins.diagnosis import DEGRADATIONS, Diagnosis, Finding
+from sear.planning.triage import agenda_for, diagnosed
+from sear.plugins.assessors import Diagnoser, Scorer
+from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.registry import Registry, ready_scorers
 from sear.plugins.tool import Step, Tool, Trajectory, scale_of, spelled
 from sear.result import Result, Route
 from sear.reward import artefacts
-from sear.settings import Settings
-
-Source = str | os.PathLike[str] | np.ndarray
+from sear.settings import Settings, store_for
+from sear.settings.layers import overridden
 
 
 class Restorer:
-    """Holds the plugins and the memory for any number of photos.
+    """Holds the plugins and the memory for any number of photos. Close it, or use it in a `with` block.
 
-    `tools` and `scorers` add to those that are installed. Close it, or use it in a `with` block.
+    `tools` and `scorers` add to those that are installed. `diagnoser` and `store` take the place of those
+    that the settings name, and such a store is left open.
     """
 
     def __init__(
-        self, settings: Settings | None = None, *, tools: Iterable[Tool] = (), scorers: Iterable[Scorer] = ()
+        self,
+        settings: Settings | None = None,
+        *,
+        tools: Iterable[Tool] = (),
+        scorers: Iterable[Scorer] = (),
+        diagnoser: Diagnoser | None = None,
+        store: Memory | None = None,
     ) -> None:
         self.settings = settings = settings or Settings()
         self._device = choose_device(settings.device)
-        self._tools = Registry(Tool, tools)
-        self._diagnoser = Registry(Diagnoser)[settings.diagnoser]
-        self._excluded = {
-            task
-            for task in DEGRADATIONS
-            if task in settings.skip or task not in (settings.only or DEGRADATIONS)
-        }
-        try:
-            self._steps = tuple(Step.parse(text, self._tools.__getitem__) for text in settings.steps)
-        except ValueError as error:
-            raise UsageError(str(error)) from error
-        self._scorers = ready_scorers(settings.scorers, scorers)
+        self._tools, self._scorers = Registry(Tool, tools), Registry(Scorer, scorers)
+        self._diagnoser = diagnoser or Registry(Diagnoser)[settings.diagnoser]
+        # Wrong steps and scorers are reported now, not with the first photo.
+        self._parsed(settings.steps)
+        ready_scorers(settings.reward, self._scorers)
         self._decisions_for = decisions_for(settings)
-        self._memory = self._open_memory()
-        self._experience = None
-        if self._memory is not None:
-            using = Mechanisms(pitfalls=settings.memory_pitfalls)
-            self._experience = Experience(self._memory, self._tools, self._scorers, self._diagnoser, using)
+        self._own_store = open_memory(settings) if store is None else None
+        self._store = self._own_store if store is None else store
 
     @torch.no_grad()
-    def restore(self, source: Source) -> Result:
-        """Restore a file, or an array: H x W or H x W x 3 (RGB), of uint8, uint16 or floats in 0..1."""
-        image = self._read(source)
-        evaluator = self._evaluator(image)
+    def restore(self, source: Source, **settings: Any) -> Result:
+        """Restore a file or a picture. The keywords are settings for this call alone."""
+        chosen = overridden(self.settings, settings)
+        given, steps = open_input(source, chosen), self._parsed(chosen.steps)
+        scale = scale_of(steps) if steps else _scale(given, chosen)
+        evaluator = self._evaluator(given, scale, chosen)
         decisions = self._decisions_for(evaluator)
-        diagnosis = decisions.diagnosis(self._diagnose(evaluator.source, self._scale(image)))
-        agenda = self._agenda(image, evaluator, diagnosis)
-        selector = self._selector(evaluator, diagnosis, agenda)
+        diagnosis = decisions.diagnosis(diagnosed(self._diagnoser, evaluator.source, scale, chosen.assume))
+        agenda = Agenda(()) if steps else agenda_for(evaluator, diagnosis, self._tools, scale, chosen)
+        selector = self._selector(Selector(evaluator, diagnosis, agenda, chosen))
         route: Route
         if not agenda.stages:
-            route, ranking = "none", [self._steps]
+            route, ranking = "none", [steps]
         elif ranking := selector.replay():
             route = "memory"
         else:
             route, ranking = "search", selector.search(decisions)
-        winner, pixels = evaluator.run_first_that_holds(ranking)
-        episode = selector.learn(ranking, winner)
-        restored = to_array(pixels, image) if winner else image.copy()
-        return decisions.signed(self._result(restored, selector, route, ranking, winner, episode))
+        outcome = settle(selector, ranking)
+        winner, image = _carried_out(given, evaluator, outcome.ranking, dry_run=chosen.dry_run)
+        episode = selector.learn(ranking, ranking[0] if winner == outcome.ranking[0] else winner)
+        result = self._result(image, selector, route, ranking, outcome, winner)
+        return decisions.signed(replace(result, episode=episode, source=given))
 
     @torch.no_grad()
-    def diagnose(self, source: Source) -> Diagnosis:
-        image = self._read(source)
-        evaluator = Evaluator(to_tensor(image), (), self._device)
-        return self._decisions_for(evaluator).diagnosis(self._diagnose(evaluator.source, self._scale(image)))
+    def carry_out(self, source: Source, ranking: Sequence[Sequence[str]]) -> Result:
+        """Finish what a dry run decided, with no search: run the first of its `Result.ranking` that holds."""
+        given, parsed = open_input(source, self.settings), [self._parsed(steps) for steps in ranking] or [()]
+        evaluator = self._evaluator(given, scale_of(parsed[0]), self.settings)
+        winner, image = _carried_out(given, evaluator, parsed, dry_run=False)
+        return Result(
+            image=image,
+            diagnosis=Diagnosis({}),
+            route="none",
+            trajectory=spelled(winner),
+            tool_calls=evaluator.tool_calls,
+            notes=tuple(evaluator.notes),
+            source=given,
+        )
+
+    @torch.no_grad()
+    def diagnose(self, source: Source, **settings: Any) -> Diagnosis:
+        chosen = overridden(self.settings, settings)
+        given, steps = open_input(source, chosen), self._parsed(chosen.steps)
+        evaluator = Evaluator(to_tensor(given.pixels), (), self._device)
+        scale = scale_of(steps) if steps else _scale(given, chosen)
+        own = diagnosed(self._diagnoser, evaluator.source, scale, chosen.assume)
+        return self._decisions_for(evaluator).diagnosis(own)
 
     def close(self) -> None:
-        if self._memory is not None:
-            self._memory.close()
+        if self._own_store is not None:
+            self._own_store.close()
 
     def __enter__(self) -> "Restorer":
         return self
@@ -99,75 +115,77 @@ class Restorer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _open_memory(self) -> Memory | None:
-        return open_memory(self.settings)
+    def _parsed(self, steps: Iterable[str]) -> Trajectory:
+        try:
+            return tuple(Step.parse(text, self._tools.__getitem__) for text in steps)
+        except ValueError as error:
+            raise UsageError(str(error)) from error
 
-    def _read(self, source: Source) -> np.ndarray:
-        if isinstance(source, np.ndarray):
-            return source
-        return read_photo(Path(source), max_megapixels=self.settings.max_megapixels).pixels
-
-    def _scale(self, image: np.ndarray) -> int:
-        if self._steps:
-            return scale_of(self._steps)
-        return self.settings.scale_for(image.shape[1], image.shape[0])
-
-    def _evaluator(self, image: np.ndarray) -> Evaluator:
-        pixels, scale = to_tensor(image), self._scale(image)
-        megapixels = image.shape[0] * image.shape[1] * scale**2 / 1e6
-        if megapixels > self.settings.max_megapixels:
+    def _evaluator(self, given: Input, scale: int, settings: Settings) -> Evaluator:
+        pixels = to_tensor(given.pixels)
+        megapixels = pixels.shape[-2] * pixels.shape[-1] * scale**2 / 1e6
+        if megapixels > settings.max_megapixels:
             raise PhotoError(
                 f"the result would have {megapixels:.3g} megapixels, "
-                f"and max_megapixels is {self.settings.max_megapixels:g}"
+                f"and max_megapixels is {settings.max_megapixels:g}"
             )
-        return Evaluator(pixels, self._scorers, self._device)
+        return Evaluator(pixels, ready_scorers(settings.reward, self._scorers), self._device)
 
-    def _agenda(self, image: np.ndarray, evaluator: Evaluator, diagnosis: Diagnosis) -> Agenda:
-        if self._steps:
-            return Agenda(())
-        scale, megapixels = self._scale(image), image.shape[0] * image.shape[1] / 1e6
-        wanted = [
-            tool for tool in self._tools if tool.task not in self._excluded and tool.scale in (1, scale)
-        ]
-        tools, notes = affordable(wanted, diagnosis, self.settings.effort, megapixels, self._device)
-        for note in notes:
-            evaluator.note(note)
-        return Agenda.of(diagnosis, tools, scale, self._excluded)
-
-    def _diagnose(self, proxy: Proxy, scale: int) -> Diagnosis:
-        findings = findings_of(self._diagnoser, proxy, scale)
-        return Diagnosis({**findings, "low_resolution": Finding(float(scale > 1), scale)})
-
-    def _selector(self, evaluator: Evaluator, diagnosis: Diagnosis, agenda: Agenda) -> Selector:
-        """A photo with nothing to treat has nothing to teach."""
-        selector = Selector(evaluator, diagnosis, agenda, self.settings)
-        return self._experience.selector_for(selector) if self._experience and agenda.stages else selector
+    def _selector(self, plain: Selector) -> Selector:
+        """A photo with nothing to treat has nothing to teach, and nor has an unjudged one."""
+        settings = plain.settings
+        if (
+            self._store is None
+            or not (plain.agenda.stages and store_for(settings))
+            or settings.planner == "fixed"
+        ):
+            return plain
+        return Experience(self._store, self._tools, plain.evaluator.scorers, self._diagnoser).selector_for(
+            plain
+        )
 
     def _result(
         self,
         image: np.ndarray,
         selector: Selector,
         route: Route,
-        ranking: list[Trajectory],
+        finalists: list[Trajectory],
+        outcome: Outcome,
         winner: Trajectory,
-        episode: str | None,
     ) -> Result:
         evaluator, judged = selector.evaluator, route != "none"
+        contestants = dict.fromkeys([*outcome.ranking, *finalists] if judged else ())
         return Result(
             image=image,
             diagnosis=selector.diagnosis,
             route=route,
             trajectory=spelled(winner),
+            suggested=spelled(outcome.suggested),
+            ranking=tuple(map(spelled, outcome.ranking)),
             tool_calls=evaluator.tool_calls,
             gain=evaluator.gain(winner) if judged else None,
-            finalists=tuple((spelled(entry), evaluator.gain(entry)) for entry in ranking) if judged else (),
+            finalists=tuple((spelled(entry), evaluator.gain(entry)) for entry in contestants),
             tried=tuple((spelled(entry), gain) for entry, gain in evaluator.scored()),
             diagnoser=self._diagnoser.name,
-            scorers=tuple(scorer.name for scorer, _ in self._scorers) if judged else (),
+            scorers=tuple(scorer.name for scorer, _ in evaluator.scorers) if judged else (),
             judge=artefacts.NAME if judged else None,
             notes=tuple(evaluator.notes),
-            episode=episode,
         )
+
+
+def _scale(given: Input, settings: Settings) -> int:
+    pixels = np.atleast_2d(given.pixels)
+    return settings.scale_for(pixels.shape[1], pixels.shape[0])
+
+
+def _carried_out(
+    given: Input, evaluator: Evaluator, ranking: list[Trajectory], *, dry_run: bool
+) -> tuple[Trajectory, np.ndarray]:
+    """The trajectory that holds, and its picture. A dry run's picture is the input."""
+    if dry_run:
+        return ranking[0], given.finished(given.pixels)
+    winner, pixels = evaluator.run_first_that_holds(ranking)
+    return winner, given.finished(to_array(pixels, given.pixels) if winner else given.pixels.copy())
 
 
 def restore(source: Source, **settings: Any) -> Result:

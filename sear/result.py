@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from sear.files.inputs import Input
 from sear.plugins.diagnosis import Diagnosis
 
 Route = Literal["memory", "search", "none"]
@@ -16,6 +17,8 @@ class Result:
 
     image: upright pixels, in the layout and type of the array that went in.
     trajectory: the steps that made it; empty when the photo was left alone.
+    suggested: steps that the user may want instead, for a change that may be a matter of taste.
+    ranking: the trajectories that may be carried out, the best first. The first that holds is.
     gain: the reward that the trajectory earned, in roughly decibels; None when nothing was judged.
     finalists: the tournament's contestants, each with its reward.
     tried: every trajectory that was scored, in order, with its reward. Their prefixes are the search tree.
@@ -41,6 +44,9 @@ class Result:
     agenda_by: str | None = None
     llm_calls: int = 0
     llm_tokens: int = 0
+    suggested: tuple[str, ...] = ()
+    ranking: tuple[tuple[str, ...], ...] = ()
+    source: Input | None = field(default=None, repr=False)
 
     @property
     def status(self) -> Literal["restored", "unchanged"]:
@@ -53,6 +59,8 @@ class Result:
             "route": self.route,
             **self.diagnosis.to_json(),
             "trajectory": list(self.trajectory),
+            "suggested": list(self.suggested),
+            "ranking": [list(steps) for steps in self.ranking],
             "tool_calls": self.tool_calls,
             "gain": None if self.gain is None else round(self.gain, 3),
             "finalists": [

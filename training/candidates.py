@@ -11,8 +11,7 @@ from torch import Tensor
 from sear.execution import runner
 from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import Proxy, resize
-from sear.planning.agenda import ORDER
-from sear.plugins.registry import Registry
+from sear.plugins.registry import Registry, in_order
 from sear.plugins.tool import Step, Tool
 from sear_tools.filters import box
 from training import faults
@@ -23,7 +22,7 @@ HELD_OUT = ("rejpeg", "streaks", "dark-channel", "gamma")
 CANDIDATES = 8
 SIDE = 80
 _RUN_SIDE = 112
-_LOCAL = [task for task in ORDER if task not in ("dark", "haze")]
+_LOCAL = [task for task in in_order() if task not in ("dark", "haze")]
 
 
 def known_tools() -> list[Tool]:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator, default_rng
 
-from sear.bench import damage
+from sear import imaging
 from sear.imaging import kernels
 
 
@@ -85,8 +85,8 @@ def jpeg(rng: Generator, low: int = 7, high: int = 70) -> Fault:
 
     def render(image: np.ndarray) -> np.ndarray:
         moved = np.pad(image, ((shift[0], 0), (shift[1], 0), (0, 0)), "edge")
-        image = damage.compress(moved, quality)[shift[0] :, shift[1] :]
-        return damage.compress(image, max(again, quality)) if again else image
+        image = imaging.compress(moved, quality)[shift[0] :, shift[1] :]
+        return imaging.compress(image, max(again, quality)) if again else image
 
     return Fault("jpeg", render, quality)
 
@@ -98,15 +98,15 @@ def dark(rng: Generator, *, deep: bool = False) -> Fault:
         kind = rng.random()
         if kind < 0.27:
             drop = rng.uniform(25, 58) / 255
-            return damage.map_value(image, lambda v: v - drop)
+            return imaging.map_value(image, lambda v: v - drop)
         if kind < 0.54:
             power = 1 / rng.uniform(0.46, 0.73)
-            return damage.map_value(image, lambda v: v**power)
+            return imaging.map_value(image, lambda v: v**power)
         if kind < 0.81:
             return image * (min(rng.uniform(85, 165) / 255 / max(float(image.max()), 1e-3), 0.7))
         # Dusk and back-light: the shadows sink while lamps and sky stay bright.
         floor, power = log_uniform(rng, 0.1, 0.4), rng.uniform(2, 7)
-        return damage.map_value(image, lambda v: v * (floor + (1 - floor) * v**power))
+        return imaging.map_value(image, lambda v: v * (floor + (1 - floor) * v**power))
 
     return _seeded("dark", rng, render)
 
@@ -124,7 +124,7 @@ def haze(rng: Generator) -> Fault:
         objects = cv2.transform(objects, rng.standard_normal((1, 3)))
         depth = (
             weight[0] * down ** rng.uniform(0.6, 1.6)
-            + weight[1] * damage.smooth_field(image.shape, int(rng.integers(2, 7)), rng)
+            + weight[1] * imaging.smooth_field(image.shape, int(rng.integers(2, 7)), rng)
             + weight[2] * (objects - objects.min()) / (np.ptp(objects) + 1e-6)
             + weight[3] * (across if rng.random() < 0.5 else 1 - across)
             + weight[4] * (1 - 1.41 * np.hypot(down - rng.uniform(0.4, 0.7), across - 0.5))
@@ -150,8 +150,8 @@ def distant_haze(rng: Generator) -> Fault:
     def render(image: np.ndarray, rng: Generator) -> np.ndarray:
         down = np.linspace(1, 0, len(image), dtype=np.float32)[:, None]
         depth = np.minimum(down * rng.uniform(1, 2), 1) ** rng.uniform(0.5, 1.3)
-        depth = rng.uniform(0.03, 0.25) + depth * (0.7 + 0.3 * damage.smooth_field(image.shape, 5, rng))
-        field = damage.smooth_field(image.shape, int(rng.integers(4, 12)), rng) + down / 2
+        depth = rng.uniform(0.03, 0.25) + depth * (0.7 + 0.3 * imaging.smooth_field(image.shape, 5, rng))
+        field = imaging.smooth_field(image.shape, int(rng.integers(4, 12)), rng) + down / 2
         near = field < np.quantile(field[::4, ::4], rng.uniform(0, 0.2))
         transmission = np.exp(-depth * np.where(near, rng.uniform(0, 0.4), 1) * rng.uniform(0.9, 2.6))
         air = rng.uniform(0.6, 0.95) * (1 + rng.normal(0, 0.07) * np.array([1, 0.1, -1]))
@@ -257,14 +257,14 @@ def reduced(blur: Blur, factor: float) -> Blur:
 def blurred(task: str, blur: Blur) -> Fault:
     grid = np.arange(len(blur.kernel))
     spread = sum(mass @ grid**2 - (mass @ grid) ** 2 for mass in (blur.kernel.sum(0), blur.kernel.sum(1)))
-    return Fault(task, lambda image: damage.convolve(image, blur.kernel), math.sqrt(max(spread, 0)), blur)
+    return Fault(task, lambda image: imaging.convolve(image, blur.kernel), math.sqrt(max(spread, 0)), blur)
 
 
 def in_part(fault: Fault, share: float, rng: Generator) -> Fault:
     """The same fault over about `share` of the frame."""
 
     def render(image: np.ndarray, rng: Generator) -> np.ndarray:
-        field = damage.smooth_field(image.shape, 3, rng)
+        field = imaging.smooth_field(image.shape, 3, rng)
         mask = np.clip((float(np.quantile(field[::8, ::8], share)) - field) * 10 + 0.5, 0, 1)[..., None]
         return image + (fault.render(image) - image) * mask
 
@@ -276,7 +276,7 @@ def lowres(rng: Generator, factor: int = 4) -> Fault:
 
     def render(image: np.ndarray) -> np.ndarray:
         if method is None:
-            return damage.shrink(image, factor)
+            return imaging.shrink(image, factor)
         return cv2.resize(image, None, fx=1 / factor, fy=1 / factor, interpolation=method)
 
     return Fault("low_resolution", render, factor)
@@ -289,4 +289,4 @@ def render(image: np.ndarray, faults: list[Fault]) -> np.ndarray:
 
 
 def quantise(image: np.ndarray) -> np.ndarray:
-    return damage.from_bytes(damage.to_bytes(image))
+    return imaging.from_bytes(imaging.to_bytes(image))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 
-from sear.bench.damage import from_bytes, to_bytes
+from sear.imaging import from_bytes, to_bytes
 
 _LETTERS = np.array(list(string.ascii_lowercase * 3 + string.ascii_uppercase + string.digits + " " * 18))
 _font = functools.cache(ImageFont.load_default)

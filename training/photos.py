@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageOps
 
-from sear.bench.damage import from_bytes
+from sear.imaging import from_bytes
 
 _SHORT_SIDE = 512
 # Neighbouring files often show one subject, so photos are held out in runs.

@@ -8,7 +8,8 @@ import numpy as np
 
 from benchmarks.memory_memo import Photo, shuffled, stream
 from sear.bench.cases import Case, photos_in
-from sear.bench.damage import MIXES, to_bytes
+from sear.bench.damage import MIXES
+from sear.imaging import to_bytes
 from sear.memory import Memory
 from sear.memory.store.transfer import write_export
 from training import faults

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from sear.bench.damage import map_value, smooth_field
+from sear.imaging import map_value, smooth_field
 from sear.imaging.proxy import luma
 from sear_tools.networks import tone
 from training import faults

@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from sear.bench import damage
+from sear import imaging
 from sear.imaging import kernels
 from sear.models import installed
 from sear.models.checkpoint import read_network
@@ -47,7 +47,7 @@ def _pair(photos: Photos, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     elif worn and rng.random() < 0.5:
         small = faults.camera_noise(rng, 1, 8).render(small)
     if worn and rng.random() < 0.85:
-        small = damage.compress(small, int(rng.integers(35, 96)))
+        small = imaging.compress(small, int(rng.integers(35, 96)))
     return faults.quantise(small), truth
 
 

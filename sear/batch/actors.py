@@ -39,9 +39,6 @@ class RemoteMemory:
 
         return method
 
-    def close(self) -> None:
-        """The store stays open for the other workers."""
-
 
 def _answer(reference: Any) -> Any:
     try:
@@ -57,18 +54,10 @@ def last_line(error: Exception) -> str:
     return str(error).strip().rpartition("\n")[2].strip()[:300]
 
 
-class _Restorer(Restorer):
-    def __init__(self, store_actor: Any, settings: Settings) -> None:
-        self._store_actor = store_actor
-        super().__init__(settings)
-
-    def _open_memory(self) -> Any:
-        return None if self._store_actor is None else RemoteMemory(self._store_actor)
-
-
 class RayWorker:
     def __init__(self, settings: Settings, threads: int, store_actor: Any) -> None:
-        self._worker = Worker(settings, threads, partial(_Restorer, store_actor))
+        store: Any = None if store_actor is None else RemoteMemory(store_actor)
+        self._worker = Worker(settings, threads, partial(Restorer, store=store))
 
     def answer(self, original: Original | None) -> Reply:
         return self._worker.answer(original)

@@ -12,7 +12,7 @@ from sear.batch.photo import Original, Outcome
 from sear.errors import PhotoError
 from sear.files.atomic import stage
 from sear.files.reading import cause, read_file
-from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATIONS
 from sear.settings import Settings
 
 Item = dict[str, Any]

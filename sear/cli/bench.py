@@ -25,23 +25,26 @@ _COLUMNS = {
 }
 
 
+@options.with_flags("device")
 def demo(
+    flags: options.Flags,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where the picture goes.")
     ] = Path("sear-demo"),
-    device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
     """Damage and restore three sample photos. It searches, replays from memory, and draws the results."""
     from sear.bench.demo import PICTURE, demo
 
-    for item in demo(output, Settings(device=load_settings(device=device).device)):
+    for item in demo(output, Settings(device=load_settings(**flags).device)):
         report(item, as_json)
     if not as_json:
         say(f"Before and after: {output / PICTURE}")
 
 
+@options.with_flags("no_memory", "effort", "planner", "steps", "device", "seed", "expect", "prefer")
 def bench(
+    flags: options.Flags,
     folder: Annotated[
         Path, typer.Argument(help="Clean photos to damage, or pairs named NAME.ext and NAME.gt.ext.")
     ],
@@ -52,17 +55,10 @@ def bench(
     memory: Annotated[
         str | None, typer.Option(metavar="DIR", help="Learn in this store. Default: none.")
     ] = None,
-    no_memory: options.NoMemory = False,
-    effort: options.Effort = None,
-    planner: options.Planner = None,
-    steps: options.Steps = None,
-    device: options.Device = None,
-    seed: options.Seed = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure restoration against the truth. It gives PSNR, SSIM, the share harmed, calls and seconds."""
-    flags = {"effort": effort, "planner": planner, "steps": steps, "device": device, "seed": seed}
-    settings = load_settings(memory=memory, no_memory=no_memory or not memory or None, **flags)
+    settings = load_settings(memory=memory, **{"no_memory": not memory or None, "expect": "damaged", **flags})
 
     from sear.bench import cases
     from sear.bench.evaluation import evaluate, summarise

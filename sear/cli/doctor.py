@@ -10,18 +10,13 @@ from sear.cli.console import say, say_json
 from sear.settings import load_settings
 
 
+@options.with_flags("device", "scorers", "memory", "llm_url", "llm_model")
 def doctor(
-    device: options.Device = None,
-    scorers: options.Scorers = None,
-    memory: options.Memory = None,
-    llm_url: options.LlmUrl = None,
-    llm_model: options.LlmModel = None,
+    flags: options.Flags,
     as_json: options.Json = False,
 ) -> None:
     """Say what is usable here, and how to fix what is not. The exit status is 1 if something is broken."""
-    settings = load_settings(
-        device=device, scorers=scorers, memory=memory, llm_url=llm_url, llm_model=llm_model
-    )
+    settings = load_settings(**flags)
     from sear.cli.checks import examine
 
     broken = False

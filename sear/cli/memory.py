@@ -85,28 +85,28 @@ def ask(
     as_json: options.Json = False,
 ) -> None:
     """Ask a question in English. What works for some damage, what a tool changes, or what goes wrong?"""
-    from sear import asking
+    from sear.memory import questions
 
     with _opened(memory)[0] as store:
-        answer = asking.ask(store, " ".join(question))
+        answer = questions.ask(store, " ".join(question))
     cited = f"\nEpisodes: {', '.join(answer.episodes)}" if answer.episodes else ""
     _tell(asdict(answer), answer.text + cited, as_json)
 
 
 @app.command()
 @guarded
+@options.with_flags("scorers", "prefer", "device")
 def evolve(
+    flags: options.Flags,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and change nothing.")] = False,
     rollback: Annotated[bool, typer.Option("--rollback", help="Undo the latest evolution.")] = False,
     memory: Store = None,
-    scorers: options.Scorers = None,
-    device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
     """Widen and repair the workflows, and try new tools. It replays stored crops."""
     if dry_run and rollback:
         raise UsageError("--dry-run and --rollback contradict each other: give one of them")
-    store, settings = _opened(memory, scorers=scorers, device=device)
+    store, settings = _opened(memory, **flags)
     with store:
         if rollback:
             undone = store.roll_back()

@@ -17,7 +17,7 @@ from sear.cli import options
 from sear.cli.console import guarded, say, say_json, say_table, warn
 from sear.errors import SearError, UsageError
 from sear.models.catalogue import Model, ModelError, catalogue, named
-from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATIONS
 
 app = typer.Typer(no_args_is_help=True, help="Install pretrained tools and scorers.")
 Names = Annotated[

@@ -15,59 +15,20 @@ from sear.errors import PhotoError, UsageError
 from sear.settings import load_settings
 
 
+@options.with_flags(*options.FLAGGED)
 def restore(
+    flags: options.Flags,
     inputs: options.Inputs,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")
     ],
-    memory: options.Memory = None,
-    no_memory: options.NoMemory = False,
-    upscale: options.Upscale = None,
-    effort: options.Effort = None,
-    planner: options.Planner = None,
-    steps: options.Steps = None,
-    only: options.Only = None,
-    skip: options.Skip = None,
-    file_format: options.Format = None,
-    scorers: options.Scorers = None,
-    llm_url: options.LlmUrl = None,
-    llm_model: options.LlmModel = None,
-    llm_jobs: options.LlmJobs = None,
-    device: options.Device = None,
-    workers: options.Workers = None,
-    ray: options.Ray = None,
-    seed: options.Seed = None,
-    max_megapixels: options.MaxMegapixels = None,
-    overwrite: options.Overwrite = False,
-    strip_metadata: options.StripMetadata = False,
     as_json: options.Json = False,
 ) -> None:
     """Restore photos. Inputs are never changed, and the same command resumes a stopped run."""
-    settings = load_settings(
-        memory=memory,
-        no_memory=no_memory or None,
-        upscale=upscale,
-        effort=effort,
-        planner=planner,
-        steps=steps,
-        only=only,
-        skip=skip,
-        format=file_format,
-        scorers=scorers,
-        llm_url=llm_url,
-        llm_model=llm_model,
-        llm_jobs=llm_jobs,
-        device=device,
-        workers=workers,
-        ray=ray,
-        seed=seed,
-        max_megapixels=max_megapixels,
-        overwrite=overwrite or None,
-        strip_metadata=strip_metadata or None,
-    )
-    if steps is not None and not settings.steps:
+    settings = load_settings(**flags)
+    if "steps" in flags and not settings.steps:
         raise UsageError("--steps names no tool; leave it out to have SEAR choose")
-    if settings.steps and (upscale or only or skip):
+    if settings.steps and flags.keys() & {"upscale", "only", "skip"}:
         warn("warning: the steps decide everything, so --upscale, --only and --skip have no effect")
     _check_some_exist(inputs)
     from sear.batch import Batch
@@ -91,24 +52,14 @@ def restore(
     raise typer.Exit(int(counts["failed"] > 0))
 
 
+@options.with_flags("upscale", "llm_url", "llm_model", "device", "max_megapixels")
 def diagnose(
+    flags: options.Flags,
     inputs: options.Inputs,
-    upscale: options.Upscale = None,
-    llm_url: options.LlmUrl = None,
-    llm_model: options.LlmModel = None,
-    device: options.Device = None,
-    max_megapixels: options.MaxMegapixels = None,
     as_json: options.Json = False,
 ) -> None:
     """Say what is wrong with photos. Nothing is written."""
-    settings = load_settings(
-        no_memory=True,
-        upscale=upscale,
-        llm_url=llm_url,
-        llm_model=llm_model,
-        device=device,
-        max_megapixels=max_megapixels,
-    )
+    settings = load_settings(no_memory=True, **flags)
     _check_some_exist(inputs)
     from sear.files import find_photos
     from sear.restorer import Restorer

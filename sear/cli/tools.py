@@ -9,7 +9,7 @@ from rich.text import Text
 
 from sear.cli import options
 from sear.cli.console import guarded, say, say_json, say_table
-from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATIONS
 
 app = typer.Typer(no_args_is_help=True, help="See, check and write restoration tools.")
 _FIELDS = ("name", "task", "summary", "strengths", "scale", "cost", "is_global", "licence", "version")

@@ -10,18 +10,17 @@ from torch import Tensor
 
 from sear.errors import PhotoError
 from sear.execution import runner
+from sear.execution.prefixes import PrefixCache
 from sear.imaging.proxy import Proxy, resize
-from sear.planning.problem import PrefixCache
 from sear.plugins.assessors import Scorer
-from sear.plugins.tool import Step, Tool, Trajectory
+from sear.plugins.registry import degradations
+from sear.plugins.tool import Step, Tool, Trajectory, scale_of
 from sear.reward import artefacts
 from sear.reward.hybrid import Reward
+from sear.reward.relief import relief
+from sear.reward.thresholds import PRICE_OF_A_STEP, UNCHANGED, WORTH_BLENDING
 
 _CACHED_PREFIXES = 48
-_UNCHANGED = 0.3 / 255  # RMS
-# A step must earn its keep, in decibels; so doing nothing, or less, wins near-ties.
-_PRICE_OF_A_STEP = 0.08
-_WORTH_BLENDING = 0.9
 
 
 class Evaluator:
@@ -33,7 +32,9 @@ class Evaluator:
         self.source = (photo if isinstance(photo, Proxy) else Proxy.of(photo)).to(device)
         self.tool_calls = 0
         self.notes: list[str] = []
-        self._reward = Reward(scorers, self.source)
+        self.scorers, self._reward = scorers, Reward(scorers, self.source)
+        self._rewards_after: dict[Trajectory, Reward] = {}
+        self._reliefs: dict[Trajectory, float] = {}
         evaluator = weakref.proxy(self)  # A cycle would keep the photo until the next full collection.
         self._trials = PrefixCache[Step, Proxy](
             self.source, lambda steps: evaluator._try(steps), _CACHED_PREFIXES
@@ -42,6 +43,11 @@ class Evaluator:
         self._viable: dict[Trajectory, bool] = {(): True}
         self._gains: dict[Trajectory, float] = {(): 0.0}
         self._flaws: dict[Trajectory, float] = {(): 0.0}
+
+    @property
+    def megapixels(self) -> float:
+        window = self.source.windows[0]
+        return self.source.crops[0, 0].numel() / float((window[2:] - window[:2]).prod()) / 1e6
 
     def proxy(self, trajectory: Trajectory) -> Proxy:
         return self._trials[trajectory]
@@ -58,33 +64,61 @@ class Evaluator:
                 self._viable[trajectory] = False
         return self._viable[trajectory]
 
-    def differ(self, first: Trajectory, second: Trajectory) -> bool:
+    def change(self, first: Trajectory, second: Trajectory) -> float:
+        """The root mean square of the difference, in the crops or the overview, whichever is larger."""
         a, b = self.proxy(first), self.proxy(second)
         changes = (resize(a.crops, *b.crops.shape[-2:]) - b.crops, a.overview - b.overview)
-        return any(change.square().mean() > _UNCHANGED**2 for change in changes)
+        return max(float(change.square().mean().sqrt()) for change in changes)
+
+    def differ(self, first: Trajectory, second: Trajectory) -> bool:
+        return self.change(first, second) > UNCHANGED
 
     def gain(self, trajectory: Trajectory) -> float:
         if trajectory not in self._gains:
-            self._gains[trajectory] = self._reward(self.proxy(trajectory)) - _PRICE_OF_A_STEP * len(
-                trajectory
-            )
+            self._gains[trajectory] = self._worth(trajectory) - PRICE_OF_A_STEP * len(trajectory)
         return self._gains[trajectory]
+
+    def _worth(self, trajectory: Trajectory) -> float:
+        """The scorers never see the cure of a degradation that is new to them: they start from its result."""
+        cures = tuple(step for step in trajectory if not _is_scored(step))
+        if not cures or not self.viable(cures):
+            return self._reward(self.proxy(trajectory))
+        if cures not in self._rewards_after:
+            cured = self.proxy(cures)
+            self._rewards_after[cures] = Reward(self.scorers, replace(cured, plain=cured.crops))
+        rest = self._rewards_after[cures](self.proxy(trajectory)) if cures != trajectory else 0.0
+        places = (i for i, step in enumerate(trajectory) if step in cures)
+        return rest + sum(self._relief(trajectory[: i + 1]) for i in places)
+
+    def _relief(self, trajectory: Trajectory) -> float:
+        if trajectory not in self._reliefs:
+            kind = degradations()[trajectory[-1].tool.task]
+            self._reliefs[trajectory] = relief(kind, self.proxy(trajectory[:-1]), self.proxy(trajectory))
+        return self._reliefs[trajectory]
 
     def scored(self) -> list[tuple[Trajectory, float]]:
         return [(trajectory, gain) for trajectory, gain in self._gains.items() if trajectory]
 
     def flaws(self, trajectory: Trajectory) -> float:
         if trajectory not in self._flaws:
-            self._flaws[trajectory] = artefacts.flaws(self.source, self.proxy(trajectory))
+            expected = {c for step in trajectory for c in degradations()[step.tool.task].changes}
+            candidate = self.proxy(trajectory)
+            if not all(map(_is_scored, trajectory)):  # The judge does see those cures.
+                seen = tuple(step for step in trajectory if step.tool.is_global)
+                plain = self.proxy(seen if self.viable(seen) else ()).enlarged(scale_of(trajectory)).crops
+                candidate = replace(candidate, plain=plain)
+            self._flaws[trajectory] = artefacts.flaws(self.source, candidate, expected)
         return self._flaws[trajectory]
 
     def share(self, trajectory: Trajectory) -> float:
         """How much of the last step's change was right, in twentieths."""
+        if not _is_scored(trajectory[-1]):
+            return 1.0
         return round(20 * self._reward.share(self.proxy(trajectory[:-1]), self.proxy(trajectory))) / 20
 
     def gentler(self, trajectory: Trajectory, i: int) -> Trajectory | None:
         """The same with step `i` turned down, if that step went too far."""
-        if 0 < (share := self.share(trajectory[: i + 1])) <= _WORTH_BLENDING:
+        if 0 < (share := self.share(trajectory[: i + 1])) <= WORTH_BLENDING:
             gentler = (*trajectory[:i], replace(trajectory[i], blend=share), *trajectory[i + 1 :])
             return gentler if self.viable(gentler) else None
         return None
@@ -124,7 +158,7 @@ class Evaluator:
             return self.proxy(prefix).towards(self.proxy((*prefix, replace(step, blend=1.0))), step.blend)
         self.tool_calls += 1
         fitted = self._fitted(prefix, step.tool)
-        done = runner.run_on_proxy(step, fitted, self.proxy(prefix))
+        done = runner.run_on_proxy(step, fitted, self.proxy(prefix), unscored=not _is_scored(step))
         return replace(done, evidence=done.evidence + runner.evidence(step.tool, fitted))
 
     def _fitted(self, prefix: Trajectory, tool: Tool) -> Any:
@@ -132,3 +166,7 @@ class Evaluator:
         if tool.fit and (prefix, tool.name) not in self._fits:
             self._fits[prefix, tool.name] = runner.fit(tool, self.proxy(prefix))
         return self._fits.get((prefix, tool.name))
+
+
+def _is_scored(step: Step) -> bool:
+    return degradations()[step.tool.task].scored

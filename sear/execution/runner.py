@@ -47,14 +47,16 @@ def evidence(tool: Tool, fitted: Any) -> float:
         return float(tool.evidence(fitted)) if tool.evidence else 0.0
 
 
-def run_on_proxy(step: Step, fitted: Any, proxy: Proxy) -> Proxy:
+def run_on_proxy(step: Step, fitted: Any, proxy: Proxy, *, unscored: bool = False) -> Proxy:
+    """An `unscored` step changes `plain` as well, so that the scorers do not see it."""
     call, scale = Call(step.strength, fitted, proxy.windows), step.tool.scale
     crops = _apply(step, proxy.crops, call)
-    if not step.tool.is_global or scale > 1:
+    if not (step.tool.is_global or unscored) or scale > 1:
         return replace(proxy.enlarged(scale), crops=crops)
     whole = replace(call, windows=proxy.windows.new_tensor([[0, 0, 1, 1]]))
     plain = crops if proxy.plain is proxy.crops else _apply(step, proxy.plain, call)
-    return replace(proxy, crops=crops, plain=plain, overview=_apply(step, proxy.overview, whole))
+    overview = _apply(step, proxy.overview, whole) if step.tool.is_global else proxy.overview
+    return replace(proxy, crops=crops, plain=plain, overview=overview)
 
 
 def run_trajectory(steps: Iterable[tuple[Step, Any]], photo: Tensor, device: torch.device) -> Tensor:

@@ -120,6 +120,18 @@ def luma(pixels: Tensor) -> Tensor:
     return 0.299 * pixels[:, :1] + 0.587 * pixels[:, 1:2] + 0.114 * pixels[:, 2:]
 
 
+def sample(field: Tensor, windows: Tensor, like: Tensor) -> Tensor:
+    """The parts of a small whole-frame `field` that lie in `windows`, at the size of `like`."""
+    left, top, right, bottom = (edge[:, None, None] for edge in windows.unbind(1))
+    down, across = ((torch.arange(side, device=like.device) + 0.5) / side for side in like.shape[-2:])
+    grid = torch.stack(
+        torch.broadcast_tensors(left + (right - left) * across, top + (bottom - top) * down[:, None]), -1
+    )
+    return F.grid_sample(
+        field.expand(len(windows), -1, -1, -1), 2 * grid - 1, padding_mode="border", align_corners=False
+    )
+
+
 def _overview(pixels: Tensor) -> Tensor:
     height, width = pixels.shape[-2:]
     factor = min(1.0, OVERVIEW / max(height, width))

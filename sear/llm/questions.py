@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from sear.plugins.diagnosis import DEGRADATIONS, Diagnosis
+from sear.plugins.degradation import DEGRADATIONS
+from sear.plugins.diagnosis import Diagnosis
 
 Answer = TypeVar("Answer")
 

@@ -25,11 +25,12 @@ class Experience:
         mechanisms: Mechanisms | None = None,
     ) -> None:
         self._memory, self._toolbox = memory, Toolbox(tools, scorers)
-        self._diagnoser, self._mechanisms = diagnoser, mechanisms or Mechanisms()
+        self._diagnoser, self._mechanisms = diagnoser, mechanisms
 
     def selector_for(self, selector: Selector) -> MemorySelector:
+        using = self._mechanisms or Mechanisms(pitfalls=selector.settings.memory_pitfalls)
         return MemorySelector(
-            selector, self._memory, self._toolbox, self._inspector(selector.evaluator), self._mechanisms
+            selector, self._memory, self._toolbox, self._inspector(selector.evaluator), using
         )
 
     def _inspector(self, evaluator: Evaluator) -> Inspector:

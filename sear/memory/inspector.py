@@ -9,7 +9,8 @@ import torch
 
 from sear.execution.evaluator import Evaluator
 from sear.imaging.proxy import Proxy
-from sear.plugins.assessors import Diagnoser, findings_of
+from sear.plugins.assessors import Diagnoser
+from sear.plugins.detection import findings_of
 from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.tool import Trajectory
 

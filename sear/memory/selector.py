@@ -58,13 +58,12 @@ class MemorySelector(Selector):
         self._replayer = Replayer(self.evaluator, guidance, mechanisms)
         self._replayed: Candidate | None = None
         self._tree: Node[Move] | None = None
-        self._obeyed = False
         self._thorough = self.settings.effort == "thorough"  # Whoever asks for that wants no short cut.
 
     def replay(self) -> list[Trajectory]:
         least = [self.agenda.least]
         if (chosen := self._users_choice()) is not None:
-            self._obeyed = True
+            self.obeyed = True
             self.evaluator.note(f"follows what you chose for similar photos: {listed(spelled(chosen))}")
             return list(dict.fromkeys([chosen, *filter(self.evaluator.viable, least)]))
         if self._thorough or not (self._candidates and self._using.workflows):
@@ -79,7 +78,7 @@ class MemorySelector(Selector):
 
     def learn(self, ranking: list[Trajectory], winner: Trajectory) -> str | None:
         episode = self._episode(ranking, winner)
-        if self._obeyed:
+        if self.obeyed:
             return self._memory.insert(replace(episode, verdict="user's choice"))
         if self._using.panel:
             episode = self._reviewed(episode, winner)

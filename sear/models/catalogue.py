@@ -8,7 +8,7 @@ from importlib.resources import files
 from importlib.util import find_spec
 
 from sear.errors import SearError, UsageError
-from sear.settings.parsers import PRESETS, did_you_mean
+from sear.settings.values import PRESETS, did_you_mean
 
 SCORER = "scorer"
 _INSTALL = {

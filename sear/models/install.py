@@ -12,7 +12,7 @@ from sear.models.catalogue import SCORER, Model, ModelError, catalogue
 from sear.models.checkpoint import first_line, read_network, read_weights
 from sear.models.cost import estimate_cost
 from sear.models.download import Progress, digest, download
-from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATIONS
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Tool
 

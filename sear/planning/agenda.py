@@ -1,16 +1,14 @@
 """The tasks that a diagnosis calls for, and the orders worth trying."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from sear.errors import UsageError
 from sear.plugins.diagnosis import Diagnosis
+from sear.plugins.registry import in_order
 from sear.plugins.tool import Step, Tool, Trajectory
-
-# Damage is undone in reverse: compression, the camera, the scene. Enlarging last keeps the rest cheap.
-ORDER = ("jpeg", "noise", "defocus_blur", "motion_blur", "dark", "haze", "rain", "low_resolution")
-_WORTH_A_TRY = 0.2
+from sear.reward.thresholds import WORTH_A_TRY
 
 
 @dataclass(frozen=True)
@@ -41,16 +39,14 @@ class Agenda:
     stages: tuple[Stage, ...]
 
     @classmethod
-    def of(
-        cls, diagnosis: Diagnosis, tools: Iterable[Tool], scale: int, excluded: Collection[str] = ()
-    ) -> "Agenda":
+    def of(cls, diagnosis: Diagnosis, tools: Iterable[Tool], scale: int) -> "Agenda":
         ranked = sorted(tools, key=lambda tool: (tool.rank, tool.cost, tool.name))
         stages = []
-        for task in ORDER:
+        for task in in_order():
             usable = [tool for tool in ranked if tool.task == task and tool.scale in (1, scale)]
             if task == "low_resolution" and scale > 1 and not usable:
                 raise UsageError(f"no installed tool enlarges {scale} times")
-            if usable and task not in excluded and diagnosis[task].probability >= _WORTH_A_TRY:
+            if usable and diagnosis[task].probability >= WORTH_A_TRY:
                 steps = _interleaved([Step(tool, strength) for strength in tool.strengths] for tool in usable)
                 stages.append(Stage(task, diagnosis[task].probability, tuple(steps)))
         return cls(tuple(stages))

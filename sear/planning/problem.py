@@ -1,13 +1,11 @@
-"""What a planner needs to know of a problem, and the cache that computes each prefix once."""
+"""What a planner needs to know of a problem."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from typing import Generic, TypeVar
 
 Action = TypeVar("Action", bound=Hashable)
-State = TypeVar("State")
 
 
 @dataclass(frozen=True)
@@ -54,21 +52,3 @@ class Node(Generic[Action]):
         """The complete sequences below this node, the best first."""
         leaves = [node for node in self.walk() if node.visits and not node.children]
         return [node.prefix for node in sorted(leaves, key=lambda node: -node.best)]
-
-
-class PrefixCache(Generic[Action, State]):
-    """States by prefix. Beyond `capacity`, the one unused for longest is dropped, and redone if needed."""
-
-    def __init__(self, root: State, advance: Callable[[tuple[Action, ...]], State], capacity: int) -> None:
-        self._root, self._advance, self._capacity = root, advance, capacity
-        self._states: OrderedDict[tuple[Action, ...], State] = OrderedDict()
-
-    def __getitem__(self, prefix: tuple[Action, ...]) -> State:
-        if not prefix:
-            return self._root
-        if prefix not in self._states:
-            self._states[prefix] = self._advance(prefix)
-        self._states.move_to_end(prefix)
-        while len(self._states) > self._capacity:
-            self._states.popitem(last=False)
-        return self._states[prefix]

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from sear.execution.evaluator import Evaluator
 from sear.planning.agenda import Agenda, Move, steps_in
+from sear.planning.baselines import fixed, greedy
 from sear.planning.decisions import Decisions
-from sear.planning.greedy import greedy
 from sear.planning.mcts import mcts
 from sear.planning.problem import Node, Problem
 from sear.plugins.tool import Trajectory
+from sear.reward.thresholds import HEADROOM
 from sear.reward.tournament import tournament
 from sear.settings import Settings
 
 _ROLLOUTS_A_STAGE = {"fast": 4, "balanced": 10, "thorough": 40}
-_HEADROOM = {"fast": 1.0, "balanced": 2.0, "thorough": 6.0}
 _FINALISTS = 3
 
 
@@ -38,13 +38,20 @@ class Guide:
 
 def plan(evaluator: Evaluator, agenda: Agenda, settings: Settings, guide: Guide | None = None) -> Node[Move]:
     guide = guide or Guide(agenda.moves)
-    problem = Problem(
-        guide.actions, lambda p: evaluator.viable(steps_in(p)), lambda p: evaluator.gain(steps_in(p))
-    )
+    problem = _problem(evaluator, guide.actions)
     if settings.planner == "greedy":
         return greedy(problem)
     rollouts = math.ceil(guide.budget * _ROLLOUTS_A_STAGE[settings.effort] * len(agenda.stages))
-    return mcts(problem, rollouts, seed=settings.seed, headroom=_HEADROOM[settings.effort])
+    return mcts(problem, rollouts, seed=settings.seed, headroom=HEADROOM[settings.effort])
+
+
+def unjudged(evaluator: Evaluator, agenda: Agenda) -> Trajectory:
+    """The first tool for each named degradation."""
+    return steps_in(fixed(_problem(evaluator, agenda.moves)))
+
+
+def _problem(evaluator: Evaluator, actions: Callable[[tuple[Move, ...]], Sequence[Move]]) -> Problem[Move]:
+    return Problem(actions, lambda p: evaluator.viable(steps_in(p)), lambda p: evaluator.gain(steps_in(p)))
 
 
 def finalists(evaluator: Evaluator, agenda: Agenda, tree: Node[Move]) -> list[Trajectory]:

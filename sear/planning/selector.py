@@ -4,19 +4,25 @@ from sear.execution.evaluator import Evaluator
 from sear.planning.agenda import Agenda, Move
 from sear.planning.decisions import Decisions
 from sear.planning.problem import Node
-from sear.planning.search import finalists, judged, plan
+from sear.planning.search import finalists, judged, plan, unjudged
 from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.tool import Trajectory
 from sear.settings import Settings
 
 
 class Selector:
-    """This one knows nothing, so it only searches. `sear.learning` has the one that remembers."""
+    """This one knows nothing, so it only searches. `sear.memory` has the one that remembers.
+
+    obeyed: the ranking is led by what the user chose for similar photos, so it is no matter of doubt.
+    withheld: what that choice keeps SEAR from doing. It is offered as a suggestion.
+    """
 
     def __init__(
         self, evaluator: Evaluator, diagnosis: Diagnosis, agenda: Agenda, settings: Settings
     ) -> None:
         self.evaluator, self.diagnosis, self.agenda, self.settings = evaluator, diagnosis, agenda, settings
+        self.obeyed = False
+        self.withheld: Trajectory = ()
 
     def replay(self) -> list[Trajectory]:
         """The contestants, led by a remembered trajectory that holds on this photo; or nothing."""
@@ -24,6 +30,8 @@ class Selector:
 
     def search(self, decisions: Decisions) -> list[Trajectory]:
         """The finalists of a search, as their tournament ranks them."""
+        if self.settings.planner == "fixed":
+            return list(dict.fromkeys([unjudged(self.evaluator, self.agenda), self.agenda.least]))
         agenda = decisions.agenda(self.agenda, self.diagnosis, self.recalled())
         return judged(self.evaluator, finalists(self.evaluator, agenda, self._plan(agenda)), decisions)
 

@@ -1,11 +1,14 @@
 """The interfaces of the plugins that look at a photo without changing it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from sear.errors import PhotoError
-from sear.imaging.proxy import Proxy
-from sear.plugins.diagnosis import Finding
+if TYPE_CHECKING:
+    from sear.imaging.proxy import Proxy
+    from sear.plugins.diagnosis import Finding
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +22,10 @@ class Scorer:
         that gets well under 1 is blended back.
     prepare: optionally, loads what it needs when a run asks for it, or raises a UsageError that says
         how to get that.
+    installed: optionally, a quick check that it has what it needs. With the default scorers it then
+        joins in without a flag, for the finalists alone.
+    cost: the work of rating one candidate, in megapixels through the built-in denoiser. `--effort`
+        limits the cost of those that join in.
     """
 
     name: str
@@ -28,19 +35,17 @@ class Scorer:
     share: Callable[[Proxy, Proxy], float] | None = None
     prepare: Callable[[], object] | None = None
     version: str = "1"
+    installed: Callable[[], bool] | None = None
+    cost: float = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnoser:
-    """diagnose: findings by degradation, from the proxy and the factor of the coming enlargement."""
+    """diagnose: findings by degradation, from the proxy and the factor of the coming enlargement.
+
+    It answers for the original eight. Any other kind that it leaves out is found by its own detector.
+    """
 
     name: str
     diagnose: Callable[[Proxy, int], Mapping[str, Finding]]
-
-
-def findings_of(diagnoser: Diagnoser, proxy: Proxy, scale: int) -> dict[str, Finding]:
-    """A diagnoser's failure fails the photo."""
-    try:
-        return dict(diagnoser.diagnose(proxy, scale))
-    except Exception as error:
-        raise PhotoError(f"the diagnoser {diagnoser.name} raised {type(error).__name__}: {error}") from error
+    version: str = "1"

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-DEGRADATIONS = ("noise", "jpeg", "motion_blur", "defocus_blur", "rain", "haze", "dark", "low_resolution")
-_NAMES = {"jpeg": "JPEG artefacts", "dark": "darkness"}
+from sear.plugins.registry import degradations
+
 _ADJECTIVES = ("no", "slight", "moderate", "strong", "severe")
 
 
@@ -36,16 +36,20 @@ class Diagnosis:
     findings: Mapping[str, Finding]
 
     def __getitem__(self, degradation: str) -> Finding:
-        if degradation not in DEGRADATIONS:
+        if degradation not in self._names:
             raise KeyError(degradation)
         return self.findings.get(degradation, Finding())
 
     @property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys([*degradations(), *self.findings]))
+
+    @property
     def severities(self) -> dict[str, int]:
-        return {name: self[name].severity for name in DEGRADATIONS}
+        return {name: self[name].severity for name in self._names}
 
     def to_json(self) -> dict[str, Mapping[str, float]]:
-        confidence = {name: round(self[name].confidence, 3) for name in DEGRADATIONS}
+        confidence = {name: round(self[name].confidence, 3) for name in self._names}
         return {"diagnosis": self.severities, "confidence": confidence}
 
     def __str__(self) -> str:
@@ -55,10 +59,13 @@ class Diagnosis:
 def describe(severities: Mapping[str, int]) -> str:
     """In plain words."""
     found = [
-        f"{_ADJECTIVES[severity]} {_NAMES.get(name, name.replace('_', ' '))}"
-        if name != "low_resolution"
-        else "low resolution"
+        f"{_ADJECTIVES[severity]} {label_of(name)}" if name != "low_resolution" else "low resolution"
         for name, severity in severities.items()
         if severity
     ]
     return ", ".join(found) or "no fault found"
+
+
+def label_of(name: str) -> str:
+    """Stored results may name a degradation whose plugin has been removed."""
+    return degradations()[name].label if name in degradations() else name.replace("_", " ")

@@ -1,6 +1,7 @@
-"""Finding tools, scorers and diagnosers through entry points."""
+"""Finding tools, scorers, diagnosers and degradations through entry points."""
 
 import difflib
+import functools
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import EntryPoint, entry_points
@@ -8,9 +9,10 @@ from typing import Generic, TypeVar
 
 from sear.errors import SearError, UsageError
 from sear.plugins.assessors import Diagnoser, Scorer
+from sear.plugins.degradation import DEGRADATIONS, Degradation
 from sear.plugins.tool import Tool
 
-Plugin = TypeVar("Plugin", Tool, Scorer, Diagnoser)
+Plugin = TypeVar("Plugin", Tool, Scorer, Diagnoser, Degradation)
 log = logging.getLogger("sear")
 
 
@@ -29,6 +31,9 @@ class Registry(Generic[Plugin]):
         """
         self._noun = kind.__name__.lower()
         self._found: dict[str, Plugin] = {plugin.name: plugin for plugin in extra}
+        for plugin in self._found.values():
+            if isinstance(plugin, Tool) and plugin.task not in degradations():
+                raise UsageError(f"the tool {plugin.name} is for {plugin.task!r}, which no plugin declares")
         self.offered: dict[EntryPoint, list[str]] = {}
         self.faults: list[tuple[EntryPoint, str]] = []
         # SEAR's own come first, so that a stranger's plugin cannot take a name from them.
@@ -58,7 +63,9 @@ class Registry(Generic[Plugin]):
         return self._found[name]
 
     def _admit(self, point: EntryPoint, plugin: Plugin) -> None:
-        if self._found.setdefault(plugin.name, plugin) is plugin:
+        if isinstance(plugin, Tool) and plugin.task not in degradations():
+            self._blame(point, f"offers {plugin.name!r} for {plugin.task!r}, which no plugin declares")
+        elif self._found.setdefault(plugin.name, plugin) is plugin:
             self.offered[point].append(plugin.name)
         else:
             self._blame(point, f"offers a second {self._noun} named {plugin.name!r}, which is left out")
@@ -68,9 +75,23 @@ class Registry(Generic[Plugin]):
         log.warning("The %s plugin %r %s", self._noun, point.name, fault)
 
 
-def ready_scorers(weights: Mapping[str, float], extra: Iterable[Scorer] = ()) -> list[tuple[Scorer, float]]:
+@functools.cache
+def degradations() -> Mapping[str, Degradation]:
+    """The installed kinds of damage, by name: the original eight, and then the others."""
+    found = {kind.name: kind for kind in Registry(Degradation)}
+    return {name: found[name] for name in (*DEGRADATIONS, *found) if name in found}
+
+
+def in_order() -> list[str]:
+    """Their names, in the order of treatment."""
+    return sorted(degradations(), key=lambda name: (degradations()[name].order, name))
+
+
+def ready_scorers(
+    weights: Mapping[str, float], known: Registry[Scorer] | None = None
+) -> list[tuple[Scorer, float]]:
     """Those with a weight, each loaded."""
-    known = Registry(Scorer, extra)
+    known = known or Registry(Scorer)
     chosen = [(known[name], weight) for name, weight in weights.items() if weight]
     for scorer, _ in chosen:
         if scorer.prepare:

@@ -1,16 +1,20 @@
 """The interface of a tool, and the steps that a trajectory is made of."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from torch import Tensor
-
-from sear.imaging.proxy import Proxy
-from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATION_NAME
 from sear.plugins.spelling import NAME, STEP
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from sear.imaging.proxy import Proxy
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Call:
 class Tool:
     """A way to undo one degradation. Its limits are data, and the runner honours them.
 
+    task: the name of the degradation.
     apply: maps N x 3 x H x W pixels to pixels `scale` times the size, without changing its argument.
     covers: other tasks that it undoes as well; the search never pairs it with a tool for those.
     fit: estimates parameters from the proxy, once a photo.
@@ -64,8 +69,8 @@ class Tool:
     def __post_init__(self) -> None:
         if not re.fullmatch(NAME, self.name):
             raise ValueError(f"the tool name {self.name!r} may hold only letters, digits, '-', '_' and '.'")
-        if self.task not in DEGRADATIONS:
-            raise ValueError(f"{self.name}: the task {self.task!r} is not one of {', '.join(DEGRADATIONS)}")
+        if not re.fullmatch(DEGRADATION_NAME, self.task):
+            raise ValueError(f"{self.name}: the task {self.task!r} is not the name of a degradation")
         if self.scale not in ((2, 4) if self.task == "low_resolution" else (1,)):
             raise ValueError(f"{self.name}: the scale is 2 or 4 for low_resolution, and 1 for any other task")
         if not self.strengths or not all(0 < strength < math.inf for strength in self.strengths):
@@ -90,7 +95,7 @@ class Step:
         return hash((self.tool.name, self.strength, self.blend))
 
     @classmethod
-    def parse(cls, text: str, find: Callable[[str], Tool]) -> "Step":
+    def parse(cls, text: str, find: Callable[[str], Tool]) -> Step:
         """Read NAME[:STRENGTH][@BLEND]."""
         match = re.fullmatch(STEP, text.strip())
         if not match:

@@ -1,5 +1,7 @@
 """The built-in judge: what did a candidate add or destroy that no restoration should?"""
 
+from collections.abc import Collection
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -22,9 +24,10 @@ def measure(source: Proxy, candidate: Proxy) -> dict[str, float]:
     }
 
 
-def flaws(source: Proxy, candidate: Proxy) -> float:
-    """Zero while every artefact is within its tolerance."""
-    return sum(max(0.0, value / TOLERANCES[name] - 1) for name, value in measure(source, candidate).items())
+def flaws(source: Proxy, candidate: Proxy, expected: Collection[str] = ()) -> float:
+    """Zero while every artefact is within its tolerance, or is `expected` of the cure."""
+    found = measure(source, candidate).items()
+    return sum(max(0.0, value / TOLERANCES[name] - 1) for name, value in found if name not in expected)
 
 
 def verdict(first_flaws: float, second_flaws: float) -> int:

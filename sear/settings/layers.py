@@ -6,13 +6,15 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sear.errors import UsageError
-from sear.settings.fields import Settings, home
-from sear.settings.parsers import PARSERS, as_path, did_you_mean, parse
+from sear.settings.fields import FIELDS, Settings, home, parse
+from sear.settings.values import as_path, did_you_mean
 
+_FOR_A_RESTORER = ("memory", "device", "diagnoser", "llm_")
 _OTHER_VARIABLES = ("SEAR_HOME", "SEAR_CONFIG", "SEAR_WEIGHTS", "SEAR_LLM_KEY")
 
 
@@ -27,11 +29,23 @@ def load_settings(**flags: Any) -> Settings:
     return Settings(**values)
 
 
+def overridden(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """For one call of a restorer. What it has already opened cannot change."""
+    if not changes:
+        return settings
+    for key, value in (layer := _layer(changes, str)).items():
+        if key.startswith(_FOR_A_RESTORER) and value != getattr(settings, key):
+            raise UsageError(f"{key} holds for a whole Restorer, and cannot be set for one call")
+    if layer.get("no_memory"):
+        layer.setdefault("memory", None)
+    return replace(settings, **layer)
+
+
 def _layer(raw: Mapping[str, Any], spell: Callable[[str], str], where: str = "") -> dict[str, Any]:
     """Check one source of settings. Errors name the source, and the key as the user spells it there."""
     for key in raw:
-        if key not in PARSERS:
-            hint = did_you_mean(spell(key), map(spell, PARSERS))
+        if key not in FIELDS:
+            hint = did_you_mean(spell(key), map(spell, FIELDS))
             raise UsageError(f"{where}unknown setting {spell(key)}{hint}")
     layer = {key: parse(key, value, where + spell(key)) for key, value in raw.items()}
     if "memory" in layer and layer.get("no_memory"):
@@ -40,7 +54,7 @@ def _layer(raw: Mapping[str, Any], spell: Callable[[str], str], where: str = "")
 
 
 def _from_environment() -> dict[str, Any]:
-    keys = {f"SEAR_{key.upper()}": key for key in PARSERS}
+    keys = {f"SEAR_{key.upper()}": key for key in FIELDS}
     known = [*keys, *_OTHER_VARIABLES]
     for name in sorted(os.environ):
         if name.startswith("SEAR_") and name not in known:
@@ -63,10 +77,10 @@ def _from_file() -> dict[str, Any]:
     if len(raw) < len(table):
         raise UsageError(f"{path}: a setting is given twice, in two spellings, among {', '.join(table)}")
     for key, value in raw.items():
-        if isinstance(value, dict) and key not in PARSERS:
+        if isinstance(value, dict) and key not in FIELDS:
             hint = did_you_mean(key, ["scorers"]) or "; settings go at the top level, under no heading"
             raise UsageError(f"{path}: unknown table [{key}]{hint}")
-    if isinstance(raw.get("scorers"), dict) and (strays := sorted(raw["scorers"].keys() & PARSERS.keys())):
+    if isinstance(raw.get("scorers"), dict) and (strays := sorted(raw["scorers"].keys() & FIELDS.keys())):
         raise UsageError(f"{path}: {strays[0]} is under [scorers]; move it above that heading")
     layer = _layer(raw, str, f"{path}: ")
     if "memory" in layer:

@@ -9,7 +9,7 @@ import pytest
 from sear.batch import Batch
 from sear.errors import StoreError, UsageError
 from sear.files import read_photo
-from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATIONS
 from sear.settings import Settings
 
 FIELDS = {"input", "output", "status", "route", "diagnosis", "trajectory", "tool_calls", "seconds", "notes"}

@@ -4,10 +4,11 @@ import torch
 
 from sear import Proxy, Tool, UsageError
 from sear.execution import devices, machine, runner
+from sear.imaging import sample
 from sear.imaging.pixels import to_array, to_tensor
 from sear.imaging.proxy import resize
 from sear.plugins.tool import Step
-from sear_tools.filters import box, sample
+from sear_tools.filters import box
 
 CPU = torch.device("cpu")
 PIXELS = torch.rand(1, 3, 301, 333, generator=torch.Generator().manual_seed(0))

@@ -19,6 +19,7 @@ from PIL import Image
 from sear import Restorer, Settings, Tool
 from sear.plugins.assessors import Diagnoser, Scorer
 from sear.plugins.diagnosis import Finding
+from sear.plugins.registry import degradations
 
 FINDINGS = {"noise": Finding(0.95, 2), "dark": Finding(0.9, 2), "haze": Finding(0.3, 1)}
 DIAGNOSER = Diagnoser(name="builtin", diagnose=lambda proxy, scale: FINDINGS)
@@ -141,6 +142,7 @@ def image():
 def toy(server, monkeypatch):
     """Makes restorers that consult `server`, unless told `llm_model=None`."""
     point = EntryPoint("toy", "toy_plugin:DIAGNOSER", "sear.diagnosers")
+    degradations()  # They stay, while the other installed plugins are hidden.
     monkeypatch.setitem(sys.modules, "toy_plugin", SimpleNamespace(DIAGNOSER=DIAGNOSER))
     monkeypatch.setattr(
         "sear.plugins.registry.entry_points", lambda group: [point] * (group == "sear.diagnosers")

@@ -19,7 +19,7 @@ from sear.models import installed as models
 from sear.models.catalogue import catalogue
 from sear.plugins.registry import Registry
 from sear.reward.hybrid import Reward
-from sear.settings.parsers import PRESETS
+from sear.settings.values import PRESETS
 from sear_tools.perceptual import SCORERS, hps, views
 
 _TEXT = {"width": 64, "heads": 1, "layers": 1}

@@ -10,7 +10,8 @@ TOOLS = [
 
 
 def agenda(scale=1, excluded=(), **odds):
-    return Agenda.of(Diagnosis({task: Finding(p, 2) for task, p in odds.items()}), TOOLS, scale, excluded)
+    tools = [tool for tool in TOOLS if tool.task not in excluded]
+    return Agenda.of(Diagnosis({task: Finding(p, 2) for task, p in odds.items()}), tools, scale)
 
 
 def test_damage_is_undone_in_reverse_and_absent_faults_are_left_out():

@@ -3,9 +3,10 @@
 import random
 from itertools import product
 
-from sear.planning.greedy import greedy
+from sear.execution.prefixes import PrefixCache
+from sear.planning.baselines import greedy
 from sear.planning.mcts import mcts
-from sear.planning.problem import PrefixCache, Problem
+from sear.planning.problem import Problem
 from sear.planning.search import Guide
 
 

@@ -55,7 +55,7 @@ def test_a_malformed_step_is_refused(text):
         Step.parse(text, Registry(Tool).__getitem__)
 
 
-@pytest.mark.parametrize("wrong", [{"name": "a,b"}, {"task": "fog"}, {"scale": 2}, {"strengths": ()}])
+@pytest.mark.parametrize("wrong", [{"name": "a,b"}, {"task": "thick fog"}, {"scale": 2}, {"strengths": ()}])
 def test_a_tool_with_impossible_limits_is_refused(wrong):
     with pytest.raises(ValueError, match=r"name|task|scale|strength"):
         Tool(**{"name": "a", "task": "noise", "apply": print, **wrong})

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from sear import Proxy, Scorer, Tool, diagnose
-from sear.bench.damage import faults
+from sear.bench.damage import degradations_in
 from sear.execution.evaluator import Evaluator
 from sear.imaging.pixels import to_tensor
 from sear.plugins.registry import Registry
@@ -27,7 +27,9 @@ def steps(text):
     "mix", ["noise", "jpeg", "motion", "defocus", "rain", "haze", "dark", "defocus+jpeg"]
 )
 def test_the_fault_is_named_and_no_other(damaged, mix):
-    assert {name for name, severity in diagnose(damaged(mix)).severities.items() if severity} == faults(mix)
+    assert {
+        name for name, severity in diagnose(damaged(mix)).severities.items() if severity
+    } == degradations_in(mix)
 
 
 def test_size_does_not_change_the_diagnosis(damaged):

@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from sear import Proxy, Tool, restore
-from sear.bench.damage import convolve, from_bytes, to_bytes
 from sear.bench.evaluation import compare
 from sear.execution import runner
+from sear.imaging import convolve, from_bytes, to_bytes
 from sear.imaging.kernels import path_kernel
 from sear.imaging.pixels import to_tensor
 from sear.plugins.registry import Registry

@@ -3,7 +3,7 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear.imaging.proxy import luma, resize
+from sear.imaging import luma, resize
 
 _BLUE = (-0.3, 0.0, 1.0)  # the hue of scattered daylight
 

@@ -9,7 +9,7 @@ import math
 import torch
 
 from sear import Proxy, Scorer
-from sear.imaging.proxy import luma
+from sear.imaging import luma
 from sear_tools.networks import critics, tone
 from sear_tools.networks.store import fast_precision, load
 from sear_tools.patches import judged_patches
@@ -53,3 +53,4 @@ SCORER = Scorer(
     share=lambda source, candidate: min(_tone(source, candidate)[1], _detail(candidate)[1]),
     version="2",
 )
+SCORERS = [SCORER]

@@ -5,10 +5,10 @@ import math
 from torch import Tensor
 
 from sear import Call, Proxy
-from sear.imaging.proxy import resize
+from sear.imaging import resize, sample
 from sear_tools import casts
 from sear_tools.declare import classical, learned
-from sear_tools.filters import guided_filter, sample
+from sear_tools.filters import guided_filter
 from sear_tools.networks import tone
 
 _MIDDLE = 0.5  # the mean value, as in HSV, of a well-exposed photo

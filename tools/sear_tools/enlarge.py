@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Call, Tool
-from sear.imaging.proxy import bicubic
+from sear.imaging import bicubic
 from sear_tools.declare import classical, learned
 from sear_tools.networks import unet
 

@@ -19,15 +19,3 @@ def guided_filter(guide: Tensor, signal: Tensor, radius: int, epsilon: float) ->
     g, s, gg, gs = box(torch.cat([guide, signal, guide * guide, guide * signal], 1), radius).split(1, 1)
     slope = (gs - g * s) / (gg - g * g + epsilon)
     return box(slope, radius) * guide + box(s - slope * g, radius)
-
-
-def sample(field: Tensor, windows: Tensor, like: Tensor) -> Tensor:
-    """The parts of a small whole-frame `field` that lie in `windows`, at the size of `like`."""
-    left, top, right, bottom = (edge[:, None, None] for edge in windows.unbind(1))
-    down, across = ((torch.arange(side, device=like.device) + 0.5) / side for side in like.shape[-2:])
-    grid = torch.stack(
-        torch.broadcast_tensors(left + (right - left) * across, top + (bottom - top) * down[:, None]), -1
-    )
-    return F.grid_sample(
-        field.expand(len(windows), -1, -1, -1), 2 * grid - 1, padding_mode="border", align_corners=False
-    )

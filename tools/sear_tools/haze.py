@@ -6,10 +6,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Call, Proxy
-from sear.imaging.proxy import luma, resize
+from sear.imaging import luma, resize, sample
 from sear_tools import casts
 from sear_tools.declare import classical, learned
-from sear_tools.filters import guided_filter, sample
+from sear_tools.filters import guided_filter
 from sear_tools.networks import tone
 
 _FULL_COLOUR = 0.7  # up to this density, where contrast doubles

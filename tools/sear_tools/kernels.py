@@ -6,8 +6,7 @@ import numpy as np
 import torch
 
 from sear import Proxy
-from sear.imaging import kernels
-from sear.imaging.proxy import luma
+from sear.imaging import disk_kernel, gaussian_kernel, line_kernel, luma, trail_kernel
 from sear_tools.deconvolution import Blur, deconvolve
 from sear_tools.networks import spectrum
 from sear_tools.networks.store import load
@@ -29,9 +28,7 @@ _SURELY_NOT = 2.0
 def estimate_defocus(proxy: Proxy) -> Blur:
     guess, noise = _guess(proxy)
     weights, indices = guess.defocus[0, 1:].softmax(0).topk(_GUESSES // 2)
-    shapes = [(kernels.disk_kernel, r) for r in spectrum.DISKS] + [
-        (kernels.gaussian_kernel, s) for s in spectrum.GAUSSIANS
-    ]
+    shapes = [(disk_kernel, r) for r in spectrum.DISKS] + [(gaussian_kernel, s) for s in spectrum.GAUSSIANS]
     kernels = tuple(shapes[i][0](shapes[i][1]) for i in indices.tolist())
     disks, gaussians = guess.defocus[0].softmax(0)[1:].split([len(spectrum.DISKS), len(spectrum.GAUSSIANS)])
     evidence = float(_SURE_DISK * disks.topk(_GUESSES // 2).values.sum() + _SURE_GAUSSIAN * gaussians.sum())
@@ -96,8 +93,8 @@ def _guess(proxy: Proxy) -> tuple[spectrum.Guess, float]:
 
 def _line(size: int, angle: float) -> np.ndarray:
     if size < len(spectrum.TRAILS):
-        return kernels.trail_kernel(spectrum.TRAILS[size], angle)
-    return kernels.line_kernel(spectrum.LINES[size - len(spectrum.TRAILS)], angle)
+        return trail_kernel(spectrum.TRAILS[size], angle)
+    return line_kernel(spectrum.LINES[size - len(spectrum.TRAILS)], angle)
 
 
 def _spread(plane: torch.Tensor) -> torch.Tensor:

@@ -12,7 +12,7 @@ import torch
 from safetensors.numpy import load_file
 
 from sear import Proxy, Scorer
-from sear.imaging.proxy import luma
+from sear.imaging import luma
 from sear_tools.networks.store import weights_path
 from sear_tools.patches import judged_patches
 

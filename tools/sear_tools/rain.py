@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from sear import Call, Proxy
-from sear.imaging.proxy import luma
+from sear.imaging import luma
 from sear_tools.declare import classical, learned
 from sear_tools.filters import pad
 from sear_tools.networks import unet

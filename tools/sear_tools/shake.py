@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.fft import irfft2, rfft2
 
-from sear.imaging.proxy import luma, resize
+from sear.imaging import luma, resize
 from sear_tools.deconvolution import at_origin, gradient_power, padded_size, periodic
 
 _SIDES = (7, 11, 15, 21, 29, 41)

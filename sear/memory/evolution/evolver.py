@@ -51,7 +51,7 @@ class Change:
 
 def evolve(memory: Memory, settings: Settings, *, dry_run: bool = False) -> list[Change]:
     """With the installed tools, and the reward that the settings name."""
-    toolbox = Toolbox(Registry(Tool), ready_scorers(settings.scorers))
+    toolbox = Toolbox(Registry(Tool), ready_scorers(settings.reward))
     return Evolver(memory, toolbox, choose_device(settings.device)).run(dry_run=dry_run)
 
 

@@ -10,7 +10,7 @@ from sear.memory.questions.evidence import Evidence
 from sear.memory.questions.findings import Answer, nothing
 from sear.memory.questions.question import ANY_SEVERITY, Question, read
 from sear.memory.store.records import SKIP, Overruling
-from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATIONS
 
 LATEST = 2000  # episodes with the damage that is asked about
 _HELP = (

@@ -7,7 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sear.plugins.diagnosis import DEGRADATIONS, Diagnosis, Finding, describe
+from sear.plugins.degradation import DEGRADATIONS
+from sear.plugins.diagnosis import Diagnosis, Finding, describe
 
 Fault = Annotated[str, Field(pattern=f"^({'|'.join(DEGRADATIONS)})$")]
 Share = Annotated[float, Field(ge=0, le=1)]

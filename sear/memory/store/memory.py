@@ -27,7 +27,7 @@ from sear.memory.store.records import (
     digest,
 )
 from sear.memory.store.tables import Tables
-from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATIONS
 
 Answer = TypeVar("Answer")
 log = logging.getLogger("sear")

@@ -7,7 +7,6 @@ from sear.bench.damage import degrade
 from sear.plugins.tool import Tool
 
 _SIDE = 288
-_MIXES = {"motion_blur": "motion", "defocus_blur": "defocus"}
 
 
 def samples(tool: Tool) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -19,5 +18,4 @@ def samples(tool: Tool) -> list[tuple[np.ndarray, np.ndarray]]:
 def _damaged(truth: np.ndarray, tool: Tool, seed: int) -> np.ndarray:
     if tool.scale == 2:
         return truth.reshape(_SIDE // 2, 2, _SIDE // 2, 2, 3).mean((1, 3)).round().astype(np.uint8)
-    mix = "lowres" if tool.scale == 4 else _MIXES.get(tool.task, tool.task)
-    return degrade(truth, mix, np.random.default_rng(seed))
+    return degrade(truth, tool.task, np.random.default_rng(seed))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sear.errors import UsageError
-from sear.plugins.diagnosis import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATIONS
 
 
 class _Start(NamedTuple):

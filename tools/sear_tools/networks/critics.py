@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sear.imaging.proxy import resize
+from sear.imaging import resize
 from sear_tools.networks import tone
 from sear_tools.networks.detail import asinh, compand
 from sear_tools.networks.unet import high_pass

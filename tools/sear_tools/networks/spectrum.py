@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sear.imaging.proxy import luma
+from sear.imaging import luma
 
 ANGLES = 48  # over half a turn
 RADII = 40

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils.weak import WeakTensorKeyDictionary
 
-from sear.imaging.proxy import resize
+from sear.imaging import resize
 from sear_tools.networks.store import load
 
 SIDE = 128

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sear import Call
-from sear.imaging.proxy import bicubic
+from sear.imaging import bicubic
 from sear_tools.networks.store import fast_precision, load
 
 

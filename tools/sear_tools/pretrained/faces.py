@@ -8,9 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Call, Proxy, Tool
-from sear.imaging.proxy import luma, resize
+from sear.imaging import luma, resize, sample
 from sear.settings import SMALL_PHOTO
-from sear_tools.filters import sample
 from sear_tools.pretrained.architectures import Network
 
 _SIDE = 512

@@ -9,8 +9,9 @@ from torch import Tensor
 
 from sear import Call, Proxy, Tool
 from sear.execution.runner import ToolError, run_in_tiles
+from sear.imaging import sample
 from sear.plugins.tool import Step
-from sear_tools.filters import box, sample
+from sear_tools.filters import box
 
 _TONE_TASKS = ("dark", "haze")
 # The runner's tiles would take a transformer over 10 GB, so they are cut again.

@@ -1,0 +1,46 @@
+"""Fix, suggest or leave: what becomes of the trajectories that a search or memory has ranked."""
+
+from dataclasses import dataclass
+
+from sear.planning.agenda import treated_by
+from sear.planning.selector import Selector
+from sear.plugins.registry import degradations
+from sear.plugins.tool import Trajectory, scale_of
+from sear.reward.thresholds import NAMED, WORTH_A_REWRITE, WORTH_SEEING
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """ranking: what may be done, the best first. suggested: what the user may want instead."""
+
+    ranking: list[Trajectory]
+    suggested: Trajectory = ()
+
+
+def settle(selector: Selector, ranking: list[Trajectory]) -> Outcome:
+    """Steps for a doubtful degradation are only suggested. What is left must be worth a rewrite."""
+    if not selector.agenda.stages:
+        return Outcome(ranking)
+    doubtful, least = _doubtful(selector), selector.agenda.least
+    certain = (tuple(step for step in entry if step.tool.task not in doubtful) for entry in ranking)
+    allowed = list(dict.fromkeys(entry if _is_worth_it(selector, entry) else least for entry in certain))
+    wanted = treated_by(ranking[0]) & doubtful and _is_worth_it(selector, ranking[0])
+    return Outcome(allowed, selector.withheld or (ranking[0] if wanted else ()))
+
+
+def _doubtful(selector: Selector) -> set[str]:
+    if selector.settings.expect != "mixed" or selector.obeyed:
+        return set()
+    kinds = (degradations()[stage.task] for stage in selector.agenda.stages)
+    return {k.name for k in kinds if k.sure > NAMED and selector.diagnosis[k.name].probability < k.sure}
+
+
+def _is_worth_it(selector: Selector, trajectory: Trajectory) -> bool:
+    evaluator = selector.evaluator
+    if not any(selector.diagnosis[task].severity for task in treated_by(trajectory)):
+        return False
+    if not evaluator.viable(trajectory):
+        return False
+    if selector.settings.expect != "mixed" or selector.obeyed or scale_of(trajectory) > 1:
+        return True
+    return evaluator.change((), trajectory) >= WORTH_SEEING and evaluator.gain(trajectory) >= WORTH_A_REWRITE

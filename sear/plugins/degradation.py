@@ -1,0 +1,74 @@
+"""The interface of a kind of damage."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+    from numpy.random import Generator
+
+    from sear.imaging.proxy import Proxy
+    from sear.plugins.diagnosis import Finding
+
+DEGRADATIONS = ("noise", "jpeg", "motion_blur", "defocus_blur", "rain", "haze", "dark", "low_resolution")
+DEGRADATION_NAME = r"[a-z][a-z0-9_]{0,39}"
+# What the judge holds against a result, unless it is expected of the cure.
+CHANGES = ("clipping", "halos", "colour shift", "lost texture", "lifted blacks", "banding")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Degradation:
+    """Everything that SEAR knows about one kind of damage. A tool names it as its `task`.
+
+    detect: from the proxy and the factor of the coming enlargement, how likely and how bad it is.
+    simulate: adds it to an H x W x 3 float32 array in 0..1, for `sear bench` and `sear tools check`.
+    label: its name in a sentence, as in "strong JPEG artefacts". Default: the name, with spaces.
+    looks: what it looks like, in a few words, for the MLLM and the review page.
+    aliases: other names that flags and mixes accept.
+    words: regular expressions for what people call it, in lower case, for `sear memory ask`.
+    order: lower ones are treated first. Damage is undone in reverse: compression (10), the camera (20
+        to 40), the scene (50 to 70), and the size last (100).
+    changes: those of `CHANGES` that its cure is expected to make, and that the judge then lets pass.
+    reveals: other degradations that its cure can bring out. They are looked for again after it.
+    sure: for what may be a matter of taste, the probability from which it is fixed in a mixed folder.
+        Below that its cure is only suggested.
+    scored: whether the scorers were trained on it. If not they never see its cure, which is rewarded
+        by `judge` or, without one, by how much less of it `detect` finds.
+    judge: the gain in decibels from one proxy to the next, between which a tool treated it.
+    version: change it with the behaviour of `detect` or `judge`.
+    """
+
+    name: str
+    detect: "Callable[[Proxy, int], Finding]"
+    simulate: "Callable[[ndarray, Generator], ndarray] | None" = None
+    label: str = ""
+    looks: str = ""
+    aliases: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+    order: float = 45
+    changes: tuple[str, ...] = ()
+    reveals: tuple[str, ...] = ()
+    sure: float = 0.5
+    scored: bool = False
+    judge: "Callable[[Proxy, Proxy], float] | None" = None
+    version: str = "1"
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(DEGRADATION_NAME, self.name):
+            raise ValueError(
+                f"the degradation {self.name!r} needs a name such as colour_cast: a-z, 0-9 and _"
+            )
+        if unknown := [change for change in self.changes if change not in CHANGES]:
+            raise ValueError(f"{self.name}: the change {unknown[0]!r} is not one of {', '.join(CHANGES)}")
+        if self.order >= 100 and self.name != "low_resolution":
+            raise ValueError(f"{self.name}: the order must be under 100, since an enlargement comes last")
+        if not 0.5 <= self.sure <= 1:
+            raise ValueError(f"{self.name}: sure is a probability from 0.5 to 1")
+        for pattern in self.words:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"{self.name}: the words {pattern!r} are no regular expression") from error
+        object.__setattr__(self, "label", self.label or self.name.replace("_", " "))

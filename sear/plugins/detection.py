@@ -1,0 +1,36 @@
+"""Asking the diagnoser and the detectors what is wrong with a photo. Their failure fails the photo."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sear.errors import PhotoError
+from sear.imaging.proxy import Proxy
+from sear.plugins.assessors import Diagnoser
+from sear.plugins.degradation import DEGRADATIONS, Degradation
+from sear.plugins.diagnosis import Finding
+from sear.plugins.registry import degradations
+
+
+def findings_of(diagnoser: Diagnoser, proxy: Proxy, scale: int) -> dict[str, Finding]:
+    with blamed_on(f"the diagnoser {diagnoser.name}"):
+        findings = dict(diagnoser.diagnose(proxy, scale))
+    for name, kind in degradations().items():
+        if name == "low_resolution" or (name not in DEGRADATIONS and name not in findings):
+            findings[name] = detected(kind, proxy, scale)
+    return findings
+
+
+def detected(kind: Degradation, proxy: Proxy, scale: int = 1) -> Finding:
+    with blamed_on(f"the detector of {kind.name}"):
+        finding = kind.detect(proxy, scale)
+    if not isinstance(finding, Finding):
+        raise PhotoError(f"the detector of {kind.name} returned {type(finding).__name__}, not a sear.Finding")
+    return finding
+
+
+@contextmanager
+def blamed_on(plugin: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise PhotoError(f"{plugin} raised {type(error).__name__}: {error}") from error
