@@ -25,7 +25,8 @@ class Input:
         return restored
 
 
-def open_input(source: Source, settings: Settings) -> Input:
+def open_input(source: Source, settings: Settings | None = None) -> Input:
+    settings = settings or Settings()
     if isinstance(source, np.ndarray):
         return Input(source)
     photo = (

@@ -10,7 +10,7 @@ import numpy as np
 from sear.errors import PhotoError
 from sear.files import alpha, colour, exif
 from sear.files.atomic import write_atomically
-from sear.files.formats import FORMATS, Format, jpeg, png
+from sear.files.formats import FORMATS, RAW_SUFFIXES, Format, jpeg, png
 from sear.files.photo import Metadata, Photo, Picture
 from sear.files.reading import cause
 
@@ -43,7 +43,12 @@ def write_png(path: Path, pixels: np.ndarray) -> None:
 
 
 def encode_photo(
-    photo: Photo, pixels: np.ndarray, *, format: str | None = None, strip_metadata: bool = False
+    photo: Photo,
+    pixels: np.ndarray,
+    *,
+    format: str | None = None,
+    strip_metadata: bool = False,
+    quality: int | None = None,
 ) -> tuple[bytes, tuple[str, ...]]:
     """The file that `write_photo` writes, and its notes. Untouched pixels give the input's own bytes."""
     if pixels.dtype != photo.pixels.dtype or pixels.ndim < 2 or pixels.shape[2:] != photo.pixels.shape[2:]:
@@ -82,8 +87,18 @@ def encode_photo(
         raise PhotoError(f"{photo.path}: cannot be written as {target.label}: {cause(error)}") from error
 
 
-def check_fits(photo: Photo, format: str, width: int, height: int) -> None:
-    target = FORMATS[format]
+def suffix_for(source: Path, format: str | None) -> str:
+    """The suffix of the output of this file: its own, unless the format changes, as that of RAW does."""
+    own = source.suffix
+    if format is None and own.lower() in RAW_SUFFIXES:
+        format = "tiff"
+    if format is None or (own.lower() in FORMATS[format].suffixes and own.lower() != ".mpo"):
+        return own
+    return FORMATS[format].suffixes[0]
+
+
+def check_fits(photo: Photo, format: str | None, width: int, height: int) -> None:
+    target = FORMATS[format or photo.format]
     if max(width, height) > target.max_side:
         raise PhotoError(
             f"{photo.path}: {target.label} holds at most {target.max_side} pixels a side, not "
