@@ -59,10 +59,10 @@ def search(setup: Setup) -> str:
         settings = Settings(memory=setup.folder / store, device="cpu", steps=steps)
         with (
             Restorer(settings) as restorer,
-            restoring(restorer, torch.get_num_threads()) as restore,
+            restoring(restorer, torch.get_num_threads()) as engine,
             probes.split_of_time() as split,
         ):
-            outcome = restore_photo(Original(path, path.read_bytes()), settings, restore)
+            outcome = restore_photo(Original(path, path.read_bytes()), settings, engine)
         if store != "loading" and not steps:
             splits.setdefault((path.stem, outcome.account["route"]), []).append((outcome.seconds, split))
         return outcome

@@ -1,15 +1,20 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from typer.testing import CliRunner
 
-from sear import DEGRADATIONS
+from sear import DEGRADATIONS, Restorer
 from sear.cli import app
 from sear.cli.console import guarded, report
+from sear.cli.summary import Summary
+from sear.plugins.registry import degradations
 from tests.command import sear
 
 FIELDS = {"input", "output", "status", "route", "diagnosis", "trajectory", "tool_calls", "seconds"}
@@ -42,7 +47,9 @@ def test_a_batch_goes_on_past_bad_files_and_resumes(folder, tmp_path):
     run = sear(*command)
     assert run.exit_code == 1
     assert [item["status"] for item in objects(run)] == ["failed", "unchanged", "restored", "failed"]
-    assert all(item.keys() >= FIELDS and tuple(item["diagnosis"]) == DEGRADATIONS for item in objects(run))
+    assert all(
+        item.keys() >= FIELDS and tuple(item["diagnosis"]) == tuple(degradations()) for item in objects(run)
+    )
     assert "empty.jpg" in objects(run)[0]["error"]
     assert (tmp_path / "out" / "good.png").read_bytes() == (folder / "good.png").read_bytes()
     assert (tmp_path / "out" / "trip" / "noisy [1].png").exists()
@@ -143,3 +150,78 @@ def test_a_line_says_what_was_chosen_and_never_treats_no_fault(capsys):
         "a: a doubtful fault -> wavelet (by search, 1 tool call, 1.0 s)",
         "a: already done, as you chose: leaving it alone",
     ]
+
+
+def test_a_suggestion_is_shown_with_the_ways_to_accept_it(capsys):
+    item = {"input": "a", "diagnosis": {"dark": 1}, "tool_calls": 2, "seconds": 1, "notes": []}
+    item |= {"status": "unchanged", "route": "search", "trajectory": [], "suggested": ["gamma", "wavelet"]}
+    guarded(report)(item=item, as_json=False)
+    assert capsys.readouterr().out.endswith("\n  suggested: --steps gamma,wavelet\n")
+    summary = Summary(Path("out"), dry_run=False)
+    for each in (item, item | {"status": "skipped", "chosen": []}, item | {"suggested": []}):
+        summary.add(each)
+    _, advice = summary.lines(1, 0, 1)
+    assert all(part in advice for part in ("1 photo has", "sear review out", "--expect damaged", "--steps"))
+
+
+def test_the_first_run_says_that_crops_are_kept(tmp_path):
+    Image.new("L", (8, 8)).save(tmp_path / "a.png")
+    command = ("restore", tmp_path / "a.png", "-o", tmp_path / "out", "--upscale", "1")
+    assert "crops" not in sear(*command, "--no-memory").stderr
+    assert "keeps small crops" in sear(*command, "--memory", tmp_path / "store").stderr
+    (tmp_path / "store" / "crops").mkdir(exist_ok=True)
+    assert "crops" not in sear(*command, "--memory", tmp_path / "store").stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows refuses such names")
+def test_control_characters_in_names_are_spelled_out(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    Image.new("L", (8, 8)).save(folder / "a\x1b[2J\r\n\x9b.png")
+    (folder / "b\x1b]0;x\x07\u202e.png").touch()
+    for run in (
+        sear("restore", folder, "-o", tmp_path / "out", "--steps", "gamma"),
+        sear("diagnose", folder),
+    ):
+        assert r"a\x1b[2J\r\n\x9b.png" in run.stdout and r"b\x1b]0;x\x07\u202e.png" in run.stderr
+
+
+@pytest.mark.parametrize("greedy", [np.empty, torch.empty])
+def test_diagnose_goes_on_when_memory_runs_out(folder, monkeypatch, greedy):
+    monkeypatch.setattr(Restorer, "diagnose", lambda *_: greedy(1 << 57))
+    run = sear("diagnose", folder)
+    assert (run.exit_code, run.stderr.count(".png: not enough memory")) == (1, 2)
+
+
+NOISY = """
+import ctypes, os, sys
+from sear.cli import app
+from sear.cli.console import guarded, say
+
+@app.command()
+@guarded
+def noisy():
+    os.system("echo a child")
+    ctypes.CDLL(None).puts(b"native code")
+    print("python", file=sys.__stdout__)
+    say("the result")
+
+app()
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it calls the C library")
+def test_only_results_reach_standard_output():
+    run = subprocess.run([sys.executable, "-c", NOISY, "noisy"], capture_output=True, text=True)
+    assert run.stdout == "the result\n"
+    assert sorted(run.stderr.splitlines()) == ["a child", "native code", "python"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+@pytest.mark.parametrize("argument", ["noisy", "--help"])
+def test_standard_output_on_a_full_disk_is_one_line(argument):
+    with Path("/dev/full").open("w") as full:
+        run = subprocess.run(
+            [sys.executable, "-c", NOISY, argument], stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert (run.returncode, "Traceback" in run.stderr) == (1, False)
+    assert run.stderr.endswith("error: cannot write the output: No space left on device\n")

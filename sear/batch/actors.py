@@ -1,4 +1,4 @@
-"""What runs on a Ray cluster: workers that hold the models, and one actor that holds the memory store."""
+"""What runs on a Ray cluster: workers that hold the models, and actors that serve them all."""
 
 import os
 from functools import partial
@@ -10,6 +10,7 @@ import ray
 from sear.batch.photo import Original
 from sear.batch.worker import Reply, Worker
 from sear.errors import StoreError
+from sear.execution.activity import Activity
 from sear.memory import open_memory
 from sear.restorer import Restorer
 from sear.settings import Settings
@@ -54,10 +55,29 @@ def last_line(error: Exception) -> str:
     return str(error).strip().rpartition("\n")[2].strip()[:300]
 
 
+class WitnessActor:
+    """Knows which tool each worker is in, also after that worker has died."""
+
+    def __init__(self) -> None:
+        self._activities: dict[str, Activity | None] = {}
+
+    def tell(self, worker: str, activity: Activity | None) -> None:
+        self._activities[worker] = activity
+
+    def activity(self, worker: str) -> Activity | None:
+        return self._activities.get(worker)
+
+
 class RayWorker:
-    def __init__(self, settings: Settings, threads: int, store_actor: Any) -> None:
+    def __init__(self, settings: Settings, threads: int, store_actor: Any, witness: Any, name: str) -> None:
         store: Any = None if store_actor is None else RemoteMemory(store_actor)
         self._worker = Worker(settings, threads, partial(Restorer, store=store))
+        self._witness, self._name = witness, name
 
     def answer(self, original: Original | None) -> Reply:
-        return self._worker.answer(original)
+        return self._worker.answer(original, self._tell)
+
+    def _tell(self, activity: Activity | None) -> None:
+        told = self._witness.tell.remote(self._name, activity)
+        if activity:  # The tool may end this process before the word is out.
+            ray.wait([told], timeout=1)

@@ -2,9 +2,10 @@
 
 import logging
 import math
+import secrets
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from sear.batch.sizing import WORKERS_A_GPU, memory_needed
 from sear.batch.worker import Reply
 from sear.errors import UsageError
 from sear.execution import machine
+from sear.execution.activity import Activity
 from sear.memory import open_memory
 from sear.settings import Settings, home
 
@@ -26,7 +28,7 @@ try:
 except ImportError as error:
     raise UsageError("--ray needs Ray, which is an extra: pip install '.[ray]' in SEAR's checkout") from error
 
-from sear.batch.actors import RayWorker, StoreActor, last_line
+from sear.batch.actors import RayWorker, StoreActor, WitnessActor, last_line
 
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 _LONG_WAIT = 120  # seconds
@@ -50,18 +52,18 @@ def connected(settings: Settings) -> Iterator[Launch]:
             raise UsageError(f"--ray {address}: cannot use this cluster: {last_line(error)}") from error
         if settings.device == "cuda" and not ray.cluster_resources().get("GPU"):
             raise UsageError(f"--ray {address}: the cluster has no GPU; use --device cpu")
-        yield partial(_crew, settings)
+        yield lambda photos, _: _pool(settings, photos)
 
 
 @contextmanager
-def _crew(settings: Settings, photos: Sequence[Path]) -> Iterator[Executor]:
+def _pool(settings: Settings, photos: Sequence[Path]) -> Iterator[Executor]:
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     size, share = share_out(nodes, photos, settings)
     store_actor = _store_actor(settings)
     workers = ray.remote(RayWorker).options(scheduling_strategy="SPREAD", **share)
-    with closing(
-        Pool(size, lambda: _Actor(workers.remote(settings, share["num_cpus"], store_actor)))
-    ) as pool:
+    witness = _on_this_node(WitnessActor).remote()
+    make = partial(workers.remote, settings, share["num_cpus"], store_actor, witness)
+    with closing(Pool(size, lambda: _Actor(make, witness))) as pool:
         yield pool
 
 
@@ -92,16 +94,20 @@ def _store_actor(settings: Settings) -> Any:
     if (memory := open_memory(settings)) is None:
         return None
     memory.close()
+    return _on_this_node(StoreActor).remote(settings, Path.cwd(), home())
+
+
+def _on_this_node(actor: type) -> Any:
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    keepers = ray.remote(StoreActor).options(
+    return ray.remote(actor).options(
         num_cpus=0, scheduling_strategy=here, max_restarts=-1, max_task_retries=ATTEMPTS
     )
-    return keepers.remote(settings, Path.cwd(), home())
 
 
 class _Actor:
-    def __init__(self, actor: Any) -> None:
-        self._actor, self._stopped = actor, False
+    def __init__(self, make: Callable[[str], Any], witness: Any) -> None:
+        self._name, self._witness = secrets.token_hex(8), witness
+        self._actor, self._stopped = make(self._name), False
 
     def ask(self, original: Original | None) -> Reply:
         reply, warn_at = self._actor.answer.remote(original), time.monotonic() + _LONG_WAIT
@@ -115,6 +121,11 @@ class _Actor:
             return ray.get(reply)
         except ray.exceptions.RayError as error:
             raise WorkerDied(last_line(error) if original is None else type(error).__name__) from error
+
+    def activity(self) -> Activity | None:
+        with suppress(ray.exceptions.RayError):
+            return ray.get(self._witness.activity.remote(self._name), timeout=5)
+        return None
 
     def stop(self) -> None:
         self._stopped = True

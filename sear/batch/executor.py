@@ -4,16 +4,24 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from sear.batch.photo import Original, Outcome
+import torch
+
+from sear.batch.isolation import Isolating, judged_by_plugins
+from sear.batch.photo import Original, Outcome, Ranking, Restore, engine_of
 from sear.batch.pipeline import Pipeline
 from sear.batch.pool import Pool
 from sear.batch.process import Process
 from sear.batch.sizing import count_workers
 from sear.batch.worker import restoring
 from sear.execution import machine
+from sear.execution.devices import choose_device
+from sear.files.photo import Photo
+from sear.restorer import Restorer
+from sear.result import Result
 from sear.settings import Settings
 
 
@@ -26,38 +34,46 @@ class Executor(Protocol):
     def submit(self, original: Original) -> Future[Outcome]: ...
 
 
-# Makes the executor for the photos that are left to do.
-Launch = Callable[[Sequence[Path]], AbstractContextManager[Executor]]
+# Makes the executor for the photos that are left to do, after a run that broke off or not.
+Launch = Callable[[Sequence[Path], bool], AbstractContextManager[Executor]]
 
 
 @contextmanager
-def launcher(settings: Settings) -> Iterator[Launch]:
+def launcher(settings: Settings, given: Restore | Restorer | None = None) -> Iterator[Launch]:
     """Wrong settings, an unusable store and an unreachable cluster are all found on entering."""
-    import torch
-
-    from sear.execution.devices import choose_device
-    from sear.restorer import Restorer
-
-    if settings.ray:
+    if given is not None:
+        engine = engine_of(given) if isinstance(given, Restorer) else partial(_by_function, given, settings)
+        yield lambda *_: closing(Pipeline(settings, engine))
+    elif settings.ray:
         from sear.batch.cluster import connected
 
         Restorer(replace(settings, device="cpu")).close()  # The devices are the cluster's.
         with connected(settings) as launch:
             yield launch
-        return
+    else:
+        with Restorer(settings) as restorer:
+            yield partial(_local, restorer)
 
-    @contextmanager
-    def local(photos: Sequence[Path]) -> Iterator[Executor]:
-        cores, on_gpu = machine.cores(), choose_device(settings.device).type != "cpu"
-        size = count_workers(photos, settings, cores, machine.free_memory(), on_gpu)
-        # PyTorch's own number counts physical cores, and heeds OMP_NUM_THREADS.
-        threads = max(1, min(cores // size, torch.get_num_threads()))
-        if size > 1:
-            with closing(Pool(size, lambda: Process(settings, threads))) as pool:
-                yield pool
+
+@contextmanager
+def _local(restorer: Restorer, photos: Sequence[Path], after_a_break: bool) -> Iterator[Executor]:
+    settings, cores = restorer.settings, machine.cores()
+    on_gpu = choose_device(settings.device).type != "cpu"
+    size = count_workers(photos, settings, cores, machine.free_memory(), on_gpu)
+    # PyTorch's own number counts physical cores, and heeds OMP_NUM_THREADS.
+    threads = max(1, min(cores // size, torch.get_num_threads()))
+    with closing(Pool(size, lambda: Process(settings, threads))) as pool:
+        # One of these photos may be what ended the last run, and must not end this one too.
+        if size > 1 or after_a_break or judged_by_plugins(settings):
+            yield pool
         else:
-            with restoring(restorer, threads) as restore, closing(Pipeline(settings, restore)) as pipeline:
-                yield pipeline
+            with restoring(restorer, threads) as engine, closing(Isolating(settings, engine, pool)) as one:
+                yield one
 
-    with Restorer(settings) as restorer:
-        yield local
+
+def _by_function(restore: Restore, settings: Settings, photo: Photo, ranking: Ranking | None) -> Result:
+    """The function may work in place, and knows nothing of plans."""
+    if ranking is None:
+        return restore(photo.pixels.copy())
+    with Restorer(replace(settings, memory=None, no_memory=True)) as restorer:
+        return engine_of(restorer)(photo, ranking)

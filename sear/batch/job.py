@@ -12,7 +12,7 @@ from sear.batch.photo import Original, Outcome
 from sear.errors import PhotoError
 from sear.files.atomic import stage
 from sear.files.reading import cause, read_file
-from sear.plugins.degradation import DEGRADATIONS
+from sear.plugins.registry import degradations
 from sear.settings import Settings
 
 Item = dict[str, Any]
@@ -38,7 +38,6 @@ class Staged:
     """A complete output under a temporary name, which the run records and then renames."""
 
     path: Path
-    source: Content
     output: Content
 
 
@@ -70,15 +69,17 @@ def deliver(job: Job, receipt: Receipt, outcome: Outcome, settings: Settings) ->
 def _stage(job: Job, receipt: Receipt, outcome: Outcome, settings: Settings) -> tuple[Item, Staged | None]:
     if outcome.error:
         return failed(job.source, outcome.error), None
+    item = {"input": str(job.source), "output": str(job.target), **outcome.account}
+    if settings.dry_run:
+        return item, None
     try:
-        path = stage(job.target, outcome.data)
+        path = stage(job.target, outcome.data, like=job.source)
     except OSError as error:
         return failed(job.source, unwritable(job, error)), None
     if not settings.strip_metadata:
         with contextlib.suppress(OSError):  # For a scan, the file's date may be the only one.
             os.utime(path, ns=(time.time_ns(), receipt.modified))
-    item = {"input": str(job.source), "output": str(job.target), **outcome.account}
-    return item, Staged(path, receipt.content, Content(hashlib.sha256(outcome.data).hexdigest(), stamp(path)))
+    return item, Staged(path, Content(hashlib.sha256(outcome.data).hexdigest(), stamp(path)))
 
 
 def failed(source: Path, error: str) -> Item:
@@ -87,7 +88,7 @@ def failed(source: Path, error: str) -> Item:
         "output": None,
         "status": "failed",
         "route": "none",
-        "diagnosis": dict.fromkeys(DEGRADATIONS, 0),
+        "diagnosis": dict.fromkeys(degradations(), 0),
         "trajectory": [],
         "tool_calls": 0,
         "seconds": 0.0,
@@ -113,6 +114,14 @@ def digest(path: Path) -> str | None:
         if path.is_file():
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
+
+
+def occupant(path: Path) -> tuple[int, ...] | None:
+    """It changes when anything is saved under this name."""
+    with contextlib.suppress(OSError):
+        status = path.lstat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return None
 
 

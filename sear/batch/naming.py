@@ -9,7 +9,7 @@ from pathlib import Path
 from sear.batch.job import digest
 from sear.batch.record import Entry, Record
 from sear.files.finding import Source, real
-from sear.files.formats import FORMATS
+from sear.files.writing import suffix_for
 
 
 def absolute(path: Path) -> str:
@@ -31,6 +31,7 @@ def assign_names(sources: Sequence[Source], format: str | None, record: Record) 
     paths = [absolute(source.path) for source in sources]
     present = set(paths)
     owners = {key(name): entry for name, attempts in record.attempts.items() for entry in attempts.values()}
+    owners |= {key(name): plan for name, plan in record.plans.items()}
     folder = record.path.parents[1]
     names: dict[int, str] = {}
     taken: set[str] = set()
@@ -55,7 +56,7 @@ def assign_names(sources: Sequence[Source], format: str | None, record: Record) 
             if _is_candidate(name, source, format):
                 take(index, name)
     waiting = [index for index in range(len(sources)) if index not in names]
-    waiting.sort(key=lambda index: _suffix(sources[index], format) != sources[index].relative.suffix)
+    waiting.sort(key=lambda index: suffix_for(sources[index].path, format) != sources[index].relative.suffix)
     for index in waiting:
         if is_free(index, name := next(_candidates(sources[index], format))):
             take(index, name)
@@ -69,15 +70,8 @@ def _has_moved(owner: Entry, path: Path) -> bool:
     return owner.source_content is not None and owner.source_content.sha256 == digest(path)
 
 
-def _suffix(source: Source, format: str | None) -> str:
-    own = source.relative.suffix
-    if format is None or (own.lower() in FORMATS[format].suffixes and own.lower() != ".mpo"):
-        return own
-    return FORMATS[format].suffixes[0]
-
-
 def _candidates(source: Source, format: str | None) -> Iterator[str]:
-    relative, suffix = source.relative, _suffix(source, format)
+    relative, suffix = source.relative, suffix_for(source.path, format)
     stem = (relative.parent / relative.stem).as_posix()
     yield stem + suffix
     if relative.suffix not in ("", suffix):
@@ -89,5 +83,7 @@ def _is_candidate(name: str, source: Source, format: str | None) -> bool:
     path, relative = Path(name), source.relative
     stems = (path.stem, path.stem.rpartition("-")[0])
     return (
-        path.parent == relative.parent and path.suffix == _suffix(source, format) and relative.stem in stems
+        path.parent == relative.parent
+        and path.suffix == suffix_for(source.path, format)
+        and relative.stem in stems
     )

@@ -9,19 +9,28 @@ from typing import Any
 
 import numpy as np
 
+from sear.batch.estimate import seconds_for
 from sear.errors import PhotoError, SearError, StoreError, UsageError
+from sear.execution.devices import is_out_of_memory
+from sear.files.photo import Photo
 from sear.files.reading import cause, decode_photo
 from sear.files.writing import check_fits, encode_photo
+from sear.restorer import Restorer
 from sear.result import Result
 from sear.settings import Settings
 
+Ranking = list[list[str]]
 Restore = Callable[[np.ndarray], Result]
+Engine = Callable[[Photo, Ranking | None], Result]
 
 
 @dataclass(frozen=True)
 class Original:
+    """ranking: what a dry run decided for it, which takes the place of a search."""
+
     path: Path
     data: bytes = field(repr=False)
+    ranking: Ranking | None = None
 
 
 @dataclass(frozen=True)
@@ -37,8 +46,8 @@ class Outcome:
 class PhotoTask:
     """A photo on its way through three stages, each of which may run in another thread."""
 
-    def __init__(self, original: Original, settings: Settings, restore: Restore) -> None:
-        self._original, self._settings, self._restore = original, settings, restore
+    def __init__(self, original: Original, settings: Settings, engine: Engine) -> None:
+        self._original, self._settings, self._engine = original, settings, engine
         self._error: str | None = None
         self._seconds = 0.0
 
@@ -51,7 +60,7 @@ class PhotoTask:
             stage(self)
         except (UsageError, StoreError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self._error = explain(self._original.path, error)
         self._seconds += time.perf_counter() - started
 
@@ -67,35 +76,61 @@ class PhotoTask:
         )
         height, width = photo.pixels.shape[:2]
         scale = settings.scale_for(width, height)
-        check_fits(photo, settings.format or photo.format, width * scale, height * scale)
+        check_fits(photo, settings.format, width * scale, height * scale)
 
     def compute(self) -> None:
-        # The original is needed intact, to tell whether anything changed.
-        self._result = self._restore(self._photo.pixels.copy())
+        self._result = self._engine(self._photo, self._original.ranking)
 
     def encode(self) -> None:
-        settings = self._settings
+        settings, photo, result = self._settings, self._photo, self._result
+        megapixels = photo.pixels.shape[0] * photo.pixels.shape[1] / 1e6
+        self._data, self._account = b"", result.to_json() | {"megapixels": round(megapixels, 6)}
+        if settings.dry_run:
+            self._account |= {
+                "dry_run": True,
+                "estimated_seconds": seconds_for(result.trajectory, megapixels),
+            }
+            return
         self._data, notes = encode_photo(
-            self._photo, self._result.image, format=settings.format, strip_metadata=settings.strip_metadata
+            photo,
+            result.image,
+            format=settings.format,
+            strip_metadata=settings.strip_metadata,
+            quality=settings.quality,
         )
-        self._account = self._result.to_json()
         self._account["notes"] += notes
 
 
 STAGES = (PhotoTask.decode, PhotoTask.compute, PhotoTask.encode)
 
 
-def restore_photo(original: Original, settings: Settings, restore: Restore) -> Outcome:
-    task = PhotoTask(original, settings, restore)
+def engine_of(restorer: Restorer) -> Engine:
+    def engine(photo: Photo, ranking: Ranking | None) -> Result:
+        if ranking is None:
+            return restorer.restore(photo)
+        try:
+            return restorer.carry_out(photo, ranking)
+        except UsageError as error:  # A tool has been removed since, which other photos may not need.
+            remedy = "choose again in the review, or plan anew with --dry-run --overwrite"
+            raise PhotoError(f"its plan cannot be carried out: {error}; {remedy}") from error
+
+    return engine
+
+
+def restore_photo(original: Original, settings: Settings, engine: Engine) -> Outcome:
+    task = PhotoTask(original, settings, engine)
     for stage in STAGES:
         task.advance(stage)
     return task.outcome()
 
 
-def explain(source: Path, error: Exception) -> str:
+def explain(source: Path, error: BaseException) -> str:
     """One line that names the file and the cause."""
     logging.getLogger("sear").debug("%s failed", source, exc_info=error)
     if isinstance(error, PhotoError) and str(error).startswith(f"{source}: "):
         return str(error)
-    expected = isinstance(error, SearError | OSError | MemoryError)
-    return f"{source}: {cause(error)}" if expected else f"{source}: {type(error).__name__}: {cause(error)}"
+    if isinstance(error, SearError | OSError):
+        return f"{source}: {cause(error)}"
+    if is_out_of_memory(error):
+        return f"{source}: not enough memory"
+    return f"{source}: {type(error).__name__}: {cause(error)}"

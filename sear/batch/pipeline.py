@@ -1,11 +1,12 @@
 """One worker, within this process: it decodes the next photo and encodes the last while it restores one."""
 
+import contextlib
 import ctypes
 import threading
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from sear.batch.photo import STAGES, Original, Outcome, PhotoTask, Restore
+from sear.batch.photo import STAGES, Engine, Original, Outcome, PhotoTask
 from sear.settings import Settings
 
 _PATIENCE = 10  # seconds, for a thread to come back from native code
@@ -17,8 +18,8 @@ class Pipeline:
     size = 1
     capacity = len(STAGES)
 
-    def __init__(self, settings: Settings, restore: Restore) -> None:
-        self._settings, self._restore = settings, restore
+    def __init__(self, settings: Settings, engine: Engine) -> None:
+        self._settings, self._engine = settings, engine
         self._queues: list[SimpleQueue[tuple[PhotoTask, Future[Outcome]] | None]] = [
             SimpleQueue() for _ in STAGES
         ]
@@ -33,7 +34,7 @@ class Pipeline:
 
     def submit(self, original: Original) -> Future[Outcome]:
         future: Future[Outcome] = Future()
-        self._queues[0].put((PhotoTask(original, self._settings, self._restore), future))
+        self._queues[0].put((PhotoTask(original, self._settings, self._engine), future))
         return future
 
     def close(self) -> None:
@@ -44,17 +45,18 @@ class Pipeline:
                 queue.put(None)
                 if busy:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
+                        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(KeyboardInterrupt)
                     )
         for thread in self._threads:
             thread.join(_PATIENCE)
 
     def _serve(self, number: int) -> None:
-        while (task := self._queues[number].get()) and self._mark(number, busy=True):
-            self._pass_on(number, *task)
-            del task  # An idle stage holds no pixels.
-            if not self._mark(number, busy=False):
-                return
+        with contextlib.suppress(KeyboardInterrupt):
+            while (task := self._queues[number].get()) and self._mark(number, busy=True):
+                self._pass_on(number, *task)
+                del task  # An idle stage holds no pixels.
+                if not self._mark(number, busy=False):
+                    return
 
     def _pass_on(self, number: int, task: PhotoTask, future: Future[Outcome]) -> None:
         try:

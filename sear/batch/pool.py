@@ -1,17 +1,21 @@
-"""Several workers, each with one photo at a time. One that dies is replaced, and its photo is tried again."""
+"""Workers, each with one photo at a time. One that dies or hangs is replaced."""
 
 import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple, Protocol
 
 from sear.batch.photo import Original, Outcome
 from sear.batch.worker import Reply
 from sear.errors import SearError
+from sear.execution.activity import Activity
 
 ATTEMPTS = 3
+TOOL_TIMEOUT = 120  # seconds for one call of a tool of cost 1
+_TICK = 0.25  # seconds
 log = logging.getLogger("sear")
 
 
@@ -25,6 +29,9 @@ class Link(Protocol):
     def ask(self, original: Original | None) -> Reply:
         """Raises WorkerDied."""
 
+    def activity(self) -> Activity | None:
+        """The call of a tool that the worker is in, or died in. Any thread may ask."""
+
     def stop(self) -> None:
         """End the worker, whatever it is doing. Any thread may call it, and more than once."""
 
@@ -35,12 +42,41 @@ class _Task(NamedTuple):
     deaths: int = 0
 
 
+class _Watch(threading.Thread):
+    """Over one photo: it names a tool that takes long over one call, and in the end stops the worker.
+
+    It counts its own ticks and not the clock's, so that a machine that sleeps fails nothing.
+    """
+
+    def __init__(self, link: Link, path: Path, timeout: float) -> None:
+        super().__init__(daemon=True)
+        self._link, self._path, self._timeout = link, path, timeout
+        self.done = threading.Event()
+        self.verdict: str | None = None
+
+    def run(self) -> None:
+        last, waited = None, 0.0
+        while not self.done.wait(_TICK):
+            now = self._link.activity()
+            last, waited = now, (waited + _TICK if now == last else 0.0)
+            if now is None:
+                continue
+            limit = self._timeout * max(1, now.cost)
+            if waited - _TICK < limit / 4 <= waited:
+                message = "%s: still waiting for the tool %s; the photo fails after %.0f s"
+                log.warning(message, self._path, now.tool, limit)
+            if waited >= limit:
+                self.verdict = f"the tool {now.tool} gave no answer in {limit:.0f} s, and was stopped"
+                self._link.stop()
+                return
+
+
 class Pool:
     """A thread minds each of `size` workers, which `start` starts when the first photo comes."""
 
     def __init__(self, size: int, start: Callable[[], Link]) -> None:
         self.size, self.capacity = size, size + 1 + size // 4  # A free worker finds a photo waiting.
-        self._start = start
+        self._start, self._timeout = start, TOOL_TIMEOUT
         self._tasks: SimpleQueue[_Task | None] = SimpleQueue()
         self._links: dict[int, Link] = {}
         self._threads: list[threading.Thread] = []
@@ -63,7 +99,8 @@ class Pool:
         for link in self._links.values():
             link.stop()
         for thread in self._threads:
-            thread.join()
+            while thread.is_alive():  # On Windows, a wait with no timeout does not hear Ctrl-C.
+                thread.join(_TICK)
 
     def _mind(self, number: int) -> None:
         try:
@@ -96,16 +133,25 @@ class Pool:
     def _serve(self, link: Link) -> bool:
         """True when the worker has died, and False when there is no more to do."""
         while (task := self._tasks.get()) and not self._closed:
+            (watch := _Watch(link, task.original.path, self._timeout)).start()
             try:
                 task.future.set_result(_heard(link.ask(task.original)))
             except WorkerDied as death:
-                self._retry(task, death)
+                if watch.verdict:
+                    task.future.set_result(Outcome(error=f"{task.original.path}: {watch.verdict}"))
+                else:
+                    self._retry(
+                        task, f"{death}, in the tool {last.tool}" if (last := link.activity()) else str(death)
+                    )
                 return True
             except Exception as error:
                 task.future.set_exception(error)
+            finally:
+                watch.done.set()
+                watch.join()
         return False
 
-    def _retry(self, task: _Task, death: WorkerDied) -> None:
+    def _retry(self, task: _Task, death: str) -> None:
         path = task.original.path
         if task.deaths + 1 == ATTEMPTS:
             task.future.set_result(Outcome(error=f"{path}: {ATTEMPTS} workers died on it ({death})"))

@@ -16,6 +16,8 @@ from typing import IO
 from sear.batch.photo import Original
 from sear.batch.pool import WorkerDied
 from sear.batch.worker import Reply, Worker
+from sear.execution.activity import Activity
+from sear.restorer import Restorer
 from sear.settings import Settings
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -32,6 +34,8 @@ class Process:
             start_new_session=True,
         )
         self._unsent = [(settings, threads)]
+        self._activity: Activity | None = None
+        self._stopped, self._stopping = False, threading.Lock()
 
     def ask(self, original: Original | None) -> Reply:
         requests, replies = self._process.stdin, self._process.stdout
@@ -41,7 +45,9 @@ class Process:
                 pickle.dump(message, requests)
             self._unsent = []
             requests.flush()
-            return pickle.load(replies)
+            while not isinstance(heard := pickle.load(replies), Reply):
+                self._activity = heard
+            return heard
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(5)  # It may still be saying why.
@@ -50,8 +56,15 @@ class Process:
             cause = f"exit status {status}" if status >= 0 else signal.strsignal(-status) or "a signal"
             raise WorkerDied(cause.lower()) from None
 
+    def activity(self) -> Activity | None:
+        return self._activity
+
     def stop(self) -> None:
         """Nothing is lost by the kill: a worker writes no file, and memory only in transactions."""
+        with self._stopping:  # Once: its number may be another's afterwards.
+            if not self._stopped:
+                _kill_group(self._process.pid)
+            self._stopped = True
         self._process.kill()
         self._process.wait()
         for pipe in (self._process.stdin, self._process.stdout):
@@ -70,16 +83,17 @@ def serve() -> None:
     inbox: SimpleQueue = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     settings, threads = inbox.get()
-    from sear.restorer import Restorer
+
+    def send(message: Reply | Activity | None) -> None:
+        try:
+            pickle.dump(message, replies)
+            replies.flush()
+        except BrokenPipeError:
+            _quit()
 
     worker = Worker(settings, threads, Restorer)
     while True:
-        reply = worker.answer(inbox.get())
-        try:
-            pickle.dump(reply, replies)
-            replies.flush()
-        except BrokenPipeError:
-            os._exit(1)
+        send(worker.answer(inbox.get(), send))
 
 
 def _listen(requests: IO[bytes], inbox: SimpleQueue) -> None:
@@ -88,4 +102,16 @@ def _listen(requests: IO[bytes], inbox: SimpleQueue) -> None:
         while True:
             inbox.put(pickle.load(requests))
     finally:
-        os._exit(1)
+        _quit()
+
+
+def _quit() -> None:
+    _kill_group(os.getpid())
+    os._exit(1)
+
+
+def _kill_group(worker: int) -> None:
+    """A worker leads a group, with the programs that its tools have started. Windows has no such groups."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.killpg(worker, signal.SIGKILL)

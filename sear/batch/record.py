@@ -17,6 +17,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from sear.batch import lines
 from sear.batch.job import Content, Item
 from sear.errors import SearError, UsageError
 from sear.files.atomic import sweep, write_atomically
@@ -24,6 +25,7 @@ from sear.files.reading import cause
 
 VERSION = 1
 RECORD = Path(".sear/record.jsonl")
+_MOST_LOST = 1000  # runs in a row; a number beyond that is itself the damage
 
 
 class Busy(SearError):
@@ -32,7 +34,7 @@ class Busy(SearError):
 
 @dataclass(frozen=True)
 class Entry:
-    """One attempt at one photo. A failure has no name and no contents.
+    """One attempt at one photo. A failure has no name and no contents, and a plan no output yet.
 
     source: the input's absolute path. name: the output's path within the folder.
     run: the number of the run, from 0. recipe: a hash of the settings that shape an output.
@@ -48,13 +50,18 @@ class Entry:
     output_content: Content | None = None
     choice: dict[str, Any] | None = None
 
+    @property
+    def planned(self) -> bool:
+        return self.name is not None and self.output_content is None
+
 
 class Record:
     """What is known of an output folder.
 
-    runs: what each run was asked to do.
+    runs: what each run was asked to do. One whose line was lost is empty.
     latest: the last entry of each input, by its absolute path.
     attempts: for each output's name, the entries by the hash of what they wrote, oldest first.
+    plans: by the output's name, what a dry run decided and no run has carried out yet.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -65,6 +72,9 @@ class Record:
         self.runs: list[dict[str, Any]] = []
         self.attempts: dict[str, dict[str, Entry]] = defaultdict(dict)
         self.latest: dict[str, Entry] = {}
+        self.plans: dict[str, Entry] = {}
+        self._planned_as: dict[str, str] = {}  # the name of each input's last plan
+        self._spent: dict[str, Entry] = {}  # Until a run ends, a recorded output may lack its name.
         self._length = 0  # of the complete lines
         self._last = b""
 
@@ -86,15 +96,27 @@ class Record:
                 if not line.endswith(b"\n"):  # Still being written, or torn; then the next replaces it.
                     break
                 self._length, self._last = self._length + len(line), line
-                # A damaged line costs one photo's history: its output then counts as someone else's.
-                with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError):
-                    self._apply(json.loads(line))
+                try:
+                    lines.check(parsed := json.loads(line))
+                    self._apply(parsed)
+                except (ValueError, TypeError, LookupError, RecursionError):
+                    # It costs one photo's history, whose output then counts as someone else's. But it may
+                    # also have said that a run ended, so `--overwrite` does not take that run up again.
+                    for run in self.runs[-1:]:
+                        run["damaged"] = True
+
+    def plan_for(self, name: str, source: str) -> Entry | None:
+        """By the output's name, which outlasts a move; or by the input, which outlasts a new format."""
+        if plan := self.plans.get(name) or self._spent.get(name):
+            return plan
+        return self.plans.get(self._planned_as.get(source, ""))
 
     def begin(self, command: dict[str, Any]) -> None:
-        self._append({"run": {"started": datetime.now(UTC).isoformat(timespec="seconds"), **command}})
+        started = datetime.now(UTC).isoformat(timespec="seconds")
+        self._append({"run": {"number": len(self.runs), "started": started, **command}})
 
     def add(self, entry: Entry) -> None:
-        self._append({"photo": asdict(entry)})
+        self._append({"plan" if entry.planned else "photo": asdict(entry)})
 
     def end(self) -> None:
         self._append({"ended": datetime.now(UTC).isoformat(timespec="seconds")})
@@ -111,24 +133,48 @@ class Record:
 
     def _apply(self, line: dict[str, Any]) -> None:
         if "run" in line:
+            self._count_runs(line["run"].get("number", len(self.runs)))
             self.runs.append(dict(line["run"]))
         elif "ended" in line:
             self.runs[-1]["ended"] = line["ended"]
+            self._spent.clear()
         else:
-            photo = line["photo"]
+            photo = line.get("plan") or line["photo"]
             contents = {
                 key: Content(**photo[key]) for key in ("source_content", "output_content") if photo[key]
             }
             entry = Entry(**photo | contents)
+            if entry.planned != ("plan" in line):
+                raise ValueError("an output needs a hash, and a plan has none")
+            self._count_runs(entry.run + 1)
             self.latest[entry.source] = entry
-            if entry.name and (content := entry.output_content):
-                self.attempts[entry.name].pop(content.sha256, None)
-                self.attempts[entry.name][content.sha256] = entry
+            if entry.name:
+                self._file(entry, entry.name)
+
+    def _count_runs(self, count: int) -> None:
+        """Keep the places of runs whose lines were lost, so that no number is given twice."""
+        if not 0 <= count <= len(self.runs) + _MOST_LOST:
+            raise ValueError(f"there cannot have been {count} runs")
+        self.runs += ({} for _ in range(count - len(self.runs)))
+
+    def _file(self, entry: Entry, name: str) -> None:
+        """An output or a new plan takes the place of the plan for that name, and of that for the input."""
+        earlier = self.plans.pop(name, None)
+        other = self.plans.get(self._planned_as.pop(entry.source, ""))
+        if other and other.name and other.source == entry.source:
+            earlier = self.plans.pop(other.name)
+        if content := entry.output_content:
+            self.attempts[name].pop(content.sha256, None)
+            self.attempts[name][content.sha256] = entry
+            if earlier:
+                self._spent[name] = earlier
+        else:
+            self.plans[name], self._planned_as[entry.source] = entry, name
 
     def _check_version(self, header: bytes) -> None:
         try:
             version = int(json.loads(header)["version"])
-        except (ValueError, TypeError, LookupError):
+        except (ValueError, TypeError, LookupError, OverflowError):
             raise UsageError(
                 f"{self.path}: the record is damaged; remove it, or use another folder"
             ) from None

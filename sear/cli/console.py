@@ -5,15 +5,17 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import redirect_stdout
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, TextIO, TypeVar
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, Task, TimeRemainingColumn
+from rich.segment import Segment, Segments
 from rich.text import Text
 
+from sear.cli.streams import own_output, printable
 from sear.errors import SearError, UsageError
 from sear.plugins.diagnosis import describe
 from sear.plugins.spelling import listed
@@ -30,9 +32,9 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         handler = _Warnings()
         logging.getLogger("sear").addHandler(handler)
-        _results.set(sys.stdout)
         try:
-            with redirect_stdout(sys.stderr):
+            with own_output() as results:
+                _results.set(results)
                 command(**arguments)
         except SearError as error:
             warn(f"error: {error}")
@@ -62,7 +64,7 @@ def say(text: str) -> None:
     if stream.isatty() and sys.stderr.isatty():
         stream = sys.stderr
     encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
 def say_json(item: dict[str, Any]) -> None:
@@ -70,11 +72,20 @@ def say_json(item: dict[str, Any]) -> None:
 
 
 def say_table(table: Any) -> None:
-    Console(file=_results.get(), width=None if _results.get().isatty() else 160).print(table)
+    console = Console(file=_results.get(), width=None if _results.get().isatty() else 160)
+    console.print(Segments(Segment(printable(part.text), part.style) for part in console.render(table)))
 
 
 def warn(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    with suppress(OSError):  # There is nowhere left to say so, and the work can go on.
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def roughly(seconds: float) -> str:
+    """No more exactly than an estimate deserves."""
+    if seconds < 90:
+        return f"{max(1, round(seconds) if seconds < 10 else 5 * round(seconds / 5))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{round(seconds / 1800) / 2:g} h"
 
 
 def report(item: dict[str, Any], as_json: bool) -> None:
@@ -82,18 +93,39 @@ def report(item: dict[str, Any], as_json: bool) -> None:
     if as_json:
         say_json(item)
     elif item["status"] == "failed":
-        warn(f"failed: {item['error']}")
-    elif item["status"] == "skipped":
+        warn(one_line(f"failed: {item['error']}"))
+    else:
+        say("\n  ".join(map(one_line, _account(item))))
+
+
+def one_line(text: str) -> str:
+    """A name may hold a line feed, and must not pass for another photo's line."""
+    return text.replace("\n", r"\n")
+
+
+def _account(item: dict[str, Any]) -> Iterator[str]:
+    dry = item.get("dry_run")
+    if item["status"] == "skipped":
         chosen = f", as you chose: {listed(item['chosen'])}" if "chosen" in item else ""
-        say(f"{item['input']}: already done{chosen}")
+        yield f"{item['input']}: already {'planned' if dry else 'done'}{chosen}"
     else:
         found, calls = describe(item["diagnosis"]), item["tool_calls"]
-        if item["trajectory"] and item["route"] != "none" and not any(item["diagnosis"].values()):
+        treated = item["trajectory"] and item["route"] != "none" and "chosen" not in item
+        if (treated or item.get("suggested")) and not any(item["diagnosis"].values()):
             found = "a doubtful fault"
-        done = ", ".join(item["trajectory"]) or "copied as it is"
-        cost = f"{_ROUTES[item['route']]}, {calls} tool call{'s' * (calls != 1)}, {item['seconds']:.1f} s"
-        notes = "".join(f"\n  note: {note}" for note in item["notes"])
-        say(f"{item['input']}: {found} -> {done} ({cost}){notes}")
+        done = ", ".join(item["trajectory"]) or ("would stay as it is" if dry else "copied as it is")
+        how = (
+            "as you chose"
+            if "chosen" in item
+            else "as planned"
+            if item.get("planned")
+            else _ROUTES[item["route"]]
+        )
+        cost = f"{calls} tool call{'s' * (calls != 1)}, {item['seconds']:.1f} s"
+        yield f"{item['input']}: {found} -> {done} ({how}, {cost})"
+        yield from (f"note: {note}" for note in item["notes"])
+    if item.get("suggested") and "chosen" not in item:
+        yield f"suggested: --steps {','.join(item['suggested'])}"
 
 
 class _Rate(ProgressColumn):

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -10,9 +9,10 @@ from typing import Annotated
 import typer
 
 from sear.cli import options
-from sear.cli.console import report, say, say_json, warn, with_progress
-from sear.errors import PhotoError, UsageError
-from sear.settings import load_settings
+from sear.cli.console import one_line, report, say, say_json, warn
+from sear.cli.summary import Summary
+from sear.errors import UsageError
+from sear.settings import Settings, load_settings, store_for
 
 
 @options.with_flags(*options.FLAGGED)
@@ -32,24 +32,26 @@ def restore(
         warn("warning: the steps decide everything, so --upscale, --only and --skip have no effect")
     _check_some_exist(inputs)
     from sear.batch import Batch
+    from sear.cli.progress import metered
 
-    batch, counts, started = Batch(inputs, output, settings), Counter[str](), time.monotonic()
+    batch, started = Batch(inputs, output, settings), time.monotonic()
     if not batch:
         raise _nothing_in(inputs)
+    summary = Summary(output, dry_run=settings.dry_run)
+    notice = _crops_notice(settings)
     try:
         with closing(batch.run()) as items:
-            for item in with_progress(items, len(batch), shown=not as_json):
-                counts[item["status"]] += 1
+            for item in metered(batch, items, shown=not as_json):
+                if notice and not summary.counts:
+                    warn(notice)
+                summary.add(item)
                 report(item, as_json)
     except KeyboardInterrupt:
-        warn(f"Stopped after {counts.total()} of {len(batch)}. The same command goes on from here.")
+        warn(f"Stopped after {summary.counts.total()} of {len(batch)}. The same command goes on from here.")
         raise typer.Exit(130) from None
-    summary = ", ".join(
-        f"{counts[status]} {status}" for status in ("restored", "unchanged", "skipped", "failed")
-    )
-    others = f"; other files passed over: {batch.passed_over}" if batch.passed_over else ""
-    (warn if as_json else say)(f"{summary} in {time.monotonic() - started:.0f} s{others}")
-    raise typer.Exit(int(counts["failed"] > 0))
+    for line in summary.lines(time.monotonic() - started, batch.passed_over, batch.workers):
+        (warn if as_json else say)(line)
+    raise typer.Exit(int(summary.counts["failed"] > 0))
 
 
 @options.with_flags("upscale", "llm_url", "llm_model", "device", "max_megapixels")
@@ -61,24 +63,39 @@ def diagnose(
     """Say what is wrong with photos. Nothing is written."""
     settings = load_settings(no_memory=True, **flags)
     _check_some_exist(inputs)
+    from sear.batch.photo import explain
     from sear.files import find_photos
     from sear.restorer import Restorer
 
-    if not (paths := find_photos(inputs)):
+    if not (found := find_photos(inputs)):
         raise _nothing_in(inputs)
     restorer, failed = Restorer(settings), False
-    for path in paths:
+    for path, error in ((source.path, source.error) for source in found.sources):
         try:
-            diagnosis = restorer.diagnose(path)
-        except PhotoError as error:
+            diagnosis = None if error else restorer.diagnose(path)
+        except UsageError:
+            raise
+        except (Exception, SystemExit) as fault:
+            diagnosis, error = None, explain(path, fault)
+        if diagnosis is None:
             failed = True
-            report({"input": str(path), "status": "failed", "error": str(error)}, as_json)
-            continue
-        if as_json:
+            report({"input": str(path), "status": "failed", "error": error}, as_json)
+        elif as_json:
             say_json({"input": str(path), **diagnosis.to_json()})
         else:
-            say(f"{path}: {diagnosis}")
+            say(one_line(f"{path}: {diagnosis}"))
     raise typer.Exit(int(failed))
+
+
+def _crops_notice(settings: Settings) -> str | None:
+    """For a store that has kept none yet."""
+    store = store_for(settings)
+    if store is None or not settings.memory_crops or os.path.lexists(store / "crops"):
+        return None
+    return (
+        f"note: memory keeps small crops of the photos that it learns from in {store / 'crops'}, for you "
+        "alone to read. `sear memory forget --crops` deletes them, and SEAR_MEMORY_CROPS=false keeps none."
+    )
 
 
 def _check_some_exist(inputs: list[Path]) -> None:

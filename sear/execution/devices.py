@@ -28,7 +28,7 @@ def choose_device(name: str) -> torch.device:
     missing_cuda = device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()
     if missing_cuda or (device.type == "mps" and not torch.backends.mps.is_available()):
         raise UsageError(f"the device {name!r} is not available here; use --device cpu")
-    return device
+    return torch.device("cpu") if device.type == "mps" and not has_every_operation(device) else device
 
 
 def has_every_operation(device: torch.device) -> bool:

@@ -11,7 +11,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear.errors import SearError
+from sear.errors import PhotoError, SearError
+from sear.execution.activity import at_work
 from sear.execution.devices import free_memory, is_out_of_memory
 from sear.imaging.proxy import Proxy, resize
 from sear.plugins.tool import Call, Step, Tool
@@ -25,6 +26,13 @@ _JPEG_GRID = 16
 
 class ToolError(SearError):
     """A tool raised, or returned something that is no picture."""
+
+
+class OutOfMemory(PhotoError):
+    """It says nothing of the tool's worth, so no other tool takes its place."""
+
+    def __init__(self, tool: Tool) -> None:
+        super().__init__(f"the tool {tool.name} ran out of memory; close other programs or use fewer workers")
 
 
 class _Box(NamedTuple):
@@ -122,15 +130,13 @@ def _tiles(
     while waiting:
         try:
             done = _run_tile(step, fitted, pixels, device, waiting[0])
-        except (ToolError, RuntimeError, MemoryError) as error:
+        except (OutOfMemory, RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
             box = waiting[0]
             side = min(tile, max(box.bottom - box.top, box.right - box.left))
             if side <= _TILES[-1]:
-                raise ToolError(
-                    f"the tool {step.tool.name} ran out of memory, even in small tiles"
-                ) from error
+                raise OutOfMemory(step.tool) from error
             tile = max(side // 2, _TILES[-1])
             waiting = _split(waiting, tile, _grid(step.tool))
         else:
@@ -181,7 +187,7 @@ def _apply(step: Step, pixels: Tensor, call: Call) -> Tensor:
     stretch = pixels.new_tensor([padded.shape[-1] / width, padded.shape[-2] / height])
     corner, extent = call.windows[:, :2], call.windows[:, 2:] - call.windows[:, :2]
     expected = (len(pixels), 3, padded.shape[-2] * tool.scale, padded.shape[-1] * tool.scale)
-    with _blamed_on(tool):
+    with _blamed_on(tool, padded[:, 0].numel() / 1e6):
         output = tool.apply(padded, replace(call, windows=torch.cat([corner, corner + extent * stretch], 1)))
     if not isinstance(output, Tensor) or not output.is_floating_point():
         kind = output.dtype if isinstance(output, Tensor) else type(output).__name__
@@ -195,8 +201,11 @@ def _apply(step: Step, pixels: Tensor, call: Call) -> Tensor:
 
 
 @contextmanager
-def _blamed_on(tool: Tool) -> Iterator[None]:
+def _blamed_on(tool: Tool, megapixels: float = 0) -> Iterator[None]:
     try:
-        yield
-    except Exception as error:
+        with at_work(tool, megapixels):
+            yield
+    except (Exception, SystemExit) as error:
+        if is_out_of_memory(error):
+            raise OutOfMemory(tool) from error
         raise ToolError(f"the tool {tool.name} raised {type(error).__name__}: {error}") from error

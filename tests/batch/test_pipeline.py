@@ -65,5 +65,12 @@ def test_pixels_caught_in_a_cycle_do_not_outlive_their_photo():
         return weakref.ref(cycle[0])
 
     with restoring(SimpleNamespace(restore=restore), 1) as tidy:
-        assert tidy(np.zeros(3))() is None
+        assert tidy(np.zeros(3), None)() is None
     assert gc.get_freeze_count() == 0
+
+
+def test_a_collection_does_not_go_through_earlier_photos_records():
+    with restoring(SimpleNamespace(restore=lambda photo: None), 1) as tidy:
+        record = [[] for _ in range(5000)]
+        tidy(None, None)
+        assert len(gc.get_objects()) < len(record)

@@ -23,6 +23,9 @@ class Link:
         fault = self.behaviour(original and original.path.name)
         return Reply(Outcome(original.data if original else b""), fault, ())
 
+    def activity(self):
+        return None
+
     def stop(self):
         self.stopped = True
 

@@ -1,6 +1,9 @@
 import errno
+import functools
 import itertools
+import json
 import os
+import re
 import shutil
 import threading
 from pathlib import Path
@@ -9,6 +12,8 @@ import numpy as np
 import pytest
 
 from sear.batch import Batch, read_record
+from sear.cli.console import guarded, report
+from sear.cli.summary import Summary
 from sear.errors import UsageError
 from sear.files import read_photo
 from sear.settings import Settings
@@ -104,3 +109,39 @@ def test_a_second_run_waits_for_the_first(photos, statuses, negative):
     waiting.join()
     assert second == ["skipped", "skipped"]
     assert np.array_equal(read_photo("out/b.png").pixels, ~read_photo("in/b.png").pixels)
+
+
+@pytest.mark.parametrize("numbered", [True, False], ids=["now", "0.1.0"])
+@pytest.mark.parametrize("garbled", [1, 3, 4, 6], ids=["first run", "its end", "last run", "last end"])
+def test_overwrite_redoes_whichever_line_is_garbled(photos, statuses, garbled, numbered):
+    photos("in/a.png")
+    statuses(overwrite=True)
+    statuses(overwrite=True)
+    lines = RECORD.read_text().splitlines(keepends=True)
+    lines[garbled] = lines[garbled][:5] + "\0\0" + lines[garbled][7:]
+    RECORD.write_text("".join(lines) if numbered else re.sub(r'"number": \d, ', "", "".join(lines)))
+    assert statuses(overwrite=True) == ["restored"]
+    assert statuses() == ["skipped"]
+    assert len(read_record(Path("out")).runs) == 4
+
+
+def fields(value, path=()):
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield (*path, key)
+        yield from fields(inner, (*path, key))
+
+
+def test_a_field_of_the_wrong_type_is_a_damaged_line(photos, run, monkeypatch):
+    photos("in/a.png")
+    run()
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    sound, output = RECORD.read_text().splitlines(), Path("out/a.png").read_bytes()
+    for number in (1, 2):
+        for (*parents, key), wrong in itertools.product(fields(json.loads(sound[number])), ("x", [[7]])):
+            line = json.loads(sound[number])
+            functools.reduce(dict.get, parents, line)[key] = wrong
+            RECORD.write_text("\n".join([*sound[:number], json.dumps(line), *sound[number + 1 :], ""]))
+            (item,) = run()
+            Summary(Path("out"), dry_run=False).add(item)
+            guarded(report)(item=item, as_json=False)
+            assert Path("out/a.png").read_bytes() == output

@@ -9,7 +9,7 @@ import pytest
 from sear.batch import Batch
 from sear.errors import StoreError, UsageError
 from sear.files import read_photo
-from sear.plugins.degradation import DEGRADATIONS
+from sear.plugins.registry import degradations
 from sear.settings import Settings
 
 FIELDS = {"input", "output", "status", "route", "diagnosis", "trajectory", "tool_calls", "seconds", "notes"}
@@ -18,7 +18,7 @@ FIELDS = {"input", "output", "status", "route", "diagnosis", "trajectory", "tool
 def test_the_tree_is_mirrored_with_the_files_dates(photos, run):
     photos("in/a.png", "in/Été [2]/写真.PNG")
     os.utime("in/a.png", (0, 946684800))
-    Path("in/a.xmp").touch()
+    Path("in/a.txt").touch()
     batch = Batch([Path("in")], Path("out"), Settings())
     assert (len(batch), batch.passed_over, Path("out").exists()) == (2, 1, False)
     assert [Path(item["output"]) for item in run()] == [Path("out/a.png"), Path("out/Été [2]/写真.PNG")]
@@ -33,7 +33,7 @@ def test_every_status_has_every_field(photos, run, negative):
     assert [item["status"] for item in items] == ["restored", "failed", "skipped", "unchanged"]
     for item in json.loads(json.dumps(items)):
         assert item.keys() >= FIELDS
-        assert tuple(item["diagnosis"]) == DEGRADATIONS
+        assert tuple(item["diagnosis"]) == tuple(degradations())
     assert items[1]["error"] == "gone.jpg: no such file or directory"
     assert (items[2]["tool_calls"], items[2]["trajectory"], items[2]["diagnosis"]["dark"]) == (
         0,

@@ -6,26 +6,33 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from PIL import Image
 
 from sear.batch import read_record
+from sear.batch.photo import Outcome
+from sear.batch.worker import Reply
 from sear.settings import Settings
+from tests.command import sear
 
 # A picture's width tells this tool what to do.
 PLUGIN = """
-import logging, os, pathlib, time
+import logging, os, pathlib, subprocess, time
 from sear import Tool
 
 def apply(pixels, call):
     print("chatter")
     os.write(1, b"native chatter\\n")
+    subprocess.run("echo a child", shell=True)
     logging.getLogger("sear").warning("a remark")
     if pixels.shape[-1] == 13 and not os.path.exists("died"):
         pathlib.Path("died").touch()
         os.kill(os.getpid(), 9)
+    if pixels.shape[-1] == 15:
+        os._exit(0)
     while pixels.shape[-1] == 14:
         time.sleep(1)
     return 1 - pixels
@@ -62,6 +69,34 @@ def test_a_killed_worker_costs_a_retry_and_nothing_else_changes(moody):
     assert run.stderr.count("a remark") == run.stderr.count("1.png: its worker died (killed") == 1
     assert "native chatter" in run.stderr
     assert len(read_record(Path("out")).latest) == 5
+
+
+def test_with_one_worker_a_crash_or_a_hang_costs_its_photo_and_names_the_tool(moody, monkeypatch, tmp_path):
+    moody(15, 14, 12)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("sear.batch.pool.ATTEMPTS", 1)
+    monkeypatch.setattr("sear.batch.pool.TOOL_TIMEOUT", 3)
+    run = sear("restore", "in", "-o", "out", "--json", "--steps", "moody")
+    crashed, hung, last = map(json.loads, run.stdout.splitlines())
+    assert crashed["error"].startswith("in/0.png") and "in the tool moody" in crashed["error"]
+    assert hung["error"].startswith("in/1.png: the tool moody gave no answer")
+    assert "in/1.png: still waiting for the tool moody" in run.stderr
+    assert (run.exit_code, last["status"]) == (1, "restored")
+
+
+@pytest.mark.parametrize(("ended", "started"), [(True, 0), (False, 1)])
+def test_only_a_run_after_a_break_starts_a_process_for_its_own_tools(
+    photos, run, monkeypatch, ended, started
+):
+    photos("in/a.png")
+    run()
+    if not ended:
+        (record := Path("out/.sear/record.jsonl")).write_text(record.read_text().rpartition('{"ended"')[0])
+    link = SimpleNamespace(ask=lambda _: Reply(Outcome(error="?"), None, ()), activity=lambda: None, stop=int)
+    links = []
+    monkeypatch.setattr("sear.batch.executor.Process", lambda *_: links.append(link) or link)
+    run(restore=None, steps="gamma")
+    assert len(links) == started
 
 
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])

@@ -98,7 +98,7 @@ def test_out_of_memory_means_smaller_tiles(error, in_place):
 
 
 def test_a_tool_that_never_has_enough_memory_fails():
-    with pytest.raises(runner.ToolError, match="made-up ran out of memory"):
+    with pytest.raises(runner.OutOfMemory, match="made-up ran out of memory"):
         runner.run_in_tiles(step(lambda p, call: np.empty(1 << 57)), None, PIXELS, CPU)
 
 
