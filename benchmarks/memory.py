@@ -16,7 +16,7 @@ import torch
 
 from benchmarks import memory_questions, memory_speed, memory_wordings
 from benchmarks.harness import table
-from benchmarks.memory_memo import Outcome, Photo, shuffled, stream
+from benchmarks.memory_stream import Outcome, shuffled, stream
 from sear.bench import cases
 from sear.bench.damage import MIXES
 from sear.bench.evaluation import HARM
@@ -28,16 +28,8 @@ from sear.memory.store.records import Record
 _RESULTS = Path(__file__).with_name("results")
 _PER_MIX = 6
 _OTHER_MIXES = (
-    *(
-        "haze+jpeg",
-        "rain+jpeg",
-        "rain+noise",
-        "motion+noise",
-        "motion+haze",
-        "dark+lowres",
-        "noise",
-        "defocus",
-    ),
+    *("haze+jpeg", "rain+jpeg", "rain+noise", "motion+noise"),
+    *("motion+haze", "dark+lowres", "noise", "defocus"),
 )
 _HEADINGS = ("Photos", "From memory", "Tool calls", "Times fewer", "Luma gain", "Against search", "Harmed")
 _QUESTIONS = 400
@@ -51,19 +43,22 @@ class _Frozen(Memory):
 
 
 @contextmanager
-def _store(records: Sequence[Record] = (), kind: type[Memory] = Memory) -> Iterator[Memory]:
+def _store(
+    records: Sequence[Record] = (), kind: type[Memory] = Memory, mechanisms: Mechanisms | None = None
+) -> Iterator[Memory]:
     with tempfile.TemporaryDirectory() as folder, kind(Path(folder), records) as memory:
+        memory.mechanisms = mechanisms
         yield memory
 
 
 class Study:
-    def __init__(self, train: Path, unseen: Path, real: Path, memo: Path) -> None:
-        self._train = shuffled(cases.photos_in(train), list(MIXES), _PER_MIX, memo)
-        self._unseen = shuffled(cases.photos_in(unseen), list(MIXES), _PER_MIX, memo)
-        self._fresh = shuffled(cases.photos_in(unseen), list(MIXES), 2, memo, seed=7)
+    def __init__(self, train: Path, unseen: Path, real: Path) -> None:
+        self._train = shuffled(cases.photos_in(train), list(MIXES), _PER_MIX)
+        self._unseen = shuffled(cases.photos_in(unseen), list(MIXES), _PER_MIX)
+        self._fresh = shuffled(cases.photos_in(unseen), list(MIXES), 2, seed=7)
         self._shifted = {
-            "other mixes": shuffled(cases.photos_in(unseen), _OTHER_MIXES, 3, memo),
-            "real pairs": [Photo(case, memo) for case in cases.pairs(cases.photos_in(real))],
+            "other mixes": shuffled(cases.photos_in(unseen), _OTHER_MIXES, 3),
+            "real pairs": cases.pairs(cases.photos_in(real)),
         }
 
     @cached_property
@@ -106,8 +101,8 @@ class Study:
             records = (self._learn(mechanisms) if name == "panel" else self._taught)[1]
             outcomes = self._test(records, mechanisms)
             row = _row(outcomes, whole)
-            with _store(records) as memory:
-                real = fmean(o.gain for o in stream(self._shifted["real pairs"], memory, mechanisms))
+            with _store(records, Memory, mechanisms) as memory:
+                real = fmean(o.gain for o in stream(self._shifted["real pairs"], memory))
             label = f"{'without' if getattr(Mechanisms(), name) else 'with'} {name}" if name else "default"
             rows.append((label, *row[1:3], *row[4:], f"{real:+.2f}"))
             print(rows[-1], flush=True)
@@ -123,10 +118,8 @@ class Study:
         return table(f"Ablations, on the {len(whole)} unseen photos", headings, rows)
 
     def speed(self) -> str:
-        photos = [photo for photo in self._unseen if "lowres" not in photo.case.mix][:8]
-        with _store(self._taught[1], _Frozen) as memory:
-            expected = list(zip(stream(photos, None), stream(photos, memory), strict=True))
-        return memory_speed.measure(photos, expected, self._taught[1])
+        photos = [case.load()[0] for case in self._unseen if "lowres" not in case.mix][:8]
+        return memory_speed.measure(photos, self._taught[1])
 
     def questions(self) -> str:
         rows = []
@@ -146,12 +139,12 @@ class Study:
         return table("`sear memory ask`", ("Wordings", "Questions", "Right", "False premises caught"), rows)
 
     def _learn(self, mechanisms: Mechanisms) -> tuple[list[Outcome], list[Record]]:
-        with _store() as memory:
-            return list(stream(self._train, memory, mechanisms)), memory.export()
+        with _store((), Memory, mechanisms) as memory:
+            return list(stream(self._train, memory)), memory.export()
 
     def _test(self, records: Sequence[Record], mechanisms: Mechanisms) -> list[Outcome]:
-        with _store(records, _Frozen) as memory:
-            return list(stream(self._unseen, memory, mechanisms))
+        with _store(records, _Frozen, mechanisms) as memory:
+            return list(stream(self._unseen, memory))
 
 
 def _row(warm: Sequence[Outcome], cold: Sequence[Outcome]) -> tuple[object, ...]:
@@ -201,13 +194,13 @@ def main() -> None:
     parser.add_argument("unseen", type=Path, help="other clean photos, that no network was trained on")
     parser.add_argument("real", type=Path, help="real damaged photos, as NAME.ext beside NAME.gt.ext")
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
-    parser.add_argument("--memo", type=Path, default=Path("runs/memo"), help="for what was measured before")
+    parser.add_argument("--tables", type=Path, default=Path("runs/memory"), help="for each part's table")
     given = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    study = Study(given.train, given.unseen, given.real, given.memo)
-    given.memo.mkdir(parents=True, exist_ok=True)
-    tables = {name: given.memo / f"{name}.md" for name in _PARTS}
+    study = Study(given.train, given.unseen, given.real)
+    given.tables.mkdir(parents=True, exist_ok=True)
+    tables = {name: given.tables / f"{name}.md" for name in _PARTS}
     for name in given.parts:
         tables[name].write_text(text := _PARTS[name](study), "utf-8")
         print(text, flush=True)

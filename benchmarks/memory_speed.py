@@ -11,48 +11,29 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import torch
+import numpy as np
 
 from benchmarks.harness import table
-from benchmarks.memory_memo import Outcome, Photo, plugins
 from sear import DEGRADATIONS, Restorer, Settings
-from sear.execution.evaluator import Evaluator
-from sear.imaging.pixels import to_tensor
 from sear.memory import Memory
-from sear.memory.experience import Experience
 from sear.memory.store.records import Episode, Record, Workflow
-from sear.planning.agenda import Agenda
-from sear.planning.selector import Selector
 
 _EPISODES, _WORKFLOWS = 100_000, 1000
 
 
-def measure(
-    photos: Sequence[Photo], expected: Sequence[tuple[Outcome, Outcome]], taught: list[Record]
-) -> str:
-    """`expected` is what the memo gives for each photo without memory and with it; real runs must agree."""
-    colds, hits, lookups, agreed = [], [], [], 0
+def measure(photos: Sequence[np.ndarray], taught: list[Record]) -> str:
+    colds, hits, lookups = [], [], []
+    settings = Settings(expect="damaged", prefer="fidelity", upscale=1)
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder), _filled(taught)) as memory:
-        cold = Restorer(Settings(no_memory=True, upscale=1))
-        warm = Restorer(Settings(memory=Path(folder), upscale=1))
-        experience = Experience(memory, *plugins())
-        cold.restore(photos[0].pixels[0])  # loads the networks
-        for photo, outcomes in zip(photos, expected, strict=True):
-            lessons = memory.lessons()
-            runs = [_timed(partial(restorer.restore, photo.pixels[0])) for restorer in (cold, warm)]
-            memory.amend(memory.lessons(), lessons, undoable=False)
-            agreed += sum(
-                (result.trajectory, result.tool_calls) == (outcome.steps, outcome.tool_calls)
-                for (_, result), outcome in zip(runs, outcomes, strict=True)
-            )
-            if (result := runs[1][1]).route == "memory":
-                agenda = Agenda.of(result.diagnosis, plugins()[0], 1)
-                evaluator = Evaluator(to_tensor(photo.pixels[0]), (), torch.device("cpu"))
-                # A selector recalls and ranks as it begins.
-                selector = Selector(evaluator, result.diagnosis, agenda, warm.settings)
-                lookups.append(_timed(partial(experience.selector_for, selector))[0])
+        cold, warm = Restorer(replace(settings, no_memory=True)), Restorer(settings, store=memory)
+        cold.restore(photos[0])  # loads the networks
+        for photo in photos:
+            runs = [_timed(partial(restorer.restore, photo)) for restorer in (cold, warm)]
+            if (result := runs[1][1]).route == "memory" and (episode := memory.episode(result.episode)):
+                lookups.append(_timed(partial(memory.recall, episode.damage))[0])
                 colds.append(runs[0][0])
                 hits.append(runs[1][0])
+        opening = _timed(partial(Memory, Path(folder)))[0]
         counts, size = memory.counts(), (Path(folder) / "data.mdb").stat().st_size
     rows = [
         (
@@ -62,10 +43,10 @@ def measure(
         ("A search without memory", f"{fmean(colds):.2f} s"),
         ("A hit", f"{fmean(hits):.2f} s, {fmean(hits) / fmean(colds):.2f} of that search"),
         (
-            "A lookup: recall and ranking",
+            "A lookup",
             f"{1000 * fmean(lookups):.1f} ms, {fmean(lookups) / fmean(hits):.1%} of a hit",
         ),
-        ("Real runs with the memo's steps and tool calls", f"{agreed} of {2 * len(photos)}"),
+        ("Opening the store, which checks all of it", f"{opening:.2f} s"),
     ]
     return table(f"Processor time, on one thread and {len(hits)} hits", ("", "Mean"), rows)
 

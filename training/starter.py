@@ -6,25 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.memory_memo import Photo, shuffled, stream
+from benchmarks.memory_stream import restored, shuffled
+from sear import Settings
 from sear.bench.cases import Case, photos_in
 from sear.bench.damage import MIXES
 from sear.imaging import to_bytes
 from sear.memory import Memory
 from sear.memory.store.transfer import write_export
+from sear.plugins.registry import degradations
 from training import faults
 from training.loop import Run
 from training.photos import Photos
 
-# Most real photos have one fault, and none of the mixes does.
-_SINGLES = ("noise", "jpeg", "dark", "haze", "motion", "defocus", "rain", "lowres")
 _CAMERA = ("grain", "shake", "grain", "night", "grain", "shake")
-_MEMO = Path("runs/memo")  # shared with the benchmark, whose training photos these are too
+_SIDE = 384  # The search sees four crops of a photo, however large it is.
 
 
 def _from_camera(library: Photos, kind: str, seed: list[int]) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(seed)
-    clean = library.patch(384, rng, rng.uniform(1, 2))
+    clean = library.patch(_SIDE, rng, rng.uniform(1, 2))
     first = {"grain": [], "shake": [faults.motion(rng, "shake")], "night": [faults.dark(rng, deep=True)]}[
         kind
     ]
@@ -34,16 +34,21 @@ def _from_camera(library: Photos, kind: str, seed: list[int]) -> tuple[np.ndarra
 
 def main(run: Run) -> None:
     paths, each = photos_in(run.photos), max(2, run.scenes // len(MIXES))
-    photos = shuffled(paths, list(MIXES), each, _MEMO, run.seed)
-    photos += shuffled(paths[::-1], _SINGLES, each // 2, _MEMO, run.seed)
+    cases = shuffled(paths, list(MIXES), each, run.seed, _SIDE)
+    # Most real photos have one fault, and none of the mixes does.
+    singles = [kind.name for kind in degradations().values() if kind.simulate]
+    cases += shuffled(paths[::-1], singles, each // 2, run.seed, _SIDE)
     # Nor is any of that a camera's grain or a hand's curved shake, which is what users will bring.
     library = Photos(run.photos)
     for number, kind in enumerate(_CAMERA * (each - 2)):
-        case = Case(run.photos, kind, "", partial(_from_camera, library, kind, [run.seed, number]))
-        photos.append(Photo(case, _MEMO))
+        cases.append(Case(run.photos, kind, "", partial(_from_camera, library, kind, [run.seed, number])))
+    passes = {"look": cases}
+    if Settings(prefer="fidelity").reward != Settings(prefer="look").reward:
+        passes["fidelity"] = cases[::3]  # It borrows what the first pass learned, so it needs fewer.
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder)) as memory:
-        for outcome in stream(photos, memory):
-            print(outcome.mix, outcome.route, *outcome.steps, flush=True)
+        for prefer, some in passes.items():
+            for case, _, _, result in restored(some, memory, prefer=prefer, dry_run=True):
+                print(prefer, case.mix, result.route, result.tool_calls, *result.trajectory, flush=True)
         write_export(run.out / "starter.jsonl", memory.export())
 
 

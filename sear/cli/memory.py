@@ -62,7 +62,7 @@ def show(
     memory: Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the workflows, pitfalls, overrulings and latest episodes. With a name, show that one in full."""
+    """List the workflows, pitfalls, trials, overrulings and latest episodes; or show one in full."""
     from sear.memory.store import views
 
     with _opened(memory)[0] as store:
@@ -75,6 +75,31 @@ def show(
         _tell(view, "\n  ".join(lines), as_json)
     if not found and not as_json:
         say("The store is empty.")
+
+
+@app.command()
+@guarded
+def rules(memory: Store = None, as_json: options.Json = False) -> None:
+    """List the rules that your corrections in the review have made."""
+    with _opened(memory)[0] as store:
+        found = store.rules()
+    for rule in found:
+        _tell(rule.to_json(), f"{rule.name}  {rule.text}", as_json)
+    if not found and not as_json:
+        say("There is no rule. The same correction on three similar photos makes one.")
+
+
+@app.command()
+@guarded
+def retract(
+    name: Annotated[str, typer.Argument(help="From `sear memory rules`.")],
+    memory: Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Take back one of your rules. No photo is changed."""
+    with _opened(memory)[0] as store:
+        store.retract_rule(name)
+    _tell({"retracted": name}, f"The rule {name} is retracted.", as_json)
 
 
 @app.command()

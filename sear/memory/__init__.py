@@ -2,5 +2,7 @@
 
 from sear.memory.store.memory import Memory
 from sear.memory.store.opening import open_memory
+from sear.memory.store.rules import Rule
+from sear.memory.teaching import teach
 
-__all__ = ["Memory", "open_memory"]
+__all__ = ["Memory", "Rule", "open_memory", "teach"]

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from sear.execution.evaluator import Evaluator
 from sear.memory import Memory
 from sear.memory.inspector import Inspector
-from sear.memory.mechanisms import Mechanisms
+from sear.memory.obedience import ObedientSelector
 from sear.memory.selector import MemorySelector
+from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.toolbox import Toolbox
 from sear.planning.selector import Selector
 from sear.plugins.assessors import Diagnoser, Scorer
 from sear.plugins.tool import Tool
+from sear.reward.thresholds import WORTH_A_TRY
 
 
 class Experience:
@@ -22,16 +23,17 @@ class Experience:
         tools: Iterable[Tool],
         scorers: Sequence[tuple[Scorer, float]],
         diagnoser: Diagnoser,
-        mechanisms: Mechanisms | None = None,
     ) -> None:
-        self._memory, self._toolbox = memory, Toolbox(tools, scorers)
-        self._diagnoser, self._mechanisms = diagnoser, mechanisms
+        self._memory, self._toolbox, self._diagnoser = memory, Toolbox(tools, scorers, diagnoser), diagnoser
 
-    def selector_for(self, selector: Selector) -> MemorySelector:
-        using = self._mechanisms or Mechanisms(pitfalls=selector.settings.memory_pitfalls)
-        return MemorySelector(
-            selector, self._memory, self._toolbox, self._inspector(selector.evaluator), using
+    def selector_for(self, plain: Selector) -> Selector:
+        """A photo with nothing to treat has nothing to teach, but the user's rules hold for it too."""
+        if plain.agenda.stages:
+            return MemorySelector(
+                plain, self._memory, self._toolbox, Inspector(plain.evaluator, self._diagnoser)
+            )
+        suspected = (
+            task for task, found in plain.diagnosis.findings.items() if found.probability >= WORTH_A_TRY
         )
-
-    def _inspector(self, evaluator: Evaluator) -> Inspector:
-        return Inspector(evaluator, self._diagnoser)
+        damage = Fingerprint.of(plain.diagnosis, suspected)
+        return ObedientSelector(plain, self._toolbox, damage, self._memory.rules())

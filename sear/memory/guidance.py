@@ -1,5 +1,6 @@
 """The prior and the pitfalls, applied to one photo's agenda."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -7,7 +8,8 @@ from itertools import combinations
 from sear.memory.store.pitfalls import is_due
 from sear.memory.store.prior import Margin, Prior
 from sear.memory.store.records import ORDER, SKIP, Pitfall
-from sear.planning.agenda import Agenda, Move, Skip, steps_in, treated_by
+from sear.planning.agenda import Agenda, Move, Skip, Stage, steps_in, treated_by
+from sear.plugins.registry import in_order
 from sear.plugins.tool import Step, Trajectory
 
 # Before any evidence: what a place in the agenda's order is worth, and a step for a certain fault.
@@ -16,6 +18,8 @@ _A_CURE = 1.0
 
 
 class Guidance:
+    """The prior speaks of a task's first step. A second one, or one for a revealed fault, is a follow-up."""
+
     def __init__(self, agenda: Agenda, prior: Prior, rules: Sequence[Pitfall]) -> None:
         self.agenda, self._prior, self._rules = agenda, prior, rules
         self._stages = {stage.task: stage for stage in agenda.stages}
@@ -27,26 +31,31 @@ class Guidance:
 
     def regret(self, move: Move) -> float:
         """What the best other move for the task is expected to earn over this one."""
-        rivals = (rival for rival in self._stages[task_of(move)].moves if rival != move)
+        rivals = (rival for rival in self._stage(move).moves if rival != move)
         return max([0.0, *(self.margin(rival, move).mean for rival in rivals)])
 
     def total_regret(self, trajectory: Trajectory) -> float:
         treated = treated_by(trajectory)
         skips = [Skip(task) for task in self._stages if task not in treated]
-        tasks = [step.tool.task for step in trajectory]
+        firsts = [step for i, step in enumerate(trajectory) if not self.follows_up(step, trajectory[:i])]
+        tasks = [step.tool.task for step in firsts]
         disorder = sum(max(0.0, self._earlier(later, task)) for task, later in combinations(tasks, 2))
-        return sum(map(self.regret, trajectory)) + sum(map(self.regret, skips)) + disorder
+        return sum(map(self.regret, firsts)) + sum(map(self.regret, skips)) + disorder
+
+    def follows_up(self, move: Move, prefix: tuple[Move, ...]) -> bool:
+        return task_of(move) not in self._stages or task_of(move) in map(task_of, prefix)
 
     def moves(self, prefix: tuple[Move, ...], *, retesting: bool = False) -> list[Move]:
         """The agenda's moves, the best first and without the pitfalls. One due for a retest comes second."""
         offered = self.agenda.moves(prefix)
-        waiting = [task_of(move) for move in offered]
-        if not offered:
-            return []
-        first = min(waiting, key=list(self._stages).index)
+        if not offered or self.follows_up(offered[0], prefix):
+            return offered
+        first = task_of(offered[0])
 
         def loss(move: Move) -> float:
             # The first stage's best move leads, unless the other stage is better done before it.
+            if self.follows_up(move, prefix):
+                return math.inf
             jumps = task_of(move) != first
             return self.regret(move) - (self._earlier(task_of(move), first) if jumps else 0)
 
@@ -61,7 +70,7 @@ class Guidance:
         moves = self.moves(prefix, retesting=retesting)
         if not (skip := next((move for move in moves if isinstance(move, Skip)), None)):
             return moves
-        if moves[0] == skip and self._stages[skip.task].probability < 0.5:
+        if moves[0] == skip and self._stage(skip).probability < 0.5:
             return moves
         tries = [move for move in moves if move != skip and (moves[0] != skip or task_of(move) == skip.task)]
         return list(dict.fromkeys([*tries[:1], skip, *moves]))
@@ -70,7 +79,8 @@ class Guidance:
         """What all the evidence taken together would do."""
         prefix: tuple[Move, ...] = ()
         while moves := self.moves(prefix):
-            prefix = (*prefix, moves[0])
+            skips = [move for move in moves if isinstance(move, Skip) and self.follows_up(move, prefix)]
+            prefix = (*prefix, skips[0] if skips and self.follows_up(moves[0], prefix) else moves[0])
         return steps_in(prefix)
 
     def unbundled(self, trajectory: Trajectory) -> Trajectory | None:
@@ -82,7 +92,8 @@ class Guidance:
         for i, step in enumerate(trajectory):
             covered = [task for task in self._stages if task in likely and task in step.tool.covers]
             options = [
-                [s for s in self._stages[t].steps if not s.tool.covers] for t in (*covered, task_of(step))
+                [s for s in self._stage(Skip(t)).steps if not s.tool.covers]
+                for t in (*covered, task_of(step))
             ]
             if covered and all(options):
                 return (
@@ -94,10 +105,15 @@ class Guidance:
 
     def challenger(self, move: Move) -> tuple[Step | None, float]:
         """The other step for the task that is most worth a try, and what trying it promises."""
-        steps = [s for s in self._stages[task_of(move)].steps if s != move and not self._broken_by(s, None)]
+        steps = [s for s in self._stage(move).steps if s != move and not self._broken_by(s, None)]
         promises = {step: self.margin(step, move).promise for step in steps}
         best = max(promises, key=promises.__getitem__, default=None)
         return best, promises[best] if best else 0.0
+
+    def rivals(self, step: Step) -> list[Step]:
+        """Every other tool for the task, each at the strength that promises most."""
+        others = [other for other in self._stage(step).steps if other.tool.name != step.tool.name]
+        return list({s.tool.name: s for s in sorted(others, key=self.regret, reverse=True)}.values())
 
     def experience(self) -> int:
         """The episodes behind the choice of tool for the least familiar fault."""
@@ -107,8 +123,11 @@ class Guidance:
             for s in likely
         )
 
+    def _stage(self, move: Move) -> Stage:
+        return self._stages.get(task_of(move)) or Stage(task_of(move), 0.5, ())
+
     def _presumed(self, move: Move) -> float:
-        stage = self._stages[task_of(move)]
+        stage = self._stage(move)
         if isinstance(move, Skip):
             return -2 * _A_CURE * (stage.probability - 0.5)
         step = replace(move, blend=1.0)
@@ -116,7 +135,7 @@ class Guidance:
 
     def _earlier(self, task: str, other: str) -> float:
         """What treating `task` before `other` earns over the reverse."""
-        order = list(self._stages)
+        order = [*self._stages, *in_order()]
         default = _A_PLACE if order.index(task) < order.index(other) else -_A_PLACE
         return self._prior.margin(ORDER, task, other, default).mean
 

@@ -34,6 +34,14 @@ class Inspector:
         return file.getvalue()
 
 
+def look_of(proxy: Proxy) -> tuple[float, ...]:
+    """The frame's tones in eight numbers: five quantiles of brightness, two tints and the saturation."""
+    red, green, blue = pixels = proxy.overview[0].flatten(1).cpu().numpy()
+    quantiles = np.quantile(pixels.mean(0), [0.02, 0.25, 0.5, 0.75, 0.98])
+    colours = np.mean([red - green, blue - green, np.ptp(pixels, axis=0)], axis=1)
+    return tuple(round(float(value), 3) for value in (*quantiles, *2 * colours))
+
+
 def unpacked(data: bytes) -> Proxy | None:
     """None if the file is damaged."""
     try:

@@ -14,7 +14,7 @@ from sear.plugins.tool import Step, Trajectory, scale_of
 _WORTH_A_CALL = 0.08
 _SURPRISE = 0.6  # A step that earns less than this share of its usual reward always meets a rival.
 _HARDLY = 0.35  # One that has to be turned down this far has failed.
-_BEATEN = 0.3  # A step that a rival beats by this much has failed, though the replay goes on.
+BEATEN = 0.3  # A step that a rival beats by this much has failed, though the replay goes on.
 _SETBACK = 0.5  # How far below its usual reward a step may fall that pays off only later.
 
 
@@ -31,18 +31,20 @@ class Replayer:
         self.failed: Step | None = None
         self.checks: dict[str, bool] = {}
         self.tried: list[Trajectory] = []
-        self.beaten = False
+        self.beaten = self._borrowed = False
 
-    def follow(self, candidate: Candidate) -> bool:
-        """Whether the replay reached its end."""
-        usual = {link.step: link.reward for link in candidate.workflow.links} if candidate.workflow else {}
+    def follow(self, candidate: Candidate, *, borrowed: bool = False) -> bool:
+        """Whether the replay reached its end. Each step of a `borrowed` workflow meets all its rivals."""
+        self._borrowed = borrowed
+        links = candidate.workflow.links if candidate.workflow else ()
+        usual = {link.step: link.reward for link in reversed(links)}  # of a repeated step, the first
         if not self._replay(candidate.trajectory, usual):
             return False
         if self._mechanisms.challenges and (other := self._guidance.unbundled(candidate.trajectory)):
             unchallenged = replace(self._mechanisms, challenges=False)
             rival = Replayer(self._evaluator, self._guidance, unchallenged)
             if rival._replay(other, {}) and (lead := self._worth(rival.done) - self._worth(self.done)) > 0:
-                self.done, self.beaten = rival.done, self.beaten or lead > _BEATEN
+                self.done, self.beaten = rival.done, self.beaten or lead > BEATEN
             self.tried += rival.tried
         return True
 
@@ -51,6 +53,10 @@ class Replayer:
         setback: tuple[Trajectory, Step] | None = None
         for i, move in enumerate(moves):
             before, later = self.done, tuple(m for m in moves[i + 1 :] if isinstance(m, Step))
+            if isinstance(move, Step) and self._guidance.follows_up(move, tuple(moves[:i])):
+                # The fault that it cleans up after may not have come out on this photo.
+                self.done = max(before, self._taken(move) or before, key=self._worth)
+                continue
             self.done = self._best_of(move, treated_by((*before, *later)), usual.get(str(move), 0.0))
             if isinstance(move, Skip):
                 continue
@@ -79,10 +85,12 @@ class Replayer:
         rival, promise = self._guidance.challenger(move)
         weak = usual > 0 and (own is None or self._worth(own) - self._worth(self.done) < _SURPRISE * usual)
         wanted = (weak or promise > _WORTH_A_CALL) and (self._mechanisms.challenges or isinstance(move, Skip))
-        if rival and wanted and treated.isdisjoint(rival.tool.covers):
-            others += filter(None, [self._taken(rival)])
+        rivals = [rival] if rival and wanted else []
+        if self._borrowed and isinstance(move, Step):
+            rivals = self._guidance.rivals(move)
+        others += filter(None, (self._taken(step) for step in rivals if treated.isdisjoint(step.tool.covers)))
         best = max(others if own is None else [own, *others], key=self._worth, default=self.done)
-        passed = own is not None and self._worth(best) <= self._worth(own) + _BEATEN
+        passed = own is not None and self._worth(best) <= self._worth(own) + BEATEN
         self.beaten |= not passed
         if isinstance(move, Step):
             self.checks[str(move)] = passed

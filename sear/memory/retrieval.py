@@ -7,15 +7,14 @@ from sear.memory.guidance import Guidance
 from sear.memory.mechanisms import Mechanisms
 from sear.memory.store import workflows
 from sear.memory.store.fingerprint import Fingerprint
-from sear.memory.store.overrulings import favour
 from sear.memory.store.records import Overruling, Workflow
+from sear.memory.store.rules import favour
 from sear.memory.toolbox import Toolbox
 from sear.plugins.tool import Trajectory, spelled
 
 # How far, in severities, a workflow carries: further as the evidence on the faults grows.
 _REACH, _MORE_REACH = 1.0, 1.5
 _SEASONED = 4  # episodes
-_SAME = 0.01
 # The consensus has no record of its own, so it must promise this much more than a workflow.
 _UNPROVEN = 0.1
 
@@ -44,7 +43,6 @@ def retrieve(
         for workflow in known
         if workflows.distance(workflow, damage) <= reach
         and (mechanisms.neighbours or workflow.pattern == damage.pattern)
-        and not toolbox.outdated(workflow)
         and (trajectory := toolbox.fitted(workflow.steps, guidance.agenda)) is not None
     }.values()
     rivals = [workflow for workflow, _ in near]
@@ -53,7 +51,7 @@ def retrieve(
         if not mechanisms.ranking:
             return favour(overrulings, spelled(trajectory)), -workflows.distance(workflow, damage)
         # The gate's paired trials, or a search of this very fingerprint, say more than the prior does.
-        proven = workflow.origin != "use" or _only_for(workflow, damage)
+        proven = workflow.origin != "use" or workflows.is_only_for(workflow, damage)
         regret = 0.0 if proven else guidance.total_regret(trajectory)
         return favour(overrulings, spelled(trajectory)), workflows.merit(workflow, damage, rivals) - regret
 
@@ -64,15 +62,10 @@ def retrieve(
         assert best.workflow
         if (
             best.workflow.origin == "use"
-            and not _only_for(best.workflow, damage)
+            and not workflows.is_only_for(best.workflow, damage)
             and guidance.total_regret(best.trajectory) > guidance.total_regret(consensus) + _UNPROVEN
             and favour(overrulings, spelled(consensus)) >= favour(overrulings, spelled(best.trajectory))
         ):
             same = (w for w, steps in near if steps == consensus and w.pattern == damage.pattern)
             ranked.insert(0, Candidate(consensus, next(same, None)))
     return ranked
-
-
-def _only_for(workflow: Workflow, damage: Fingerprint) -> bool:
-    corners = zip(workflow.low, workflow.high, damage.values, strict=True)
-    return all(value - low < _SAME and high - value < _SAME for low, high, value in corners)

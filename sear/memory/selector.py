@@ -1,26 +1,28 @@
-"""One photo's dealings with memory: replay, or a guided search; then the review and the write-back."""
+"""One photo's dealings with memory: replay, or a guided search; new tools' trials; then the write-back."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
-from sear.memory import Memory, panel
+from sear.memory import Memory, newcomers, panel
 from sear.memory.guidance import Guidance
 from sear.memory.inspector import Inspector
 from sear.memory.mechanisms import Mechanisms
-from sear.memory.replay import Replayer, rewards
+from sear.memory.obedience import ObedientSelector
+from sear.memory.replay import BEATEN, Replayer, rewards
 from sear.memory.retrieval import Candidate, retrieve
 from sear.memory.store import pitfalls, workflows
 from sear.memory.store.fingerprint import Fingerprint
-from sear.memory.store.overrulings import preference
 from sear.memory.store.prior import Prior
-from sear.memory.store.records import Episode, Replay
-from sear.memory.toolbox import Toolbox, offered_by, stamps
+from sear.memory.store.records import Earned, Episode, Replay
+from sear.memory.toolbox import Toolbox, offered_by
 from sear.planning.agenda import Agenda, Move, Skip, steps_in, treated_by
+from sear.planning.decisions import Decisions
 from sear.planning.problem import Node
 from sear.planning.search import Guide, judged, plan
 from sear.planning.selector import Selector
-from sear.plugins.spelling import listed, plain
+from sear.plugins.spelling import plain
 from sear.plugins.tool import Trajectory, scale_of, spelled
 
 # A search's share of the usual rollouts halves at this many episodes on its faults, down to a floor.
@@ -31,60 +33,59 @@ _GONE, _CERTAIN = 0.2, 0.8
 _LITTLE = 0.5  # dB
 _RECALLED = 3
 _CROPS_UNTIL = 4  # successes of a workflow
+Kind = TypeVar("Kind", bound=Earned)
 
 
-class MemorySelector(Selector):
-    """It calls the store twice: to recall, and to insert."""
+class MemorySelector(ObedientSelector):
+    """It calls the store twice: to recall, and to insert. It learns from its own ranking, before any rule."""
 
-    def __init__(
-        self,
-        selector: Selector,
-        memory: Memory,
-        toolbox: Toolbox,
-        inspector: Inspector,
-        mechanisms: Mechanisms,
-    ) -> None:
-        super().__init__(selector.evaluator, selector.diagnosis, selector.agenda, selector.settings)
-        self._memory, self._toolbox, self._inspector, self._using = memory, toolbox, inspector, mechanisms
-        self._damage = Fingerprint.of(self.diagnosis, (stage.task for stage in self.agenda.stages))
-        self._known = known = memory.recall(self._damage, toolbox.reward)
-        duels = [duel for duel in known.duels if mechanisms.prior and not toolbox.outdated(duel)]
-        self._rules = [rule for rule in known.pitfalls if mechanisms.pitfalls and not toolbox.outdated(rule)]
-        self._prior = Prior(duels, self._damage)
-        guidance = Guidance(self.agenda, self._prior, self._rules)
-        self._candidates: list[Candidate] = retrieve(
-            known.workflows, known.overrulings, self._damage, guidance, toolbox, mechanisms
+    def __init__(self, plain: Selector, memory: Memory, toolbox: Toolbox, inspector: Inspector) -> None:
+        damage = Fingerprint.of(plain.diagnosis, (stage.task for stage in plain.agenda.stages))
+        self._known = known = memory.recall(damage)
+        super().__init__(plain, toolbox, damage, known.rules)
+        self._memory, self._inspector = memory, inspector
+        self._using = using = known.mechanisms or Mechanisms(pitfalls=self.settings.memory_pitfalls)
+        duels, other_duels = self._sorted(known.duels)
+        own, others = self._sorted(known.workflows)
+        self._pitfalls = self._sorted(known.pitfalls)[0] if using.pitfalls else []
+        self._prior = Prior(duels, damage, other_duels) if using.prior else Prior((), damage)
+        guidance = Guidance(self.agenda, self._prior, self._pitfalls)
+        self._candidates = retrieve(own, known.overrulings, damage, guidance, toolbox, using)
+        self._borrowing = not self._candidates
+        self._candidates = self._candidates or retrieve(
+            others, known.overrulings, damage, guidance, toolbox, using
         )
-        self._replayer = Replayer(self.evaluator, guidance, mechanisms)
+        lessons = [*duels, *own], [*other_duels, *others], self._sorted(known.trials)[0]
+        self._on_trial = newcomers.on_trial(self.agenda, *lessons) if using.trials else []
+        self._replayer = Replayer(self.evaluator, guidance, using)
         self._replayed: Candidate | None = None
         self._tree: Node[Move] | None = None
+        self._own: list[Trajectory] = []
+        self._entries: list[Trajectory] = []
         self._thorough = self.settings.effort == "thorough"  # Whoever asks for that wants no short cut.
 
     def replay(self) -> list[Trajectory]:
-        least = [self.agenda.least]
-        if (chosen := self._users_choice()) is not None:
-            self.obeyed = True
-            self.evaluator.note(f"follows what you chose for similar photos: {listed(spelled(chosen))}")
-            return list(dict.fromkeys([chosen, *filter(self.evaluator.viable, least)]))
         if self._thorough or not (self._candidates and self._using.workflows):
             return []
         self._replayed = self._candidates[0]
-        if not self._replayer.follow(self._replayed):
+        if not self._replayer.follow(self._replayed, borrowed=self._borrowing):
             return []
-        ranking = judged(
-            self.evaluator, list(dict.fromkeys([self._replayer.done, *filter(self.evaluator.viable, least)]))
-        )
-        return ranking if ranking[0] == self._replayer.done else []
+        least = filter(self.evaluator.viable, [self.agenda.least])
+        ranking = judged(self.evaluator, list(dict.fromkeys([self._replayer.done, *least])))
+        return self._concluded(ranking, None) if ranking[0] == self._replayer.done else []
+
+    def search(self, decisions: Decisions) -> list[Trajectory]:
+        return self._concluded(super().search(decisions), decisions)
 
     def learn(self, ranking: list[Trajectory], winner: Trajectory) -> str | None:
+        if ranking[0] != self._own[0]:
+            ranking, winner = self._own, self._own[0]
         episode = self._episode(ranking, winner)
-        if self.obeyed:
-            return self._memory.insert(replace(episode, verdict="user's choice"))
         if self._using.panel:
             episode = self._reviewed(episode, winner)
         if winner != ranking[0]:  # What the proxy taught did not hold at full size.
             episode = replace(episode, verdict="rejected")
-        used = self._replayed.workflow if self._replayed else None
+        used = self._replayed.workflow if self._replayed and not self._borrowing else None
         if used and self._replayed:
             same = plain(episode.steps) == spelled(self._replayed.trajectory)
             held = episode.verdict == "accepted" and (same or not (self._tree or self._replayer.beaten))
@@ -99,12 +100,32 @@ class MemorySelector(Selector):
         failed = self._replayer.failed
         return [
             *map(workflows.sentence, list(known.values())[:_RECALLED]),
-            *map(pitfalls.sentence, self._rules[:_RECALLED]),
+            *map(pitfalls.sentence, self._pitfalls[:_RECALLED]),
             *([f"{failed} has just failed on this photo"] if failed else []),
         ]
 
+    def _sorted(self, lessons: Sequence[Kind]) -> tuple[list[Kind], list[Kind]]:
+        """Of those whose tools are installed: the ones earned by today's measures, and the others."""
+        usable = [lesson for lesson in lessons if not self._toolbox.outdated(lesson)]
+        current = self._toolbox.is_current
+        return [x for x in usable if current(x)], [x for x in usable if not current(x)]
+
+    def _concluded(self, ranking: list[Trajectory], decisions: Decisions | None) -> list[Trajectory]:
+        """Each new tool meets the winner, and then the user's rules have the last word."""
+        for tool in self._on_trial:
+            leader, entries = ranking[0], newcomers.entries(self.evaluator, ranking[0], tool)
+            self._entries += entries
+            if entries and entries[0] not in ranking:
+                wins = judged(self.evaluator, [leader, entries[0]], decisions)[0] != leader
+                ranking = [entries[0], *ranking] if wins else [*ranking, entries[0]]
+                self._replayer.beaten |= (
+                    self.evaluator.gain(ranking[0]) > self.evaluator.gain(leader) + BEATEN
+                )
+        self._own = ranking
+        return self._obeying(ranking)
+
     def _plan(self, agenda: Agenda) -> Node[Move]:
-        guidance = Guidance(agenda, self._prior, self._rules)
+        guidance = Guidance(agenda, self._prior, self._pitfalls)
         experience = 0 if self._thorough else guidance.experience()
         budget = max(_LEAST_BUDGET, _HALVED_AT / (_HALVED_AT + experience))
         if self._replayer.failed and self._using.replanning:
@@ -134,12 +155,6 @@ class MemorySelector(Selector):
         return best <= least + _LITTLE and any(
             self.evaluator.viable(steps) and self.evaluator.gain(steps) > best + _LITTLE for steps in alone
         )
-
-    def _users_choice(self) -> Trajectory | None:
-        if (steps := preference(self._known.overrulings)) is None:
-            return None
-        chosen = self._toolbox.fitted(steps, self.agenda) if steps else self.agenda.least
-        return chosen if chosen is not None and self.evaluator.viable(chosen) else None
 
     def _reflected(self, guidance: Guidance, budget: float) -> Guide:
         """Diagnose what the good steps left, and search the stages that are still wanted."""
@@ -180,10 +195,11 @@ class MemorySelector(Selector):
 
     def _episode(self, ranking: list[Trajectory], winner: Trajectory) -> Episode:
         searched = map(steps_in, self._tree.ranked()) if self._tree else ()
-        tried = list(dict.fromkeys([*self._replayer.tried, *searched, *ranking]))
+        tried = list(dict.fromkeys([*self._replayer.tried, *searched, *self._entries, *ranking, winner]))
         return Episode(
-            reward=self._toolbox.reward,
-            tools=stamps(step.tool for trajectory in tried for step in trajectory),
+            **vars(
+                self._toolbox.earned([*(step.tool for steps in tried for step in steps), *self._on_trial])
+            ),
             damage=self._damage,
             route="search" if self._tree else "memory",
             covered=bool(self._candidates),
@@ -192,7 +208,8 @@ class MemorySelector(Selector):
             ),
             steps=spelled(winner),
             rewards=rewards(self.evaluator, self.agenda, winner),
-            pruned=tuple(rule.name for rule in self._rules) if self._tree else (),
+            pruned=tuple(rule.name for rule in self._pitfalls) if self._tree else (),
+            trials=tuple(tool.name for tool in self._on_trial),
             tool_calls=self.evaluator.tool_calls,
         )
 

@@ -1,40 +1,81 @@
-"""The installed tools and the chosen reward, against which records are read."""
+"""What is installed and chosen now, against which records are read."""
 
 from collections.abc import Iterable, Sequence
 
 from sear.memory.store.records import Earned
 from sear.planning.agenda import Agenda
-from sear.plugins.assessors import Scorer
+from sear.plugins.assessors import Diagnoser, Scorer
+from sear.plugins.registry import degradations, in_order
 from sear.plugins.spelling import tool_of
 from sear.plugins.tool import Step, Tool, Trajectory
 
+_UNSTATED = "builtin=1"  # the diagnoser of records that name none
+
 
 class Toolbox:
-    def __init__(self, tools: Iterable[Tool], scorers: Sequence[tuple[Scorer, float]]) -> None:
+    def __init__(
+        self, tools: Iterable[Tool], scorers: Sequence[tuple[Scorer, float]], diagnoser: Diagnoser
+    ) -> None:
         self.tools, self.scorers = {tool.name: tool for tool in tools}, scorers
         self.reward = " ".join(sorted(f"{s.name}={s.version}*{weight:g}" for s, weight in scorers))
+        if (diagnosed_by := f"{diagnoser.name}={diagnoser.version}") != _UNSTATED:
+            self.reward += f" by {diagnosed_by}"
+
+    def earned(self, tools: Iterable[Tool]) -> Earned:
+        """The stamp for what is learned now with these tools."""
+        stamps = {tool.name: (tool.task, tool.version) for tool in tools}
+        return Earned(reward=self.reward, tools=stamps, versions=_versions(stamps.values()))
 
     def outdated(self, record: Earned) -> list[str]:
         """Those of its tools that have since been removed or changed."""
-        installed = stamps(self.tools[name] for name in record.tools if name in self.tools)
+        installed = self.earned(self.tools[name] for name in record.tools if name in self.tools).tools
         return [name for name, stamp in record.tools.items() if installed.get(name) != stamp]
 
-    def fitted(self, steps: Sequence[str], agenda: Agenda) -> Trajectory | None:
-        """The steps for faults that are on the agenda, or None if it does not allow them."""
-        if any(tool_of(step) not in self.tools for step in steps):
-            return None
+    def is_current(self, record: Earned) -> bool:
+        """Whether it was earned by today's measures. If not it is still good advice, to be checked."""
+        return record.reward == self.reward and record.versions == _versions(record.tools.values())
+
+    def step(self, text: str) -> Step | None:
         try:
-            parsed = [Step.parse(step, self.tools.__getitem__) for step in steps]
+            return Step.parse(text, self.tools.__getitem__) if tool_of(text) in self.tools else None
         except ValueError:
             return None
-        tasks = {stage.task for stage in agenda.stages}
-        trajectory = tuple(step for step in parsed if step.tool.task in tasks)
-        return trajectory if agenda.allows(trajectory) else None
+
+    def fitted(self, steps: Sequence[str], agenda: Agenda) -> Trajectory | None:
+        """The steps for what is on the agenda or is revealed on the way; None if it does not allow them."""
+        tasks, trajectory = {stage.task for stage in agenda.stages}, list[Step]()
+        revealed = set[str]()
+        for step in map(self.step, steps):
+            if step is None:
+                return None
+            if step.tool.task in tasks | revealed:
+                trajectory.append(step)
+                revealed.update(degradations()[step.tool.task].reveals)
+        options = tuple(trajectory), tuple(step for step in trajectory if step.tool.task in tasks)
+        return next(filter(agenda.allows, options), None)
 
 
-def stamps(tools: Iterable[Tool]) -> dict[str, tuple[str, str]]:
-    return {tool.name: (tool.task, tool.version) for tool in tools}
+def with_step(trajectory: Trajectory, step: Step) -> Trajectory:
+    """In place of the first step for its task, or else at the task's usual place. What it covers goes."""
+    steps = [other for other in trajectory if other.tool.task not in step.tool.covers]
+    tasks, task = [other.tool.task for other in steps], step.tool.task
+    place = place_for(task, tasks)
+    return (*steps[:place], step, *steps[place + (task in tasks) :])
+
+
+def place_for(task: str, tasks: Sequence[str]) -> int:
+    later = in_order()[in_order().index(task) + 1 :]
+    return (
+        tasks.index(task)
+        if task in tasks
+        else next((i for i, t in enumerate(tasks) if t in later), len(tasks))
+    )
 
 
 def offered_by(agenda: Agenda) -> list[str]:
     return sorted({f"{step.tool.name}={step.tool.version}" for s in agenda.stages for step in s.steps})
+
+
+def _versions(stamps: Iterable[tuple[str, str]]) -> dict[str, str]:
+    kinds = (degradations()[task] for task, _ in stamps if task in degradations())
+    return {kind.name: kind.version for kind in kinds if kind.version != "1"}

@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -57,7 +58,7 @@ def test_import_adds_anothers_evidence_to_ones_own(world, sear, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"sear_memory": 1', '"sear_memory": 2', "format 2"),
+        ('"sear_memory": 2', '"sear_memory": 3', "format 3"),
         ('"sear_memory"', '"other"', "no export"),
         ('"records": ', '"records": 1', "announces"),
         ('"trust":0.', '"trust":7.', "line 2: workflow.trust"),
@@ -67,7 +68,8 @@ def test_import_adds_anothers_evidence_to_ones_own(world, sear, tmp_path):
         ('"tool_calls":', '"crops":"AAAA","tool_calls":', "crops"),
         ('"xx":[1.0', '"xx":[-1.0', "no observations"),
         ('"yy":', '"yy":NaN,"_":', "line 3"),
-        ('{"noise":[', '{"snow":[', "snow"),
+        ('{"noise":[', '{"Snow!":[', "Snow!"),
+        ('"axes":["noise",', '"axes":[', "axes"),
     ],
 )
 def test_an_import_with_one_fault_takes_nothing(world, sear, tmp_path, old, new, cause):
@@ -130,11 +132,14 @@ def test_forgetting_a_tool_the_crops_and_everything(world, sear, tmp_path):
     assert not any(world.memory.counts().values())
 
 
-def test_evolve_reports_and_rolls_back(world, sear):
-    world.restore(noise=3)  # with a tool that is not installed
+def test_evolve_reports_and_rolls_back(world, sear, install, monkeypatch):
+    world.restore(noise=3)
+    world.change("strong", version="2")
+    install(tools=world.tools, scorers=[world.scorer], diagnosers=[replace(world.diagnoser, name="builtin")])
+    monkeypatch.setenv("SEAR_SCORERS", "toy")
     change, last = objects(sear("evolve", "--dry-run", "--json"))
     assert (change["kind"], last["summary"]["admitted"], len(world.workflows())) == ("invalidation", 1, 1)
-    assert "strong was removed or changed" in sear("evolve").stdout
+    assert "strong was changed" in sear("evolve").stdout
     assert not world.workflows()
     assert [sear("evolve", "--rollback").exit_code for _ in range(2)] == [0, 2]
     assert world.workflows()

@@ -14,9 +14,9 @@ def verdicts(changes):
 
 
 def uncovered(world, levels):
-    world.mechanisms = Mechanisms(neighbours=False)
+    world.memory.mechanisms = Mechanisms(neighbours=False)
     names = [world.restore(noise=level).episode for level in levels]
-    world.mechanisms = None
+    world.memory.mechanisms = None
     assert not any(world.memory.episode(name).covered for name in names)
 
 

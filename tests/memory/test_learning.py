@@ -3,14 +3,14 @@ from dataclasses import replace
 import pytest
 import torch
 
-from sear import Scorer, Settings
+from sear import Scorer
 from sear.memory import Memory
 from sear.memory.mechanisms import Mechanisms
 from sear.memory.store import pitfalls, workflows
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.prior import Prior
 from sear.memory.store.records import Duel, Link, Pitfall
-from tests.memory.toys import SCORERS, World, tool
+from tests.memory.toys import SCORER, World, tool
 
 BEST = ("strong", "clear")
 
@@ -29,7 +29,7 @@ def test_an_episode_holds_what_was_tried_and_a_neighbour_replays_its_workflow(wo
     assert (episode.verdict, set(episode.votes.values())) == ("accepted", {"for"})
     workflow = world.workflows()[BEST]
     assert (workflow.successes, [(link.checked, link.passed) for link in workflow.links]) == (2, [(1, 1)] * 2)
-    assert "strong, clear held on noise+haze in 1 of 1" in second.selector.recalled()[0]
+    assert "strong, clear held on noise+haze in 2 of 2" in workflows.sentence(workflow)
 
 
 def test_other_damage_is_searched(world):
@@ -47,7 +47,7 @@ def test_leaving_a_photo_alone_is_remembered_but_not_where_a_step_pays(world):
 
 
 def test_the_prior_makes_a_miss_cheaper_and_no_worse(world):
-    world.mechanisms = Mechanisms(workflows=False)
+    world.memory.mechanisms = Mechanisms(workflows=False)
     runs = [world.restore(noise=2 + i / 10, haze=2) for i in range(12)]
     assert {(run.route, run.steps) for run in runs} == {("search", BEST)}
     assert runs[-1].calls < 0.6 * runs[0].calls
@@ -55,9 +55,9 @@ def test_the_prior_makes_a_miss_cheaper_and_no_worse(world):
 
 def test_the_prior_depends_on_the_damage(world):
     world.tools.append(tool("fine", "noise", lambda noise, **_: {"noise": max(0, noise - 1.5) * 1.2}))
-    world.mechanisms, world.settings = (
+    world.memory.mechanisms, world.settings = (
         Mechanisms(workflows=False),
-        Settings(effort="thorough"),
+        {"effort": "thorough"},
     )
     for level in (1, 4, 1.4, 3.6) * 3:
         world.restore(noise=level)
@@ -76,7 +76,7 @@ def test_a_step_that_earns_much_less_than_usual_meets_a_rival(world):
 
 
 def test_a_failed_step_is_replanned_from_the_last_good_prefix(world):
-    world.mechanisms = Mechanisms(challenges=False)
+    world.memory.mechanisms = Mechanisms(challenges=False)
     world.restore(noise=3, haze=2)
     done = world.restore(noise=3, haze=2, odd=1.5)
     episode = world.memory.episode(done.episode)
@@ -88,7 +88,7 @@ def test_a_failed_step_is_replanned_from_the_last_good_prefix(world):
 
 
 def test_replanning_drops_a_stage_whose_fault_the_good_steps_removed(world):
-    world.mechanisms = Mechanisms(challenges=False)
+    world.memory.mechanisms = Mechanisms(challenges=False)
     world.restore(noise=3, haze=2)
     cure = tool("strong", "noise", lambda **_: {"noise": 0, "haze": 0.1})
     world.change("strong", apply=cure.apply)
@@ -152,13 +152,16 @@ def test_a_fooled_scorer_does_not_get_past_the_panel(world):
         "rejected",
     )
     assert world.memory.lessons() == []
-    world.mechanisms = Mechanisms(panel=False)
+    world.memory.mechanisms = Mechanisms(panel=False)
     world.restore(noise=2)
     assert ("flatter",) in world.workflows()
 
 
 def test_repeated_losses_become_pitfalls_that_prune_and_are_retested(world):
-    world.mechanisms, world.settings = Mechanisms(workflows=False, pitfalls=True), Settings(effort="thorough")
+    world.memory.mechanisms, world.settings = (
+        Mechanisms(workflows=False, pitfalls=True),
+        {"effort": "thorough"},
+    )
     names = [world.restore(noise=3, haze=2).episode for _ in range(3)]
     assert rules(world)["harsh"].episodes == tuple(names)
     assert pitfalls.sentence(rules(world)["haze"]).startswith(
@@ -173,7 +176,10 @@ def test_repeated_losses_become_pitfalls_that_prune_and_are_retested(world):
 
 
 def test_a_pitfall_holds_only_at_its_severity(world):
-    world.mechanisms, world.settings = Mechanisms(workflows=False, pitfalls=True), Settings(effort="thorough")
+    world.memory.mechanisms, world.settings = (
+        Mechanisms(workflows=False, pitfalls=True),
+        {"effort": "thorough"},
+    )
     runs = [world.restore(noise=level) for level in (3, 3, 3, 3, 1)]
     assert ["harsh" in world.memory.episode(run.episode).tools for run in runs[3:]] == [False, True]
 
@@ -186,14 +192,8 @@ def test_a_changed_or_removed_tool_invalidates_only_what_used_it(world):
     assert (world.restore(noise=3).route, world.restore(haze=3).route) == ("memory", "search")
 
 
-def test_what_another_reward_earned_is_not_replayed(world):
-    world.restore(noise=3)
-    world.scorers = [(replace(SCORERS[0][0], version="2"), 1.0)]
-    assert world.restore(noise=3).route == "search"
-
-
 def test_crops_can_be_switched_off(world, tmp_path):
-    world.settings = Settings(memory_crops=False)
+    world.settings = {"memory_crops": False}
     world.restore(noise=3)
     assert not (tmp_path / "store" / "crops").exists()
     assert world.evolve() == []
@@ -221,9 +221,9 @@ def test_a_tool_that_covers_a_fault_is_challenged_by_separate_steps(world):
 def test_steps_before_an_enlargement_are_judged_at_the_final_size(world):
     def small_looks_bad(source, candidate):
         changed = not torch.equal(source.crops, candidate.crops)
-        return SCORERS[0][0].score(source, candidate) - 9 * (changed and candidate.crops.shape[-1] == 16)
+        return SCORER.score(source, candidate) - 9 * (changed and candidate.crops.shape[-1] == 16)
 
-    world.scorers, world.scale = [(Scorer(name="sized", score=small_looks_bad), 1.0)], 2
+    world.scorer, world.settings = Scorer(name="sized", score=small_looks_bad), {"upscale": 2}
     first, second = (world.restore(noise=3) for _ in range(2))
     assert (first.steps, second.steps, second.route) == (("strong", "double"), first.steps, "memory")
     assert world.memory.episode(second.episode).rewards[0] > 2
@@ -231,7 +231,7 @@ def test_steps_before_an_enlargement_are_judged_at_the_final_size(world):
 
 def test_a_short_search_keeps_no_step_that_loses(world):
     world.tools = [tool for tool in world.tools if tool.name != "mild"]
-    world.mechanisms, world.settings = Mechanisms(workflows=False), Settings(effort="fast")
+    world.memory.mechanisms, world.settings = Mechanisms(workflows=False), {"effort": "fast"}
     assert {world.restore(noise=3, haze=2).steps for _ in range(10)} == {BEST}
     assert world.restore(noise=3, haze=2, odd=1.5).steps == ("strong",)
 
@@ -244,7 +244,7 @@ def test_a_short_search_that_gains_little_gives_the_usual_losers_a_try(world):
         *(tool(f"meek{n}", "noise", lambda noise, n=n, **_: {"noise": noise - 0.1 * n}) for n in (2, 3, 4)),
         tool("rare", "noise", hidden_cure, rank=0),
     ]
-    world.mechanisms, world.settings = Mechanisms(workflows=False), Settings(effort="thorough")
+    world.memory.mechanisms, world.settings = Mechanisms(workflows=False), {"effort": "thorough"}
     assert {world.restore(noise=3).steps for _ in range(10)} == {("meek4",)}
-    world.settings = Settings(effort="fast")
+    world.settings = {"effort": "fast"}
     assert world.restore(noise=3, odd=1).steps == ("rare",)

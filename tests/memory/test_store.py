@@ -11,7 +11,7 @@ from sear import StoreError, UsageError
 from sear.memory import Memory
 from sear.memory.store import writeback
 from sear.memory.store.fingerprint import Fingerprint
-from sear.memory.store.records import Episode, Workflow
+from sear.memory.store.records import Episode, Overruling, Workflow
 
 NOISE = Fingerprint({"noise": (1.0, 2.0)})
 WRITER = """
@@ -49,7 +49,7 @@ def test_two_runs_share_a_store_and_grow_it_without_losing_a_write(tmp_path):
     with Memory(tmp_path) as memory:
         runs = [subprocess.Popen([sys.executable, "-c", WRITER, tmp_path, big]) for _ in range(2)]
         assert [run.wait() for run in runs] == [0, 0]
-        known = memory.recall(NOISE, "r")
+        known = memory.recall(NOISE)
         assert known.workflows[0].successes == known.duels[0].count == 80
         assert len({episode.name for episode in memory.query()}) == 80
     assert (tmp_path / "data.mdb").stat().st_size > 4e6
@@ -77,7 +77,8 @@ def scrambled(data):
         (foreign, "another program's"),
         (scrambled, "damaged"),
         (lambda data: data.write_bytes(b"not a database" * 1000), "damaged"),
-        (lambda data: os.truncate(data, 3 * 4096), "cut short"),
+        (lambda data: os.truncate(data, 3 * 4096), "damaged.*move the folder away"),
+        (lambda data: os.truncate(data, 0), "cut to nothing.*move the folder away"),
         (lambda data: data.chmod(0o444), "read-only"),
     ],
 )
@@ -94,7 +95,7 @@ def test_a_record_that_cannot_be_read_is_reported_as_damage(tmp_path):
     data = filled(tmp_path)
     data.write_bytes(data.read_bytes().replace(b'"trust":', b'"trash":'))
     with pytest.raises(StoreError, match="is damaged"):
-        Memory(tmp_path).recall(NOISE, "r")
+        Memory(tmp_path).recall(NOISE)
 
 
 def test_a_folder_of_something_else_is_refused_and_untouched(tmp_path):
@@ -123,7 +124,7 @@ def test_crops_rivals_and_lessons_are_bounded(tmp_path, monkeypatch):
         monkeypatch.setitem(writeback._BOUNDS, Workflow, (5, lambda workflow: workflow.successes))
         memory.insert(episode("tool11"))
         assert memory.counts()["workflow"] == 5
-        assert ("tool11",) in [workflow.steps for workflow in memory.recall(NOISE, "r").workflows]
+        assert ("tool11",) in [workflow.steps for workflow in memory.recall(NOISE).workflows]
 
 
 def test_what_could_not_be_read_back_is_not_written(tmp_path):
@@ -136,18 +137,26 @@ def test_what_could_not_be_read_back_is_not_written(tmp_path):
 def test_every_method_can_be_forwarded_to_another_process(tmp_path):
     memory = Memory(tmp_path)
     name = memory.insert(episode(attempts=1), crops=b"pixels")
+    for _ in range(3):
+        memory.overrule(memory.insert(episode()), ())
     calls = {
-        "recall": (NOISE, "r"),
+        "recall": (NOISE,),
         "insert": (episode(),),
         "episode": (name,),
         "crops": (name,),
         "overrule": (name, ()),
         "retract": (name,),
+        "correct": (Overruling(episode=name, damage=NOISE, rejected=(), chosen=()),),
+        "retract_rule": (memory.rules()[0].name,),
         "amend": (memory.lessons(), []),
         "merge": (memory.export(),),
         "forget": ([name],),
     }
-    methods = [name for name, _ in inspect.getmembers(memory) if not name.startswith("_") and name != "close"]
+    methods = [
+        name
+        for name, _ in inspect.getmembers(memory, callable)
+        if not name.startswith("_") and name != "close"
+    ]
     for method in sorted(methods, key=lambda method: method == "forget"):
         answer = getattr(memory, method)(*pickle.loads(pickle.dumps(calls.get(method, ()))))
         assert pickle.loads(pickle.dumps(answer)) == answer

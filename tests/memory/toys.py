@@ -2,19 +2,16 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 
-from sear import Diagnoser, Diagnosis, Finding, Scorer, Settings, Tool
-from sear.execution.evaluator import Evaluator
+from sear import Degradation, Diagnoser, Finding, Restorer, Result, Scorer, Settings, Tool
 from sear.imaging.proxy import resize
+from sear.memory import teach
 from sear.memory.evolution.evolver import Evolver
-from sear.memory.experience import Experience
 from sear.memory.store.records import Workflow
 from sear.memory.toolbox import Toolbox
-from sear.planning.agenda import Agenda
-from sear.planning.decisions import Decisions
-from sear.planning.selector import Selector
-from sear.plugins.tool import spelled
+from sear.plugins.degradation import CHANGES
 
 CPU = torch.device("cpu")
 # The diagnoser sees noise and haze. It does not see `odd`, and the scorer is fooled by `bait`.
@@ -26,18 +23,22 @@ def photo(**levels):
     return row.repeat_interleave(4).expand(1, 3, 16, 16).clone()
 
 
+def array(**levels):
+    return np.ascontiguousarray(photo(**levels)[0].permute(1, 2, 0).numpy())
+
+
 def levels_of(pixels):
     width = pixels.shape[-1] // 4
     return dict(zip(STRIPES, ((pixels[0, 0, 0, width // 2 :: width] - 0.3) / 0.1).tolist(), strict=True))
 
 
-def tool(name, task, change, **limits):
+def tool(name, task, change, *, is_global=True, **limits):
     """`change` maps the four levels to those that are to differ."""
 
     def apply(pixels, call):
         return photo(**(levels_of(pixels) | change(**levels_of(pixels))))
 
-    return Tool(name=name, task=task, apply=apply, is_global=True, **limits)
+    return Tool(name=name, task=task, apply=apply, is_global=is_global, **limits)
 
 
 TOOLS = (
@@ -61,8 +62,20 @@ def _diagnose(proxy, scale):
     return {task: Finding(0.75 * (levels[task] > 0.15), levels[task]) for task in ("noise", "haze")}
 
 
-SCORERS = [(Scorer(name="toy", score=_score), 1.0)]
+def kind(name, **facts):
+    """The stripes lie side by side, so the judge would take any cure for an artefact."""
+    usual = {"detect": lambda proxy, scale: Finding(), "scored": True, "changes": CHANGES}
+    return Degradation(name=name, **usual | facts)
+
+
+SCORER = Scorer(name="toy", score=_score)
 DIAGNOSER = Diagnoser(name="toy", diagnose=_diagnose)
+KINDS = (
+    kind("noise", order=20, words=("grain",)),
+    kind("haze", order=60),
+    kind("rain", order=70),
+    kind("low_resolution", order=100, detect=lambda proxy, scale: Finding(float(scale > 1), scale)),
+)
 
 
 @dataclass
@@ -71,30 +84,30 @@ class Done:
     steps: tuple
     calls: int
     episode: str
-    selector: object
+    result: Result
 
 
 class World:
-    def __init__(self, memory):
-        self.memory, self.tools, self.scorers = memory, list(TOOLS), SCORERS
-        self.settings, self.mechanisms, self.scale = Settings(), None, 1
+    """Its plugins are the only ones, as long as the fixture `install` is in use."""
 
-    def restore(self, **levels):
-        """The flow of `Restorer.restore`, which cannot be given a diagnoser that is not installed."""
-        evaluator = Evaluator(photo(**levels), self.scorers, CPU)
-        size = Finding(float(self.scale > 1), self.scale)
-        diagnosis = Diagnosis({**_diagnose(evaluator.source, self.scale), "low_resolution": size})
-        agenda = Agenda.of(diagnosis, self.tools, self.scale)
-        experience = Experience(self.memory, self.tools, self.scorers, DIAGNOSER, self.mechanisms)
-        selector = experience.selector_for(Selector(evaluator, diagnosis, agenda, self.settings))
-        route = "memory" if (ranking := selector.replay()) else "search"
-        ranking = ranking or selector.search(Decisions(evaluator))
-        return Done(
-            route, spelled(ranking[0]), evaluator.tool_calls, selector.learn(ranking, ranking[0]), selector
-        )
+    def __init__(self, memory):
+        self.memory, self.tools, self.scorer, self.diagnoser = memory, list(TOOLS), SCORER, DIAGNOSER
+        self.settings = {}
+
+    def restore(self, source=None, **levels):
+        usual = {"scorers": {self.scorer.name: 1}, "upscale": 1, "expect": "damaged", "device": "cpu"}
+        plugins = {"tools": self.tools, "scorers": [self.scorer], "diagnoser": self.diagnoser}
+        restorer = Restorer(Settings(**usual | self.settings), store=self.memory, **plugins)
+        result = restorer.restore(source or array(**levels))
+        return Done(result.route, result.trajectory, result.tool_calls, result.episode, result)
+
+    def keep(self, done, steps, source="absent.png"):
+        """As the review does."""
+        return teach(self.memory, done.result.to_json() | {"chosen": list(steps)}, source, str(source))
 
     def evolve(self, **options):
-        return Evolver(self.memory, Toolbox(self.tools, self.scorers), CPU).run(**options)
+        toolbox = Toolbox(self.tools, [(self.scorer, 1.0)], self.diagnoser)
+        return Evolver(self.memory, toolbox, CPU).run(**options)
 
     def workflows(self):
         return {x.steps: x for x in self.memory.lessons() if isinstance(x, Workflow)}

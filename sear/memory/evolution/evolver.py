@@ -17,11 +17,12 @@ from sear.memory.evolution.gate import Case, Score, gate
 from sear.memory.inspector import unpacked
 from sear.memory.replay import rewards
 from sear.memory.store import workflows
-from sear.memory.store.records import CITED, Duel, Episode, Lesson, Link, Overruling, Pitfall, Workflow
-from sear.memory.toolbox import Toolbox, offered_by, stamps
+from sear.memory.store.records import CITED, Episode, Lesson, Link, Overruling, Workflow
+from sear.memory.toolbox import Toolbox, offered_by
 from sear.planning.agenda import Agenda
-from sear.plugins.registry import Registry, ready_scorers
-from sear.plugins.spelling import listed, tool_of
+from sear.plugins.assessors import Diagnoser
+from sear.plugins.registry import Registry, degradations, ready_scorers
+from sear.plugins.spelling import listed, plain, tool_of
 from sear.plugins.tool import Tool, Trajectory, spelled
 from sear.settings import Settings
 
@@ -51,7 +52,7 @@ class Change:
 
 def evolve(memory: Memory, settings: Settings, *, dry_run: bool = False) -> list[Change]:
     """With the installed tools, and the reward that the settings name."""
-    toolbox = Toolbox(Registry(Tool), ready_scorers(settings.reward))
+    toolbox = Toolbox(Registry(Tool), ready_scorers(settings.reward), Registry(Diagnoser)[settings.diagnoser])
     return Evolver(memory, toolbox, choose_device(settings.device)).run(dry_run=dry_run)
 
 
@@ -64,16 +65,19 @@ class Evolver:
         self._workflows = {
             lesson.name: lesson
             for lesson in self._lessons
-            if isinstance(lesson, Workflow)
-            and lesson.reward == toolbox.reward
-            and not toolbox.outdated(lesson)
+            if isinstance(lesson, Workflow) and toolbox.is_current(lesson) and not toolbox.outdated(lesson)
         }
-        self._episodes = [episode for episode in memory.cases() if episode.verdict != "user's choice"]
+        self._episodes = [
+            episode
+            for episode in memory.cases()
+            if episode.verdict != "user's choice"
+            and episode.damage.severities.keys() <= degradations().keys()
+        ]
 
     @torch.no_grad()
     def run(self, *, dry_run: bool = False) -> list[Change]:
         before = dict(self._workflows)
-        stale = [x for x in self._lessons if not isinstance(x, Overruling) and self._toolbox.outdated(x)]
+        stale = [x for x in self._lessons if self._changed(x)]
         changes = [*self._invalidations(stale), *self._try_new_tools()]
         unrepaired: list[Episode] = []
         changes += self._deepen(unrepaired)
@@ -84,10 +88,15 @@ class Evolver:
             self._memory.amend(removed, added, undoable=bool(stale) or any(c.admitted for c in changes))
         return changes
 
-    def _invalidations(self, stale: Sequence[Workflow | Duel | Pitfall]) -> Iterator[Change]:
+    def _changed(self, lesson: Lesson) -> list[str]:
+        """What a removed tool earned is kept, for the day when it is put back."""
+        outdated = [] if isinstance(lesson, Overruling) else self._toolbox.outdated(lesson)
+        return [name for name in outdated if name in self._toolbox.tools]
+
+    def _invalidations(self, stale: Sequence[Lesson]) -> Iterator[Change]:
         for lesson in stale:
             if isinstance(lesson, Workflow):
-                reason = f"{self._toolbox.outdated(lesson)[0]} was removed or changed"
+                reason = f"{self._changed(lesson)[0]} was changed"
                 yield Change("invalidation", lesson.pattern, lesson.steps, True, reason, replaces=lesson.name)
 
     def _try_new_tools(self) -> Iterator[Change]:
@@ -171,8 +180,7 @@ class Evolver:
                 earned[step].append(reward)
         new = replace(
             old or workflows.distilled(cases[0].episode),
-            reward=self._toolbox.reward,
-            tools=stamps(self._toolbox.tools[tool_of(step)] for step in steps),
+            **vars(self._toolbox.earned(self._toolbox.tools[tool_of(step)] for step in steps)),
             links=tuple(Link(step, round(fmean(earned[step] or [0]), 3)) for step in steps),
             successes=len(cases),
             failures=0,
@@ -206,7 +214,7 @@ class Evolver:
             episode
             for episode in self._episodes
             if (episode.replay and episode.replay.workflow == workflow.name)
-            or workflows.distilled(episode).name == workflow.name
+            or (episode.damage.pattern, plain(episode.steps)) == (workflow.pattern, workflow.steps)
             or episode.name in workflow.episodes
         ]
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sear.execution.evaluator import Evaluator
-from sear.memory.store.overrulings import favour
 from sear.memory.store.records import Episode, Overruling
+from sear.memory.store.rules import favour
 from sear.planning.agenda import Agenda
 from sear.plugins.tool import Trajectory, spelled
 from sear.reward import artefacts

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sear.memory.store.contrasts import contrasts, shortfalls
 from sear.memory.store.records import SKIP, Episode, Workflow
-from sear.plugins.registry import in_order
+from sear.memory.toolbox import place_for
 from sear.plugins.spelling import plain, unblended
 from sear.plugins.tool import Step, Tool
 
@@ -46,7 +46,6 @@ def swapped(workflow: Workflow, task: str, option: str, covers: Sequence[str] = 
     """With `option` in place of its step for the task; or, if it has none, at the task's usual place."""
     steps = [step for step in workflow.steps if workflow.task_of(step) not in covers]
     tasks = [workflow.task_of(step) for step in steps]
-    later = (i for i, its in enumerate(tasks) if in_order().index(its) > in_order().index(task))
-    place = tasks.index(task) if task in tasks else next(later, len(steps))
+    place = place_for(task, tasks)
     steps[place : place + (task in tasks)] = [] if option == SKIP else [option]
     return tuple(steps)

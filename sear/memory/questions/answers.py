@@ -10,7 +10,8 @@ from sear.memory.questions.evidence import Evidence
 from sear.memory.questions.findings import Answer, nothing
 from sear.memory.questions.question import ANY_SEVERITY, Question, read
 from sear.memory.store.records import SKIP, Overruling
-from sear.plugins.degradation import DEGRADATIONS
+from sear.plugins.diagnosis import label_of
+from sear.plugins.registry import degradations
 
 LATEST = 2000  # episodes with the damage that is asked about
 _HELP = (
@@ -62,7 +63,7 @@ def _answer(memory: Memory, question: Question, tools: Mapping[str, str]) -> Ans
         elsewhere = graded and memory.query(dict.fromkeys(faults, ANY_SEVERITY), 1)
         return nothing(f"{damage}, only on other severities" if elsewhere else damage)
     elif question.says("order|sequence"):
-        answer = findings.orders(evidence, DEGRADATIONS)
+        answer = findings.orders(evidence, list(degradations()))
     elif question.says(lexicon.COUNT) and not question.says("db|decibels"):
         answer = (findings.setbacks if question.says(lexicon.BAD) else findings.count)(evidence, damage)
     elif question.says("nothing|no tool|always fail\\w*|never \\w+|impossible") and question.presumes:
@@ -186,5 +187,5 @@ def _judged(question: Question, answer: Answer, holds: bool) -> Answer:
 
 
 def _described(fault: str, severities: tuple[int, ...]) -> str:
-    name = findings.in_words(fault)
+    name = label_of(fault)
     return name if severities == ANY_SEVERITY else f"{name} at severity {' or '.join(map(str, severities))}"

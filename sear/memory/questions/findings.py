@@ -8,6 +8,7 @@ from typing import Literal
 from sear.memory.questions.evidence import Evidence, Sample
 from sear.memory.store.pitfalls import LOSS
 from sear.memory.store.records import CITED, SKIP
+from sear.plugins.diagnosis import label_of
 from sear.plugins.spelling import listed, tool_of
 
 _TIE = 0.1  # dB
@@ -55,7 +56,7 @@ def best_tool(evidence: Evidence, task: str, damage: str) -> Answer:
         return nothing(f"what works for {damage}")
     (tool, best), *others = winners.items()
     text = (
-        f"For {in_words(task)}, {tool or 'leaving it alone'} won {len(best)} of "
+        f"For {label_of(task)}, {tool or 'leaving it alone'} won {len(best)} of "
         f"{_episodes(sum(map(len, winners.values())))}, adding {best.mean:+.1f} dB."
     )
     text += "".join(f" Then {other or 'leaving it alone'}: {len(sample)}." for other, sample in others[:2])
@@ -67,7 +68,7 @@ def effect(evidence: Evidence, tool: str, task: str, damage: str) -> Answer:
         return nothing(f"{tool} with {damage}")
     won, lead = evidence.winners(task).get(tool), evidence.lead(tool, SKIP)
     text = (
-        f"{tool} treats {in_words(task)}. It was tried in {_episodes(len(trials))} and won {len(won or ())}"
+        f"{tool} treats {label_of(task)}. It was tried in {_episodes(len(trials))} and won {len(won or ())}"
     )
     text += f", where it added {won.mean:+.1f} dB." if won else "."
     if lead:
@@ -96,12 +97,12 @@ def order(evidence: Evidence, first: str, second: str) -> Answer:
     lead, counts = evidence.earlier(first, second), [evidence.went_first(first, second)]
     counts.append(evidence.went_first(second, first))
     if not (lead or any(counts)):
-        return nothing(f"the order of {in_words(first)} and {in_words(second)}")
+        return nothing(f"the order of {label_of(first)} and {label_of(second)}")
     if lead and abs(lead.mean) < _TIE:
-        return _tie(f"the two orders of {in_words(first)} and {in_words(second)}", lead)
+        return _tie(f"the two orders of {label_of(first)} and {label_of(second)}", lead)
     if lead.mean < 0 if lead else len(counts[0]) < len(counts[1]):
         first, second, lead, counts = second, first, evidence.earlier(second, first), counts[::-1]
-    text = f"Treat {in_words(first)} before {in_words(second)}: "
+    text = f"Treat {label_of(first)} before {label_of(second)}: "
     if lead:
         text += (
             f"that won {len(lead.above(0))} of {len(lead)} paired trials, by {lead.mean:.2f} dB on average."
@@ -115,7 +116,7 @@ def orders(evidence: Evidence, tasks: Sequence[str]) -> Answer:
     """The tasks by how many of the others each precedes."""
     parts = [p for pair in combinations(tasks, 2) if (p := order(evidence, *pair)).status == "answered"]
     if not parts:
-        return nothing(f"the order of {' and '.join(map(in_words, tasks))}")
+        return nothing(f"the order of {' and '.join(map(label_of, tasks))}")
     placed = [task for task in tasks if any(task in part.finding for part in parts)]
     placed.sort(key=lambda task: sum((p.finding[1:] == (task,)) - (p.finding[:1] == (task,)) for p in parts))
     return _answer(" ".join(p.text for p in parts[:6]), placed, (e for p in parts for e in p.episodes[:2]))
@@ -134,7 +135,7 @@ def what_goes_wrong(evidence: Evidence, tasks: Sequence[str], damage: str) -> An
             lead = evidence.earlier(second, first)
             if len(lead) > 1 and lead.mean > LOSS and (not tasks or {first, second} & set(tasks)):
                 sentences.append(
-                    f"Treating {in_words(first)} before {in_words(second)} cost {lead.mean:.1f} dB."
+                    f"Treating {label_of(first)} before {label_of(second)} cost {lead.mean:.1f} dB."
                 )
                 cited += lead.above(0)[:2]
     for what, names in (
@@ -177,7 +178,3 @@ def _answer(text: str, finding: Iterable[str], episodes: Iterable[str]) -> Answe
 
 def _episodes(number: int) -> str:
     return f"{number} episode{'s' * (number != 1)}"
-
-
-def in_words(task: str) -> str:
-    return {"dark": "darkness", "jpeg": "JPEG artefacts"}.get(task, task.replace("_", " "))

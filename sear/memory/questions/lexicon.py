@@ -1,23 +1,13 @@
 """The words that a question is read by, as regular expressions over lower-case text."""
 
+import re
+from collections.abc import Iterable
+
+from sear.plugins.degradation import DEGRADATIONS
+from sear.plugins.registry import degradations
+
 BLUR = "blur"  # of either kind
-# In the order in which they are looked for: "low light" is darkness before "light" is a severity.
-FAULTS = {
-    "motion_blur": r"motion(?:[ -]blur\w*)?|(?:camera|hand)[ -]?shake|shak(?:e|es|y|en|ing|iness)|smear\w*"
-    r"|(?:movement|shake) blur|blur\w* (?:by|from) (?:motion|movement|shake)|camera mov\w+|unsteady",
-    "defocus_blur": r"defocus\w*(?:[ -]blur\w*)?|out[ -]of[ -]focus(?: blur)?|(?:un|mis-?)focus+ed|lens blur"
-    r"|(?:missed|bad|soft|poor|wrong)[ -]focus|focus(?: blur)?",
-    "low_resolution": r"low[ -]?res\w*|(?:small|tiny|little) (?:image|photo|picture|pic)s?|thumbnails?"
-    r"|up-?(?:scal|sampl|siz)\w+|enlarg\w+|super[ -]?resol\w+|pixel+ated|resolution|too small",
-    "dark": r"dark\w*|low[ -]?light\w*|under[ -]?(?:expos\w+|lit)|(?:dim\w*|poor\w*|bad\w*)[ -]li(?:t|ght\w*)"
-    r"|dim|(?<!last )night\w*|gloom\w*|exposure|brightness|lighten\w*|brighten\w*",
-    "noise": r"(?:de-?)?nois\w+|grain\w*|speckl\w+|high[ -]iso",
-    "jpeg": r"(?:de-?)?jpe?gs?(?: (?:compression|art[ei]facts?|block\w*))*|(?:de-?)?block(?:s|y|ing|iness)?"
-    r"(?: art[ei]facts?)?|(?:over-?)?compress\w+(?: art[ei]facts?)?",
-    "rain": r"(?:de-?)?rain(?:y|ing|drops?|fall)?|drizzl\w+|downpours?|streak\w*",
-    "haze": r"(?:de-?)?haz\w+|(?:de-?)?fog\w*|mist(?:y|iness)?|smog\w*|murk\w*",
-    BLUR: r"(?:de-?|un)?blur\w*|sharpen\w*|fuzz\w*|soft(?:ness)?",
-}
+_ANY_BLUR = r"(?:de-?|un)?blur\w*|sharpen\w*|fuzz\w*|soft(?:ness)?"
 SEVERITIES = {
     r"slight\w*|mild\w*|light(?:ly)?|faint\w*|little|bit|minor|weak|thin|subtle|touch|low": (1,),
     r"moderate\w*|medium|middling|somewhat": (2,),
@@ -28,7 +18,7 @@ SEVERITIES = {
         4,
     ),
 }
-# Damage that people ask about and SEAR does not diagnose.
+# Damage that people ask about and that no plugin may have declared.
 FOREIGN = (
     r"scratch\w*|snow\w*|red[ -]?eyes?|moir[eé]|vignett\w+|glare|(?:lens )?flares?|dust\w*|watermarks?"
     r"|over[ -]?expos\w+|blown\w*|fad(?:ed|ing)|sepia|torn|tears|creas\w+|stain\w*|crack\w*|banding"
@@ -104,3 +94,18 @@ way we weather were what whatever when where whether which while who will with w
 workflows works would you your
 """
 PLAIN = frozenset(_PLAIN.split())
+
+
+def faults(remembered: Iterable[str]) -> dict[str, str]:
+    """What each degradation is called, in the order of looking: "dark corners" before darkness.
+
+    One whose plugin has been removed still answers to its name.
+    """
+    kinds, found = degradations(), {}
+    for name in sorted(dict.fromkeys([*kinds, *sorted(remembered)]), key=lambda name: name in DEGRADATIONS):
+        words, names = (
+            (kinds[name].words, (kinds[name].label, *kinds[name].aliases)) if name in kinds else ((), ())
+        )
+        spellings = ("[ _-]".join(map(re.escape, re.split("[ _]", each.lower()))) for each in (name, *names))
+        found[name] = "|".join([*words, *spellings])
+    return found | {BLUR: _ANY_BLUR}

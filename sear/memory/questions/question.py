@@ -121,7 +121,7 @@ def read(question: str, tools: Mapping[str, str]) -> Question:
             rf"{re.escape(tool.lower().removesuffix('e'))}(?:ing|ed|er)",
             Mention(tools[tool], tool, loosely=True),
         )
-    for fault, pattern in lexicon.FAULTS.items():
+    for fault, pattern in lexicon.faults(tools.values()).items():
         mark(pattern, Mention(fault))
     text = " ".join(text.split()).strip(" .")
     mentions = {}

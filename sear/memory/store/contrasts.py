@@ -57,7 +57,10 @@ def _choices(episode: Episode, steps: tuple[str, ...]) -> Iterator[tuple[str, ob
     """Each choice that a trajectory made: its subject, all else, and the option taken."""
     tasks = [episode.task_of(step) for step in steps]
     for task in episode.damage.faults:
-        rest = tuple(step for step, its in zip(steps, tasks, strict=True) if its != task)
-        yield task, rest, unblended(steps[tasks.index(task)]) if task in tasks else SKIP
+        if task in tasks:  # A later step for the same task is part of all else.
+            first = tasks.index(task)
+            yield task, (*steps[:first], *steps[first + 1 :]), unblended(steps[first])
+        else:
+            yield task, steps, SKIP
     for i in range(len(steps) - 1):
         yield ORDER, (steps[:i], frozenset(steps[i : i + 2]), steps[i + 2 :]), tasks[i]

@@ -1,16 +1,19 @@
-"""Damage without content: the faults that were on a photo's agenda."""
+"""Damage without content: the degradations that were on a photo's agenda.
+
+Nothing here depends on what is installed, so a record means the same with and without its plugin.
+"""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
-from sear.plugins.degradation import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATION_NAME, DEGRADATIONS
 from sear.plugins.diagnosis import Diagnosis, Finding, describe
 
-Fault = Annotated[str, Field(pattern=f"^({'|'.join(DEGRADATIONS)})$")]
+Fault = Annotated[str, Field(pattern=f"^{DEGRADATION_NAME}$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Level = Annotated[float, Field(ge=0, le=4)]
 
@@ -24,8 +27,7 @@ class Fingerprint:
     @classmethod
     def of(cls, diagnosis: Diagnosis, tasks: Iterable[str]) -> "Fingerprint":
         """Damage that is not to be treated is no part of what is remembered."""
-        wanted = set(tasks)
-        found = {task: diagnosis[task] for task in DEGRADATIONS if task in wanted}
+        found = {task: diagnosis[task] for task in _ordered(tasks)}
         return cls(
             {t: (round(f.probability, 3), round(min(4, max(0, f.level)), 2)) for t, f in found.items()}
         )
@@ -37,7 +39,7 @@ class Fingerprint:
     @property
     def severities(self) -> dict[str, int]:
         """Of the faults that are more likely there than not."""
-        return {task: severity for task, severity in self.diagnosis.severities.items() if severity}
+        return {t: severity for t in _ordered(self.faults) if (severity := Finding(*self.faults[t]).severity)}
 
     @property
     def pattern(self) -> str:
@@ -46,13 +48,15 @@ class Fingerprint:
 
     @property
     def key(self) -> str:
-        """All eight severities, as in "30000020". Episodes are filed under it."""
-        return "".join(map(str, self.diagnosis.severities.values()))
+        """With them, as in "noise=3+dark=2". Episodes are filed under it."""
+        return "+".join(f"{task}={severity}" for task, severity in self.severities.items())
 
-    @property
-    def values(self) -> tuple[float, ...]:
-        """What lies behind the severities, by which neighbours are found."""
-        return tuple(round(self.value(task), 3) for task in DEGRADATIONS)
+    def along(self, axes: Sequence[str]) -> tuple[float, ...]:
+        """What lies behind the severities of these degradations. Neighbours are found by it."""
+        return tuple(round(self.value(task), 3) for task in axes)
+
+    def beyond(self, axes: Sequence[str]) -> tuple[str, ...]:
+        return tuple(task for task in _ordered(self.faults) if task not in axes)
 
     def probability(self, task: str) -> float:
         return self.faults.get(task, (0.0, 0.0))[0]
@@ -65,12 +69,18 @@ class Fingerprint:
         return all(
             abs(self.value(task) - other.value(task)) <= 1.5
             and abs(self.probability(task) - other.probability(task)) <= 0.6
-            for task in DEGRADATIONS
+            for task in self.faults | other.faults
         )
 
     def __str__(self) -> str:
-        return describe(self.severities) if self.severities else "doubtful faults only"
+        return describe(self.severities) if self.severities or not self.faults else "doubtful faults only"
 
 
 def faults_in(pattern: str) -> set[str]:
     return set(pattern.split("+")) - {""}
+
+
+def _ordered(tasks: Iterable[str]) -> list[str]:
+    """The original eight in their order, then the others by name."""
+    wanted = set(tasks)
+    return [*(task for task in DEGRADATIONS if task in wanted), *sorted(wanted - {*DEGRADATIONS})]

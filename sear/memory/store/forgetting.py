@@ -6,13 +6,14 @@ from dataclasses import replace
 from sear.errors import UsageError
 from sear.memory.store import journal, prior
 from sear.memory.store.contrasts import contrasts
-from sear.memory.store.records import Duel, Episode, Lesson, Overruling, Pitfall, Workflow
+from sear.memory.store.records import Duel, Episode, Lesson, Overruling, Pitfall, Trial, Workflow
 from sear.memory.store.tables import Tables
 from sear.plugins.spelling import tool_of
 
 
 def lessons(tables: Tables) -> list[Lesson]:
-    return [*tables.all(Workflow), *tables.all(Duel), *tables.all(Pitfall), *tables.all(Overruling)]
+    kinds: tuple[type[Lesson], ...] = (Workflow, Duel, Pitfall, Trial, Overruling)
+    return [lesson for kind in kinds for lesson in tables.all(kind)]
 
 
 def forget_named(tables: Tables, names: Collection[str]) -> None:
@@ -37,14 +38,15 @@ def forget_tool(tables: Tables, tool: str) -> None:
         if tool not in map(tool_of, episode.steps):
             tried = tuple(attempt for attempt in episode.tried if tool not in map(tool_of, attempt[0]))
             tools = {name: stamp for name, stamp in episode.tools.items() if name != tool}
-            tables.revise_episode(replace(episode, tried=tried, tools=tools))
+            trials = tuple(name for name in episode.trials if name != tool)
+            tables.revise_episode(replace(episode, tried=tried, tools=tools, trials=trials))
     _drop(tables, lambda lesson: _uses(lesson, tool))
 
 
 def forget_all(tables: Tables) -> None:
-    """The clock runs on, so that no episode's name is given twice."""
+    """The clock runs on, so that no episode's name is given twice. The same starter is not taken in again."""
     for key in list(tables.keys("")):
-        if key not in ("format", "clock"):
+        if key not in ("format", "checksum", "clock", "starter"):
             tables.erase(key)
 
 

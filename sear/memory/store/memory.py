@@ -1,17 +1,17 @@
 """The store's interface. Every method is one transaction, and takes and returns plain values."""
 
-import contextlib
-import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import ValidationError
 
-from sear.errors import StoreError, UsageError
-from sear.memory.store import forgetting, journal, pitfalls, transfer, writeback
+from sear.errors import UsageError
+from sear.memory.mechanisms import Mechanisms
+from sear.memory.store import corrections, forgetting, journal, pitfalls, transfer, writeback
+from sear.memory.store.crops import Crops
 from sear.memory.store.database import Database
 from sear.memory.store.fingerprint import Fingerprint, faults_in
 from sear.memory.store.records import (
@@ -23,41 +23,58 @@ from sear.memory.store.records import (
     Overruling,
     Pitfall,
     Record,
+    Trial,
     Workflow,
     digest,
 )
+from sear.memory.store.rules import Rule
 from sear.memory.store.tables import Tables
-from sear.plugins.degradation import DEGRADATIONS
 
 Answer = TypeVar("Answer")
-log = logging.getLogger("sear")
 
 
 @dataclass(frozen=True)
 class Recollection:
-    """What bears on one photo's damage. `wants_crops`: the gate has too few successes on such faults."""
+    """What bears on one photo's damage, under any reward.
 
-    workflows: Sequence[Workflow] = ()
-    duels: Sequence[Duel] = ()
-    pitfalls: Sequence[Pitfall] = ()
-    overrulings: Sequence[Overruling] = ()
-    wants_crops: bool = False
+    wants_crops: the gate has too few successes on such faults.
+    """
+
+    workflows: Sequence[Workflow]
+    duels: Sequence[Duel]
+    pitfalls: Sequence[Pitfall]
+    trials: Sequence[Trial]
+    overrulings: Sequence[Overruling]
+    rules: Sequence[Rule]
+    wants_crops: bool
+    mechanisms: Mechanisms | None
 
 
 class Memory:
-    """Any number of runs may share a store. A new one starts with the records of `starter`."""
+    """Any number of runs may share a store.
 
-    def __init__(self, path: Path, starter: Iterable[Record] = (), capacity: int = 100_000) -> None:
-        self._crops, self._capacity = path / "crops", capacity
-        first: list[Record] = []
+    A new one starts with the records of `starter`, and an old one takes them in once for each `edition`.
+    `mechanisms` lets a benchmark switch off parts of learning.
+    """
 
-        def fill(txn: Any) -> None:
-            first.extend([] if first else starter)  # kept, since the transaction may be run again
-            transfer.merge(Tables(txn), first)
+    mechanisms: Mechanisms | None = None
+
+    def __init__(
+        self, path: Path, starter: Iterable[Record] = (), capacity: int = 100_000, edition: str = ""
+    ) -> None:
+        self._crops, self._capacity = Crops(path / "crops"), capacity
+        records: list[Record] = []
+
+        def fill(tables: Tables) -> None:
+            records.extend([] if records else starter)  # kept, since the transaction may be run again
+            transfer.adopt(tables, records, edition)
 
         self._database = Database(path, fill)
+        self._crops.make_private()
+        if edition and self._read(lambda tables: tables.read("starter")) != edition.encode():
+            self._write(fill)
 
-    def recall(self, damage: Fingerprint, reward: str) -> Recollection:
+    def recall(self, damage: Fingerprint) -> Recollection:
         """It reads no episode, so its cost does not grow with them."""
         present = set(damage.severities)
 
@@ -68,13 +85,15 @@ class Memory:
             return subject in damage.faults or subject == ORDER
 
         def look(tables: Tables) -> Recollection:
-            rules = filter(pitfalls.is_rule, tables.all(Pitfall, due))
             return Recollection(
-                [workflow for workflow in tables.all(Workflow, near) if workflow.reward == reward],
-                [duel for duel in tables.all(Duel, due) if duel.reward == reward],
-                [rule for rule in rules if rule.reward == reward and pitfalls.applies(rule, damage)],
+                tables.all(Workflow, near),
+                tables.all(Duel, due),
+                [p for p in tables.all(Pitfall, due) if pitfalls.is_rule(p) and pitfalls.applies(p, damage)],
+                tables.all(Trial, due),
                 [ruling for ruling in tables.all(Overruling, near) if ruling.damage.resembles(damage)],
+                corrections.rules_in(tables),
                 writeback.lacks_successes(tables, damage.pattern),
+                self.mechanisms,
             )
 
         return self._read(look)
@@ -97,19 +116,17 @@ class Memory:
         _check(episode)
         name = self._write(write)
         if crops:
-            try:
-                self._crops.mkdir(exist_ok=True)
-                (self._crops / f"{name}.npz").write_bytes(crops)
-            except OSError as error:
-                log.warning("%s: crops cannot be kept (%s)", self._crops, error.strerror)
+            self._crops.write(name, crops)
         return name
 
     def query(self, faults: Mapping[str, Sequence[int]] | None = None, limit: int = 2000) -> list[Episode]:
         """The latest episodes that had each of these faults at one of the severities given for it."""
-        wanted = [(DEGRADATIONS.index(fault), each) for fault, each in (faults or {}).items()]
-        return self._read(
-            lambda t: list(islice(t.episodes(lambda key: all(int(key[i]) in s for i, s in wanted)), limit))
-        )
+        wanted = [{f"{fault}={severity}" for severity in each} for fault, each in (faults or {}).items()]
+
+        def suits(key: str) -> bool:
+            return all(options.intersection(key.split("+")) for options in wanted)
+
+        return self._read(lambda tables: list(islice(tables.episodes(suits), limit)))
 
     def episode(self, name: str) -> Episode | None:
         return self._read(lambda tables: tables.episode(name))
@@ -120,50 +137,46 @@ class Memory:
     def counts(self) -> dict[str, int]:
         return self._read(Tables.counts)
 
-    def overrule(self, episode: str, chosen: Sequence[str]) -> None:
-        """Record that a user preferred these steps to the episode's winner; none stand for the original.
-
-        It replaces an earlier overruling of the episode, and choosing the winner itself retracts that.
-        """
-
-        def write(tables: Tables) -> None:
-            if not (known := tables.episode(episode)):
-                raise UsageError(f"memory holds no episode named {episode!r}")
-            try:
-                ruling = Overruling(
-                    episode=episode,
-                    number=int(tables.tick()),
-                    damage=known.damage,
-                    rejected=known.steps,
-                    chosen=tuple(chosen),
-                )
-            except ValueError as error:
-                raise UsageError(str(error)) from error
-            (tables.delete if ruling.chosen == known.steps else tables.put)(ruling)
-            writeback.trim(tables, self._capacity)
-
+    def overrule(self, episode: str, chosen: Sequence[str]) -> list[Rule]:
+        """`correct`, where SEAR carried out the episode's winner. No steps stand for the original."""
         if isinstance(chosen, str):
             raise UsageError(f"the steps must be a list, not the text {chosen!r}")
-        self._write(write)
+        if not (known := self.episode(episode)):
+            raise UsageError(f"memory holds no episode named {episode!r}")
+        try:
+            ruling = Overruling(episode=episode, damage=known.damage, rejected=known.steps, chosen=(*chosen,))
+        except ValueError as error:
+            raise UsageError(str(error)) from error
+        return self.correct(ruling)
+
+    def correct(self, overruling: Overruling) -> list[Rule]:
+        """Record a user's choice in place of any earlier one, and return the rules that it brought about."""
+
+        def write(tables: Tables) -> list[Rule]:
+            new = corrections.correct(tables, overruling)
+            writeback.trim(tables, self._capacity)
+            return new
+
+        _check(overruling)
+        return self._write(write)
 
     def retract(self, episode: str) -> bool:
         """Undo an overruling, and say whether there was one."""
+        return self._write(lambda tables: corrections.retract(tables, episode))
 
-        def write(tables: Tables) -> bool:
-            if ruling := tables.named(Overruling, episode):
-                tables.delete(ruling)
-            return ruling is not None
+    def rules(self) -> list[Rule]:
+        """Those that the user's corrections have made, the latest first."""
+        return self._read(corrections.rules_in)
 
-        return self._write(write)
+    def retract_rule(self, name: str) -> None:
+        self._write(lambda tables: corrections.retract_rule(tables, name))
 
     def cases(self) -> list[Episode]:
         """The episodes whose crops are kept."""
         return self._read(lambda t: [e for _, _, name in t.cases().values() if (e := t.episode(name))])
 
     def crops(self, episode: str) -> bytes | None:
-        with contextlib.suppress(OSError):
-            return (self._crops / f"{episode}.npz").read_bytes() if self.episode(episode) else None
-        return None
+        return self._crops.read(episode) if self.episode(episode) else None
 
     def amend(self, removed: Sequence[Lesson], added: Sequence[Lesson], *, undoable: bool = True) -> None:
         """Change the lessons, as a rule in a way that `roll_back` can undo."""
@@ -204,14 +217,16 @@ class Memory:
                 forgetting.forget_tool(tables, tool)
             if crops or everything:
                 tables.drop_cases(list(tables.cases()))
-                tables.dropped += [path.stem for path in self._crops.glob(f"{'[0-9a-f]' * 12}.npz")]
+                tables.dropped += self._crops.names()
             if everything:
                 forgetting.forget_all(tables)
             return {
                 kind: before[kind] - left for kind, left in tables.counts().items() if left < before[kind]
             }
 
-        return self._write(write)
+        gone = self._write(write)
+        self._database.scrub()
+        return gone
 
     def close(self) -> None:
         self._database.close()
@@ -223,15 +238,11 @@ class Memory:
         self.close()
 
     def _read(self, work: Callable[[Tables], Answer]) -> Answer:
-        return self._database.transact(lambda txn: work(Tables(txn)))
+        return self._database.transact(work)
 
     def _write(self, work: Callable[[Tables], Answer]) -> Answer:
-        answer, tables = self._database.transact(lambda txn: (work(t := Tables(txn)), t), write=True)
-        for path in (self._crops / f"{name}.npz" for name in tables.dropped if name.isalnum()):
-            try:
-                path.unlink(missing_ok=True)
-            except OSError as error:
-                raise StoreError(f"{path}: cannot be deleted ({error.strerror})") from error
+        answer, dropped = self._database.transact(lambda tables: (work(tables), tables.dropped), write=True)
+        self._crops.delete(dropped)
         return answer
 
 

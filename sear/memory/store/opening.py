@@ -1,7 +1,7 @@
 """Which store the settings name."""
 
 from sear.memory.store.memory import Memory
-from sear.memory.store.transfer import starter
+from sear.memory.store.transfer import starter, starter_edition
 from sear.settings import Settings, home, store_for
 
 
@@ -13,4 +13,4 @@ def open_memory(settings: Settings) -> Memory | None:
 def named_memory(settings: Settings) -> Memory:
     if settings.memory:
         return Memory(settings.memory, (), settings.memory_episodes)
-    return Memory(home() / "memory", starter(), settings.memory_episodes)
+    return Memory(home() / "memory", starter(), settings.memory_episodes, starter_edition())

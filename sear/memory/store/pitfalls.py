@@ -16,10 +16,8 @@ def outcomes(episode: Episode, found: list[Contrast]) -> Iterator[tuple[Pitfall,
     severities = episode.damage.severities
 
     def blank(fault: str, option: str, early: bool) -> Pitfall:
-        tools, severity = {} if early else episode.stamps([option]), severities.get(fault, 0)
-        return Pitfall(
-            reward=episode.reward, tools=tools, fault=fault, severity=severity, option=option, early=early
-        )
+        stamps, severity = episode.stamps([] if early else [option]), severities.get(fault, 0)
+        return Pitfall(**stamps, fault=fault, severity=severity, option=option, early=early)
 
     for (task, option), behind in shortfalls(found).items():
         if option:  # Leaving a fault alone is never ruled out.

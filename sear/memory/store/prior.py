@@ -12,12 +12,11 @@ import numpy as np
 
 from sear.memory.store.contrasts import Contrast
 from sear.memory.store.fingerprint import Fingerprint
-from sear.memory.store.records import FEATURES, ORDER, Duel, Episode
+from sear.memory.store.records import ORDER, Duel, Episode
 
-_UPPER = np.triu_indices(FEATURES)
-_RIDGE = np.diag([0.5, 0.3, *[1.5] * (FEATURES - 2)])
 _SPREAD = 0.3  # between photos, until the evidence says otherwise
 _KNEE = 0.5
+_HEARSAY = 2  # the most episodes that another reward's evidence counts for
 
 
 @dataclass(frozen=True)
@@ -41,17 +40,20 @@ def softened(margin: float) -> float:
 
 
 def duel_for(episode: Episode, contrast: Contrast) -> Duel:
-    tools = {} if contrast.subject == ORDER else episode.stamps(contrast.options)
-    return Duel(reward=episode.reward, tools=tools, subject=contrast.subject, options=contrast.options)
+    stamps = episode.stamps(() if contrast.subject == ORDER else contrast.options)
+    return Duel(**stamps, subject=contrast.subject, options=contrast.options)
 
 
 def taught(duel: Duel, damage: Fingerprint, margin: float, weight: int = 1) -> Duel:
     """With one more observation; a weight of -1 takes it back."""
-    x, y = _features(duel, damage), round(softened(margin), 3)
+    more = damage.beyond(duel.axes)  # They were 0 in every earlier observation.
+    x, y = _features(duel, damage, more), round(softened(margin), 3)
+    gram = np.pad(_gram(duel), (0, len(more))) + weight * np.outer(x, x)
     return replace(
         duel,
-        xx=tuple((duel.xx + weight * np.outer(x, x)[_UPPER]).round(6).tolist()),
-        xy=tuple((duel.xy + weight * y * x).round(6).tolist()),
+        axes=(*duel.axes, *more),
+        xx=tuple(gram[np.triu_indices(len(x))].round(6).tolist()),
+        xy=tuple((np.pad(duel.xy, (0, len(more))) + weight * y * x).round(6).tolist()),
         yy=round(duel.yy + weight * y * y, 6),
     )
 
@@ -63,10 +65,11 @@ def is_sound(duel: Duel) -> bool:
 
 
 class Prior:
-    """For one photo."""
+    """For one photo. `borrowed` are another reward's duels, which stand in where it has none of its own."""
 
-    def __init__(self, duels: Iterable[Duel], damage: Fingerprint) -> None:
+    def __init__(self, duels: Iterable[Duel], damage: Fingerprint, borrowed: Iterable[Duel] = ()) -> None:
         self._duels = {(duel.subject, duel.options): duel for duel in duels}
+        self._borrowed = {(d.subject, d.options): d for d in sorted(borrowed, key=lambda duel: duel.count)}
         self._damage = damage
         self._margins: dict[tuple[str, str, str, float], Margin] = {}
 
@@ -76,27 +79,33 @@ class Prior:
             other = self.margin(subject, rival, option, -default)
             return replace(other, mean=-other.mean)
         if (asked := (subject, option, rival, default)) not in self._margins:
-            duel = self._duels.get((subject, (option, rival)))
-            self._margins[asked] = self._predict(duel, default) if duel else Margin(default, _SPREAD, 0)
+            margin = Margin(default, _SPREAD, 0)
+            if duel := self._duels.get((subject, (option, rival))):
+                margin = self._predict(duel, default)
+            elif duel := self._borrowed.get((subject, (option, rival))):
+                told = self._predict(duel, default)
+                margin = Margin(told.mean, max(told.spread, _SPREAD), min(told.count, _HEARSAY))
+            self._margins[asked] = margin
         return self._margins[asked]
 
     def _predict(self, duel: Duel, default: float) -> Margin:
         gram, xy = _gram(duel), np.array(duel.xy)
-        weights = np.linalg.solve(gram + _RIDGE, xy - default * gram[0])
+        ridge = np.diag([0.5, 0.3, *[1.5] * len(duel.axes)])
+        weights = np.linalg.solve(gram + ridge, xy - default * gram[0])
         weights[0] += default
         residue = max(0.0, duel.yy - 2 * weights @ xy + weights @ gram @ weights)
         spread = math.sqrt((residue + _SPREAD**2) / (max(0, duel.count) + 1))
         return Margin(float(weights @ _features(duel, self._damage)), spread, duel.count)
 
 
-def _features(duel: Duel, damage: Fingerprint) -> np.ndarray:
+def _features(duel: Duel, damage: Fingerprint, more: tuple[str, ...] = ()) -> np.ndarray:
     """A constant, the doubt that the fault is there at all, and the level of every fault."""
     tasks = duel.options if duel.subject == ORDER else (duel.subject,)
     doubt = 1 - min(map(damage.probability, tasks))
-    return np.array([1, doubt, *(value / 3 for value in damage.values)]).round(2)
+    return np.array([1, doubt, *(value / 3 for value in damage.along((*duel.axes, *more)))]).round(2)
 
 
 def _gram(duel: Duel) -> np.ndarray:
-    gram = np.zeros((FEATURES, FEATURES))
-    gram[_UPPER] = duel.xx
+    gram = np.zeros((len(duel.xy), len(duel.xy)))
+    gram[np.triu_indices(len(gram))] = duel.xx
     return gram + np.triu(gram, 1).T

@@ -1,12 +1,15 @@
 """The keys of a store, and its records by kind, within one transaction.
 
 format, count, clock                 the format, the episodes held, and the numbers given out
-episode/NUMBER/SEVERITIES            an episode; name/NAME holds this key
-workflow/, duel/, pitfall/, overruling/, each followed by the record's own key
+checksum                             the sum of the CRC-32s of all other entries
+starter                              the edition of the starter memory that was taken in
+episode/NUMBER/SEVERITIES            an episode, as in noise=3+dark=2; name/NAME holds this key
+workflow/, duel/, pitfall/, trial/, overruling/, each followed by the record's own key
 case/NUMBER                          PATTERN/ROLE/NAME of an episode whose crops are kept
 evolution/NUMBER                     what one `evolve` took out and put in
 """
 
+import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
@@ -14,6 +17,8 @@ from typing import Any, TypeVar
 from sear.memory.store.records import RECORD, Episode, Lesson
 
 Kind = TypeVar("Kind", bound=Lesson)
+LESSONS = ("workflow", "duel", "pitfall", "trial", "overruling")
+_CHECKSUM = b"checksum"
 
 
 class Tables:
@@ -27,10 +32,21 @@ class Tables:
         return self._txn.get(key.encode())
 
     def write(self, key: str, value: bytes) -> None:
-        self._txn.put(key.encode(), value)
+        self._account(_crc(key.encode(), value) - _crc(key.encode(), self._txn.replace(key.encode(), value)))
 
     def erase(self, key: str) -> None:
-        self._txn.delete(key.encode())
+        self._account(-_crc(key.encode(), self._txn.pop(key.encode())))
+
+    def items(self) -> Iterator[tuple[bytes, bytes]]:
+        return iter(self._txn.cursor())
+
+    def take(self, other: "Tables") -> None:
+        """Into empty tables, everything as it is."""
+        self._txn.cursor().putmulti(other.items(), append=True)
+
+    def is_intact(self) -> bool:
+        total = sum(_crc(key, value) for key, value in self.items() if key != _CHECKSUM)
+        return self._txn.get(_CHECKSUM) == b"%d" % total
 
     def keys(self, prefix: str) -> Iterator[str]:
         cursor = self._txn.cursor()
@@ -46,7 +62,7 @@ class Tables:
         return value
 
     def counts(self) -> dict[str, int]:
-        kinds = ("workflow", "duel", "pitfall", "overruling", "case", "evolution")
+        kinds = (*LESSONS, "case", "evolution")
         return {"episode": self.counter("count")} | {kind: len(list(self.keys(f"{kind}/"))) for kind in kinds}
 
     def tick(self) -> str:
@@ -84,8 +100,8 @@ class Tables:
             if where(key.rpartition("/")[2]) and (episode := self._load(key, Episode)):
                 yield episode
 
-    def add_episode(self, episode: Episode) -> None:
-        key = f"episode/{self.tick()}/{episode.damage.key}"
+    def add_episode(self, episode: Episode, number: str | None = None) -> None:
+        key = f"episode/{number or self.tick()}/{episode.damage.key}"
         self.write(key, RECORD.dump_json(episode))
         self.write(f"name/{episode.name}", key.encode())
         self.counter("count", 1)
@@ -116,9 +132,16 @@ class Tables:
             self.dropped.append((self.read(key) or b"").decode().rpartition("/")[2])
             self.erase(key)
 
+    def _account(self, change: int) -> None:
+        self._txn.put(_CHECKSUM, b"%d" % (int(self._txn.get(_CHECKSUM) or 0) + change))
+
     def _load(self, key: str, kind: type[Any]) -> Any:
         if (value := self.read(key)) is None:
             return None
         if not isinstance(record := RECORD.validate_json(value), kind):
             raise ValueError(f"{key} holds a {record.kind}")
         return record
+
+
+def _crc(key: bytes, value: bytes | None) -> int:
+    return 0 if value is None else zlib.crc32(value, zlib.crc32(key))

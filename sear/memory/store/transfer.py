@@ -1,10 +1,11 @@
 """Exports: JSON Lines, after a line that gives the format and the number of records. They hold no pixels."""
 
 import codecs
+import hashlib
 import io
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import distribution
 from pathlib import Path
@@ -12,8 +13,18 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from sear.errors import StoreError, UsageError
-from sear.memory.store import prior
-from sear.memory.store.records import FORMAT, RECORD, Duel, Episode, Overruling, Pitfall, Record, Workflow
+from sear.memory.store import corrections, prior
+from sear.memory.store.records import (
+    FORMAT,
+    RECORD,
+    Duel,
+    Episode,
+    Overruling,
+    Pitfall,
+    Record,
+    Trial,
+    Workflow,
+)
 from sear.memory.store.tables import Tables
 from sear.memory.store.writeback import teach
 
@@ -64,7 +75,27 @@ def read_export(path: Path) -> list[Record]:
 
 def starter() -> Iterator[Record]:
     """From the copy of memory_db/starter.jsonl that is installed with SEAR; read only when needed."""
-    yield from read_export(Path(str(distribution("sear").locate_file("sear_memory_db/starter.jsonl"))))
+    yield from read_export(_starter_file())
+
+
+def starter_edition() -> str:
+    try:
+        return hashlib.sha256(_starter_file().read_bytes()).hexdigest()[:12]
+    except OSError as error:
+        raise StoreError(f"{_starter_file()}: cannot be read ({error.strerror})") from error
+
+
+def adopt(tables: Tables, records: Iterable[Record], edition: str) -> None:
+    """Take what the store lacks of a starter, and change nothing that it has.
+
+    The starter's episodes count as older than the user's, so that they are the first to give way.
+    """
+    for record in records:
+        if not isinstance(record, Episode):
+            tables.put(tables.stored(record) or record)
+        elif not tables.episode(record.name):
+            tables.add_episode(record, number=f"{0:012}.{tables.tick()}")
+    tables.write("starter", edition.encode())
 
 
 def merge(tables: Tables, records: Sequence[Record]) -> dict[str, int]:
@@ -81,20 +112,27 @@ def merge(tables: Tables, records: Sequence[Record]) -> dict[str, int]:
             taken[record.kind] += 1
             if has_lessons:
                 teach(tables, record)
-    for overruling in sorted((r for r in records if isinstance(r, Overruling)), key=lambda r: r.number):
-        if not tables.stored(overruling):
-            tables.put(replace(overruling, number=int(tables.tick())))
-            taken[overruling.kind] += 1
     for record in records:
-        if isinstance(record, Workflow | Duel | Pitfall):
+        if not isinstance(record, Episode | Overruling):
             own = tables.stored(record)
             if own is None or _evidence(record) > _evidence(own):
                 tables.put(record)
                 taken[record.kind] += 1
+    overrulings = sorted((r for r in records if isinstance(r, Overruling)), key=lambda r: r.number)
+    for overruling in corrections.with_tasks(tables, overrulings):
+        if not tables.stored(overruling):
+            tables.put(replace(overruling, number=int(tables.tick())))
+            taken[overruling.kind] += 1
     return dict(taken)
 
 
-def _evidence(lesson: Workflow | Duel | Pitfall) -> int:
+def _starter_file() -> Path:
+    return Path(str(distribution("sear").locate_file("sear_memory_db/starter.jsonl")))
+
+
+def _evidence(lesson: Workflow | Duel | Pitfall | Trial) -> int:
+    if isinstance(lesson, Trial):
+        return lesson.photos
     if isinstance(lesson, Workflow):
         return lesson.successes + lesson.failures
     return lesson.count if isinstance(lesson, Duel) else lesson.wins + lesson.losses
@@ -106,8 +144,8 @@ def _announced(path: Path, line: str) -> int:
         version, records = int(header["sear_memory"]), header.get("records")
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         raise StoreError(f"{path}: is no export of SEAR's memory") from error
-    if version != FORMAT:
-        raise StoreError(f"{path}: has format {version}, from another SEAR (this one reads {FORMAT})")
+    if not 1 <= version <= FORMAT:
+        raise StoreError(f"{path}: has format {version}, from another SEAR (this one reads up to {FORMAT})")
     return records
 
 

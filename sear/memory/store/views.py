@@ -7,10 +7,11 @@ from typing import Any
 from sear.errors import UsageError
 from sear.memory.store import pitfalls, workflows
 from sear.memory.store.memory import Memory
-from sear.memory.store.records import RECORD, Episode, Overruling, Pitfall, Workflow
+from sear.memory.store.records import RECORD, Episode, Overruling, Pitfall, Trial, Workflow
 from sear.plugins.spelling import listed
 
 View = dict[str, Any]
+Shown = Workflow | Pitfall | Trial | Overruling | Episode
 _RECENT = 200
 
 
@@ -24,6 +25,7 @@ def stats(memory: Memory) -> View:
         "pitfalls": sum(isinstance(x, Pitfall) and pitfalls.is_rule(x) for x in lessons),
         "duels": counts["duel"],
         "overrulings": counts["overruling"],
+        "rules": len(memory.rules()),
         "stored_crops": counts["case"],
         "evolutions": counts["evolution"],
         "recent_episodes": len(recent),
@@ -34,9 +36,9 @@ def stats(memory: Memory) -> View:
 
 
 def overview(memory: Memory, episodes: int) -> Iterator[View]:
-    """The workflows, the pitfalls that are rules, the overrulings and the latest episodes."""
+    """The workflows, the pitfalls that keep losing, the trials, the overrulings and the latest episodes."""
     for record in [*memory.lessons(), *memory.query(limit=episodes)]:
-        if isinstance(record, Workflow | Overruling | Episode) or (
+        if isinstance(record, Workflow | Trial | Overruling | Episode) or (
             isinstance(record, Pitfall) and pitfalls.is_rule(record)
         ):
             yield _view(record)
@@ -45,7 +47,7 @@ def overview(memory: Memory, episodes: int) -> Iterator[View]:
 def named(memory: Memory, name: str) -> list[View]:
     """An episode, with its overruling if it has one; or a workflow, or a pitfall."""
     records = [memory.episode(name), *memory.lessons()]
-    kinds = (record for record in records if isinstance(record, Workflow | Pitfall | Overruling | Episode))
+    kinds = (record for record in records if isinstance(record, Shown))
     if not (found := [_view(record) for record in kinds if _name(record) == name]):
         raise UsageError(f"memory holds nothing named {name!r}; `sear memory show` lists the names")
     return found
@@ -64,11 +66,13 @@ def details(view: View) -> Iterator[str]:
         yield f"episodes: {', '.join(view['episodes'])}"
 
 
-def _view(record: Workflow | Pitfall | Overruling | Episode) -> View:
+def _view(record: Shown) -> View:
     if isinstance(record, Workflow):
         text = workflows.sentence(record) + ("" if workflows.is_trusted(record) else " (demoted)")
     elif isinstance(record, Pitfall):
         text = pitfalls.sentence(record)
+    elif isinstance(record, Trial):
+        text = f"{record.tool} was new, and won {record.wins} of the {record.photos} photos of its trial"
     elif isinstance(record, Overruling):
         text = f"{record.damage}: you chose {listed(record.chosen)} over {listed(record.rejected)}"
     else:
@@ -79,5 +83,5 @@ def _view(record: Workflow | Pitfall | Overruling | Episode) -> View:
     )
 
 
-def _name(record: Workflow | Pitfall | Overruling | Episode) -> str:
+def _name(record: Shown) -> str:
     return record.episode if isinstance(record, Overruling) else record.name

@@ -6,22 +6,25 @@ from dataclasses import replace
 
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.records import CITED, Episode, Link, Replay, Workflow
+from sear.plugins.degradation import DEGRADATIONS
 from sear.plugins.spelling import plain, unblended
 
 # Three failures in a row take any trust below the mark.
 _RECENT = 0.25
 _TRUSTED = 0.5
+_SAME = 0.01
 
 
 def distilled(episode: Episode, rivals: Iterable[str] = ()) -> Workflow:
     """The episode's winner, as yet without a record."""
+    axes = (*DEGRADATIONS, *episode.damage.beyond(DEGRADATIONS))
     return Workflow(
-        reward=episode.reward,
-        tools=episode.stamps(episode.steps),
+        **episode.stamps(episode.steps),
         faults=tuple(episode.damage.severities),
         links=tuple(map(Link, plain(episode.steps))),
-        low=episode.damage.values,
-        high=episode.damage.values,
+        axes=axes,
+        low=episode.damage.along(axes),
+        high=episode.damage.along(axes),
         rivals=tuple(rivals),
     )
 
@@ -53,8 +56,10 @@ def replayed(workflow: Workflow, replay: Replay, *, counted: bool) -> Workflow:
 
 
 def stretched(workflow: Workflow, damage: Fingerprint) -> Workflow:
-    low, high = map(min, workflow.low, damage.values), map(max, workflow.high, damage.values)
-    return replace(workflow, low=tuple(low), high=tuple(high))
+    spans = _spans(workflow, damage)
+    return replace(
+        workflow, axes=tuple(spans), low=tuple(map(min, spans.values())), high=tuple(map(max, spans.values()))
+    )
 
 
 def is_trusted(workflow: Workflow) -> bool:
@@ -63,8 +68,12 @@ def is_trusted(workflow: Workflow) -> bool:
 
 def distance(workflow: Workflow, damage: Fingerprint) -> float:
     """In severities, from the fingerprints that it is known to suit."""
-    corners = zip(workflow.low, workflow.high, damage.values, strict=True)
-    return math.hypot(*(max(low - value, value - high, 0) for low, high, value in corners))
+    spans = _spans(workflow, damage).values()
+    return math.hypot(*(max(low - value, value - high, 0) for low, high, value in spans))
+
+
+def is_only_for(workflow: Workflow, damage: Fingerprint) -> bool:
+    return all(max(span) - min(span) < _SAME for span in _spans(workflow, damage).values())
 
 
 def merit(workflow: Workflow, damage: Fingerprint, rivals: Sequence[Workflow]) -> float:
@@ -82,6 +91,13 @@ def sentence(workflow: Workflow) -> str:
         f"{', '.join(workflow.steps) or 'leaving it alone'} held on {workflow.pattern or 'doubtful faults'} "
         f"in {workflow.successes} of {uses}, for {workflow.gain:+.1f} dB"
     )
+
+
+def _spans(workflow: Workflow, damage: Fingerprint) -> dict[str, tuple[float, float, float]]:
+    """For each degradation of either: the workflow's lowest and highest value, and the photo's."""
+    known = dict(zip(workflow.axes, zip(workflow.low, workflow.high, strict=True), strict=True))
+    axes = (*workflow.axes, *damage.beyond(workflow.axes))
+    return {a: (*known.get(a, (0.0, 0.0)), value) for a, value in zip(axes, damage.along(axes), strict=True)}
 
 
 def _used(workflow: Workflow, held: bool) -> Workflow:

@@ -6,8 +6,9 @@ from typing import Any
 
 from sear.memory.store import pitfalls, prior, workflows
 from sear.memory.store.contrasts import contrasts
-from sear.memory.store.records import Duel, Episode, Overruling, Pitfall, Workflow
+from sear.memory.store.records import Duel, Episode, Overruling, Pitfall, Trial, Workflow
 from sear.memory.store.tables import Tables
+from sear.plugins.spelling import tool_of
 
 _RIVALS_A_PATTERN = 8
 _CASES_A_ROLE, _CASES = 4, 96
@@ -16,6 +17,7 @@ _BOUNDS: dict[Any, tuple[int, Callable[[Any], Any]]] = {
     Workflow: (1024, lambda w: (workflows.is_trusted(w), w.origin != "use", w.trust, w.successes)),
     Duel: (4096, lambda duel: duel.count),
     Pitfall: (4096, lambda pitfall: pitfall.losses),
+    Trial: (1024, lambda trial: trial.wins),
     Overruling: (1024, lambda overruling: overruling.number),
 }
 
@@ -34,6 +36,10 @@ def write_back(tables: Tables, episode: Episode, rivals: Sequence[str]) -> None:
             tables.delete(weakest)
     for pitfall in tables.all(Pitfall, lambda _, name: name in episode.pruned) if episode.pruned else ():
         tables.put(replace(pitfall, untested=pitfall.untested + 1))
+    for tool in episode.trials:
+        blank, won = Trial(**episode.stamps([tool])), bool(winner) and tool in map(tool_of, episode.steps)
+        trial = tables.stored(blank) or blank
+        tables.put(replace(trial, photos=trial.photos + 1, wins=trial.wins + won))
     teach(tables, episode)
 
 
