@@ -39,12 +39,14 @@ def examine(settings: Settings) -> Iterator[Check]:
     if opencv.status == "broken":  # The rest imports it.
         return
     from sear.plugins.assessors import Diagnoser, Scorer
+    from sear.plugins.degradation import Degradation
     from sear.plugins.registry import Registry
     from sear.plugins.tool import Tool
 
     yield _device(settings)
     scorers, diagnosers = Registry(Scorer), Registry(Diagnoser)
-    yield from (check for registry in (Registry(Tool), diagnosers, scorers) for check in _plugins(registry))
+    for registry in (Registry(Degradation), Registry(Tool), diagnosers, scorers):
+        yield from _plugins(registry)
     try:
         diagnosers[settings.diagnoser]
     except SearError as error:
@@ -101,12 +103,14 @@ def _scorers(known: "Registry[Scorer]", settings: Settings) -> Iterator[Check]:
             status: Status = "broken" if name in asked or name in installed.names() else "absent"
             yield _failed("scorer", name, status, str(error), "export SEAR_SCORERS=critic,naturalness")
         else:
-            yield Check("scorer", name, "ok", "in use" if name in asked else "ready for --scorers")
+            joins = (is_installed := known[name].installed) and is_installed()
+            idle = "rates the finalists beside the default scorers" if joins else "ready for --scorers"
+            yield Check("scorer", name, "ok", "in use" if name in asked else idle)
 
 
 def _models() -> Iterator[Check]:
     from sear.models import install, installed
-    from sear.models.catalogue import SCORER, catalogue
+    from sear.models.catalogue import SCORER, catalogue, named
 
     for name in installed.names():
         try:
@@ -121,7 +125,8 @@ def _models() -> Iterator[Check]:
     absent = [m.name for m in catalogue().values() if m.task != SCORER and m.name not in installed.names()]
     if absent:
         detail = f"{len(absent)} pretrained tools are not installed; `sear models list` shows them"
-        yield Check("model", "catalogue", "absent", detail, f"sear models pull {absent[0]}")
+        wanted = "recommended" if any(m.name in absent for m in named(["recommended"])) else absent[0]
+        yield Check("model", "catalogue", "absent", detail, f"sear models pull {wanted}")
 
 
 def _memory(settings: Settings) -> Check:

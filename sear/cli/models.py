@@ -17,7 +17,6 @@ from sear.cli import options
 from sear.cli.console import guarded, say, say_json, say_table, warn
 from sear.errors import SearError, UsageError
 from sear.models.catalogue import Model, ModelError, catalogue, named
-from sear.plugins.degradation import DEGRADATIONS
 
 app = typer.Typer(no_args_is_help=True, help="Install pretrained tools and scorers.")
 Names = Annotated[
@@ -61,7 +60,10 @@ def pull(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Download and install models. `paper` stands for that preset's scorers. A broken download resumes."""
+    """Download and install models. A broken download resumes.
+
+    `recommended` stands for a small set that suits a laptop, and `paper` for that preset's scorers.
+    """
     models = named(names)
     if source and len(models) > 1:
         raise UsageError("--from gives one file, so name one model")
@@ -98,14 +100,14 @@ def add(
     checkpoint: Annotated[
         Path, typer.Argument(metavar="FILE", help="Weights that spandrel recognises.", readable=False)
     ],
-    task: Annotated[str, typer.Option(metavar="NAME", help=f"What it undoes: {', '.join(DEGRADATIONS)}.")],
+    task: Annotated[str, typer.Option(metavar="NAME", help="What it undoes: a task in `sear tools list`.")],
     name: Annotated[str | None, typer.Option(help="The tool's name. Default: the file's.")] = None,
     licence: Annotated[str, typer.Option(help="Shown in the lists.")] = "unknown",
 ) -> None:
     """Install a copy of your own checkpoint as a tool."""
     from sear.models import install
 
-    model = install.add(checkpoint, task.strip().lower().replace("-", "_"), name, licence)
+    model = install.add(checkpoint, task, name, licence)
     say(f"{model.name}: installed for {model.task} ({model.architecture}, cost {model.cost:g})")
 
 

@@ -11,6 +11,7 @@ from sear.errors import SearError, UsageError
 from sear.settings.values import PRESETS, did_you_mean
 
 SCORER = "scorer"
+_SETS = {**PRESETS, "recommended": ("realesr-general-x4v3", "drunet-color", "fbcnn-color")}
 _INSTALL = {
     "spandrel": "pip install spandrel",
     "spandrel_extra_arches": "pip install spandrel-extra-arches",
@@ -47,6 +48,15 @@ class Model:
     sha256: str | None = None
 
     @property
+    def job(self) -> tuple[str, int]:
+        return self.task, self.scale
+
+    @property
+    def is_first_choice(self) -> bool:
+        """A user's own, or the first that the catalogue has for its job."""
+        return self.name not in [model.name for model in catalogue().values() if model.job == self.job][1:]
+
+    @property
     def missing_package(self) -> str | None:
         """The command that installs the model's code, if that is absent."""
         return None if find_spec(self.package) else _INSTALL.get(self.package, f"pip install {self.package}")
@@ -59,10 +69,10 @@ def catalogue() -> Mapping[str, Model]:
 
 
 def named(names: Iterable[str]) -> list[Model]:
-    """The catalogue's entries. The name of a preset stands for its scorers."""
-    wanted = dict.fromkeys(part for name in names for part in PRESETS.get(name, [name]))
+    """The catalogue's entries. `recommended` stands for that set, and a preset for its scorers."""
+    wanted = dict.fromkeys(part for name in names for part in _SETS.get(name, [name]))
     for name in wanted:
         if name not in catalogue():
-            hint = did_you_mean(name, catalogue()) or "; `sear models list` shows those that are"
+            hint = did_you_mean(name, [*catalogue(), *_SETS]) or "; `sear models list` shows those that are"
             raise UsageError(f"{name!r} is not in the catalogue{hint}")
     return [catalogue()[name] for name in wanted]

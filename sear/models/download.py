@@ -4,11 +4,14 @@ import hashlib
 import http.client
 import os
 import re
+import ssl
 import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable
 from pathlib import Path
+
+import truststore
 
 from sear.models.catalogue import ModelError
 
@@ -90,7 +93,9 @@ def _attempt(url: str, target: Path, size: int | None, checked: bool, progress: 
 def _open(url: str, headers: dict[str, str], target: Path) -> http.client.HTTPResponse:
     try:
         request = urllib.request.Request(url, headers={"User-Agent": "sear", **headers})
-        return urllib.request.urlopen(request, timeout=_TIMEOUT)
+        # The system's certificates: Python from python.org has none of its own on macOS.
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return urllib.request.urlopen(request, timeout=_TIMEOUT, context=context)
     except urllib.error.HTTPError as error:
         error.close()
         answer = f"the server answered {error.code} {error.reason}"
@@ -102,7 +107,12 @@ def _open(url: str, headers: dict[str, str], target: Path) -> http.client.HTTPRe
     except (ValueError, http.client.InvalidURL) as error:
         raise ModelError(f"{url} is not a usable address: {error}") from error
     except (OSError, http.client.HTTPException) as error:
-        raise _BrokenOff(f"no connection: {getattr(error, 'reason', error)}") from error
+        reason = getattr(error, "reason", error)
+        if isinstance(reason, ssl.SSLCertVerificationError):
+            raise ModelError(
+                f"{url}: this system does not trust the server's certificate: {reason}"
+            ) from error
+        raise _BrokenOff(f"no connection: {reason}") from error
 
 
 def _read(response: http.client.HTTPResponse) -> bytes:

@@ -12,8 +12,7 @@ from sear.models.catalogue import SCORER, Model, ModelError, catalogue
 from sear.models.checkpoint import first_line, read_network, read_weights
 from sear.models.cost import estimate_cost
 from sear.models.download import Progress, digest, download
-from sear.plugins.degradation import DEGRADATIONS
-from sear.plugins.registry import Registry
+from sear.plugins.registry import Registry, task_called
 from sear.plugins.tool import Tool
 
 _HUB = "https://huggingface.co"
@@ -63,8 +62,7 @@ def pull(model: Model, source: str | None = None, progress: Progress = lambda do
 def add(path: Path, task: str, name: str | None = None, licence: str = "unknown") -> Model:
     """Install a copy of a user's checkpoint, of any architecture that spandrel recognises."""
     name = name or re.sub(r"[^A-Za-z0-9_.-]+", "-", path.stem).strip("-_.")[:64]
-    if task not in DEGRADATIONS:
-        raise UsageError(f"the task {task!r} is not one of {', '.join(DEGRADATIONS)}")
+    task = task_called(task).name
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name):
         raise UsageError(f"{name!r} is no name: give --name up to 64 letters, digits, '-', '_' and '.'")
     taken = [*catalogue(), *installed.names(), *(tool.name for tool in Registry(Tool))]

@@ -3,14 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from sear.errors import UsageError
-from sear.files.atomic import write_atomically
-from sear.models.catalogue import Model, ModelError, catalogue
+from sear.models.catalogue import SCORER, Model, ModelError, catalogue
 from sear.settings import home
 
 _FORMAT = 1
@@ -46,18 +45,46 @@ def record(name: str) -> Model:
         raise ModelError(f"{path} cannot be read ({error}); run `{remedy(name)}`") from error
     if not whole:
         raise ModelError(f"{weights(name)} is missing or incomplete; run `{remedy(name)}`")
+    if (entry := catalogue().get(name)) and model.url:  # A licence can change after the download.
+        return replace(model, licence=entry.licence, non_commercial=entry.non_commercial)
     return model
+
+
+def installed_restorers() -> Iterator[Model]:
+    """The usable models that are no scorers. After the last, a ModelError names any that are broken."""
+    faults = []
+    for name in names():
+        try:
+            if (model := record(name)).task == SCORER:
+                continue
+            if model.missing_package:
+                raise ModelError(f"{name} needs a package; run `{model.missing_package}`")
+            yield model
+        except ModelError as error:
+            faults.append(str(error))
+    if faults:
+        raise ModelError("; ".join(faults))
+
+
+def is_installed(name: str) -> bool:
+    """Whether a model's weights and its package are both there. It reads and imports neither."""
+    try:
+        return not record(name).missing_package
+    except ModelError:
+        return False
 
 
 def remedy(name: str) -> str:
     return f"sear models {'pull' if name in catalogue() else 'remove'} {name}"
 
 
-def require(name: str) -> Path:
-    """The weights of a scorer that a run has asked for."""
-    commands = [catalogue()[name].missing_package, None if name in names() else remedy(name)]
+def weights_of(name: str) -> Path:
+    """The file of an installed model, or a UsageError that says how to get it."""
+    entry = catalogue().get(name)
+    pull = remedy(name) if entry else f"sear models add FILE --task TASK --name {name}"
+    commands = [entry.missing_package if entry else None, None if name in names() else pull]
     if any(commands):
-        raise UsageError(f"the scorer {name} is not installed; run `{' && '.join(filter(None, commands))}`")
+        raise UsageError(f"the model {name} is not installed; run `{' && '.join(filter(None, commands))}`")
     try:
         record(name)
     except ModelError as error:
@@ -80,6 +107,8 @@ def changing(name: str) -> Iterator[None]:
 
 def put(model: Model) -> None:
     """Install its partial file. A kill at any point leaves the model whole or absent."""
+    from sear.files.atomic import write_atomically  # `sear.files` imports every codec.
+
     path = folder() / f"{model.name}.json"
     fields = {key: value for key, value in asdict(model).items() if key != "name"}
     path.unlink(missing_ok=True)

@@ -31,9 +31,9 @@ class Registry(Generic[Plugin]):
         """
         self._noun = kind.__name__.lower()
         self._found: dict[str, Plugin] = {plugin.name: plugin for plugin in extra}
-        for plugin in self._found.values():
-            if isinstance(plugin, Tool) and plugin.task not in degradations():
-                raise UsageError(f"the tool {plugin.name} is for {plugin.task!r}, which no plugin declares")
+        for given in self._found.values():
+            if task := _undeclared_task(given):
+                raise UsageError(f"the tool {given.name} is for {task!r}, which no plugin declares")
         self.offered: dict[EntryPoint, list[str]] = {}
         self.faults: list[tuple[EntryPoint, str]] = []
         # SEAR's own come first, so that a stranger's plugin cannot take a name from them.
@@ -63,8 +63,8 @@ class Registry(Generic[Plugin]):
         return self._found[name]
 
     def _admit(self, point: EntryPoint, plugin: Plugin) -> None:
-        if isinstance(plugin, Tool) and plugin.task not in degradations():
-            self._blame(point, f"offers {plugin.name!r} for {plugin.task!r}, which no plugin declares")
+        if task := _undeclared_task(plugin):
+            self._blame(point, f"offers {plugin.name!r} for {task!r}, which no plugin declares")
         elif self._found.setdefault(plugin.name, plugin) is plugin:
             self.offered[point].append(plugin.name)
         else:
@@ -75,11 +75,28 @@ class Registry(Generic[Plugin]):
         log.warning("The %s plugin %r %s", self._noun, point.name, fault)
 
 
+def _undeclared_task(plugin: object) -> str | None:
+    return plugin.task if isinstance(plugin, Tool) and plugin.task not in degradations() else None
+
+
 @functools.cache
 def degradations() -> Mapping[str, Degradation]:
     """The installed kinds of damage, by name: the original eight, and then the others."""
     found = {kind.name: kind for kind in Registry(Degradation)}
     return {name: found[name] for name in (*DEGRADATIONS, *found) if name in found}
+
+
+def degradation_called(text: str) -> Degradation | None:
+    """By its name or an alias, as a user would type either."""
+    known = {alias: kind for kind in degradations().values() for alias in kind.aliases} | {**degradations()}
+    return known.get(text.strip().lower().replace("-", "_").replace(" ", "_"))
+
+
+def task_called(text: str) -> Degradation:
+    """The value of `--task`."""
+    if kind := degradation_called(text):
+        return kind
+    raise UsageError(f"the task {text!r} is not one of {', '.join(degradations())}")
 
 
 def in_order() -> list[str]:

@@ -1,11 +1,13 @@
 import hashlib
 import http.server
 import io
+import ssl
 import threading
 from dataclasses import replace
 
 import pytest
 import torch
+import trustme
 
 from benchmarks import stand_ins
 from sear.models import download
@@ -61,13 +63,17 @@ class _Host(http.server.BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def host(checkpoint, monkeypatch):
-    """A local server, and the catalogue's entry `tiny` for the file on it."""
+def host(checkpoint, monkeypatch, request):
+    """A local server, and the catalogue's entry `tiny` for the file on it. The parameter is its scheme."""
     monkeypatch.setattr(download, "_PAUSES", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.HTTPServer(("127.0.0.1", 0), _Host) as server:
         server.body, server.script, server.ranges = checkpoint, [], []
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        if (scheme := getattr(request, "param", "http")) == "https":
+            server.authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            server.authority.issue_cert("127.0.0.1").configure_cert(context)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.url = f"{scheme}://127.0.0.1:{server.server_port}"
         entry = replace(
             catalogue()["realesr-general-x4v3"],
             name="tiny",

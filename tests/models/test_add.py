@@ -90,7 +90,7 @@ def test_finding_the_plugins_imports_none_of_their_libraries(sear, own):
     sear("models", "add", own, "--task", "low_resolution", "--name", "own")
     code = (
         "import sys, sear; from sear.plugins.registry import Registry;"
-        "Registry(sear.Tool)['own'], Registry(sear.Scorer)['hpsv2'];"
+        "Registry(sear.Tool)['own'], Registry(sear.Scorer)['hpsv2'].installed();"
         "print(*{'spandrel', 'torchvision', 'open_clip', 'pyiqa', 'basicsr'} & set(sys.modules), end='')"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout == b""

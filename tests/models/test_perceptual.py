@@ -70,6 +70,20 @@ def test_each_scorer_leads_a_search_and_is_safe_on_flat_and_tiny_pictures(instal
     assert scorer.score(tiny, tiny) == 0
 
 
+def test_a_scorer_is_installed_only_while_its_weights_and_its_package_are_there(installed, monkeypatch):
+    def ready():
+        return [scorer.name for scorer in Registry(Scorer) if scorer.installed and scorer.installed()]
+
+    assert ready() == []
+    installed("musiq")
+    assert ready() == ["musiq"]
+    with monkeypatch.context() as patch:
+        patch.setattr("sear.models.catalogue.find_spec", lambda name: None)
+        assert ready() == []
+    models.weights("musiq").write_bytes(b"cut short")
+    assert ready() == []
+
+
 def test_niqe_prefers_a_clean_photo(installed, photo, damaged):
     scorer, clean = installed("pyiqa-niqe"), Proxy.of(to_tensor(photo))
     reward = Reward([(scorer, 1)], clean)

@@ -12,11 +12,12 @@ from benchmarks import big_models, stand_ins
 from sear import Proxy, Tool
 from sear.execution import runner
 from sear.imaging.pixels import to_tensor
+from sear.models import installed as models
+from sear.models import network_tool
 from sear.models.catalogue import SCORER, catalogue
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
 from sear_tools import pretrained
-from sear_tools.pretrained.wrapping import network_tool
 
 CPU = torch.device("cpu")
 # One model for each architecture.
@@ -35,8 +36,8 @@ def installed(monkeypatch):
             monkeypatch.setattr(spandrel.architectures.GFPGAN, "GFPGAN", lambda **arguments: small)
             monkeypatch.setitem(stand_ins._ARCHITECTURES, "GFPGAN", ("GFPGAN", {}, {}))
         big_models.install_stand_in(model, small=True)
-        record = pretrained.installed.record(model.name)
-        network = pretrained._load(pretrained.installed.weights(model.name), record.sha256, CPU).model
+        record = models.record(model.name)
+        network = pretrained._load(models.weights(model.name), record.sha256, CPU).model
         return Registry(Tool)[model.name], network
 
     return install

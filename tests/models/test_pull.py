@@ -1,4 +1,5 @@
 import json
+import ssl
 
 import pytest
 
@@ -106,6 +107,19 @@ def test_a_copy_or_a_mirror_can_stand_in_but_is_checked(sear, host, checkpoint, 
     monkeypatch.setenv("HF_ENDPOINT", host.url)
     host.script = [403]
     assert f"{host.url}/xswu/HPSv2" in sear("models", "pull", "hpsv2").stderr
+
+
+@pytest.mark.parametrize("host", ["https"], indirect=True)
+def test_the_systems_certificates_are_trusted_and_no_others(sear, host, monkeypatch):
+    def system_store(protocol):
+        host.authority.configure_trust(context := ssl.SSLContext(protocol))
+        return context
+
+    refused = sear("models", "pull", "tiny")
+    assert (refused.exit_code, host.ranges) == (1, [])
+    assert "does not trust the server's certificate" in refused.stderr
+    monkeypatch.setattr("truststore.SSLContext", system_store)
+    assert sear("models", "pull", "tiny").exit_code == 0
 
 
 def test_two_commands_do_not_write_one_model(sear, host):

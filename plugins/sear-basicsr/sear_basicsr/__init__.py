@@ -10,12 +10,12 @@ from typing import Any
 import yaml
 
 from sear import SearError, Tool
-from sear.models.cost import OPERATIONS
-from sear.settings import home
+from sear.models import home, network_tool
 from sear_basicsr.networks import build
-from sear_tools.pretrained.wrapping import network_tool
 
 _INSTALL = "pip install cython setuptools wheel && pip install --no-deps --no-build-isolation basicsr==1.4.2"
+# Two operations for each four-byte weight at each pixel: right for the usual full-resolution network.
+_BYTES_A_COST = 500_000
 
 
 def tools() -> Iterator[Tool]:
@@ -41,8 +41,7 @@ def _tool(path: Path) -> Tool:
         raise ValueError(f"the checkpoint {checkpoint} is not a file")
     key, stat = _value(options, "path.param_key_g", str, "") or None, checkpoint.stat()
     network = functools.cache(functools.partial(build, options["network_g"], checkpoint, key))
-    # Two operations for each four-byte weight at each pixel: right for the usual full-resolution network.
-    cost = _value(options, "cost", int | float, max(0.5, round(stat.st_size / 2 / OPERATIONS, 1)))
+    cost = _value(options, "cost", int | float, max(0.5, round(stat.st_size / _BYTES_A_COST, 1)))
     if not cost > 0:
         raise ValueError("cost must be above 0")
     return network_tool(

@@ -1,6 +1,7 @@
 """Importing BasicSR beside a current torchvision, and building its networks."""
 
 import sys
+import textwrap
 import warnings
 from importlib import import_module
 from importlib.util import find_spec
@@ -12,7 +13,7 @@ import torch
 from torch import nn
 
 from sear import SearError
-from sear.models.checkpoint import first_line, read_weights
+from sear.models import read_weights
 
 _GONE = "torchvision.transforms.functional_tensor"
 
@@ -37,5 +38,7 @@ def build(options: dict[str, Any], checkpoint: Path, key: str | None, device: to
     try:
         network.load_state_dict(read_weights(checkpoint, key))
     except RuntimeError as error:
-        raise SearError(f"{checkpoint} does not fit this {kind}: {first_line(error)}") from error
+        raise SearError(
+            f"{checkpoint} does not fit this {kind}: {textwrap.shorten(str(error), 200)}"
+        ) from error
     return network.to(device).eval().requires_grad_(False)

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear.models.checkpoint import read_weights
+from sear.models import read_weights
 from sear_tools.perceptual.views import Metric
 
 ARCHITECTURE = "ViT-H-14"

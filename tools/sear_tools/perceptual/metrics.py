@@ -14,7 +14,7 @@ from unittest import mock
 import torch
 from torch import Tensor, nn
 
-from sear.models.checkpoint import read_weights
+from sear.models import read_weights
 from sear_tools.perceptual.views import Metric, mirrored
 
 _NIQE_BLOCK = 96

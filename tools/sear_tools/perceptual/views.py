@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,8 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Proxy, Scorer, UsageError
-from sear.models import installed
-from sear.models.checkpoint import first_line
+from sear.models import is_installed, weights_of
 from sear_tools.patches import judged_patches
 
 Metric = Callable[[Tensor], Tensor]  # from a batch of pictures to one score or more
@@ -25,20 +25,22 @@ def scorer(
     load: Callable[[Path], Metric],
     *,
     unit: float,
+    cost: float = 1.0,
     sees_tone: bool = False,
     higher_is_better: bool = True,
 ) -> Scorer:
     """`load` builds the metric from the file that `sear models pull NAME` installed."""
 
     def prepare() -> Callable[[Tensor], float]:
-        path = installed.require(name)
+        path = weights_of(name)
         try:
             return _loaded(load, path, path.stat().st_mtime_ns)
         except ImportError as error:
             raise UsageError(f"{name} lacks a package: {error}; run `{_install(error)}`") from error
         except Exception as error:
             again = f"sear models remove {name} && sear models pull {name}"
-            raise UsageError(f"{name} cannot load {path}: {first_line(error)}; run `{again}`") from error
+            cause = textwrap.shorten(f"{type(error).__name__}: {error}", 300)
+            raise UsageError(f"{name} cannot load {path}: {cause}; run `{again}`") from error
 
     def score(source: Proxy, candidate: Proxy) -> float:
         if _is_blank(source):
@@ -51,7 +53,15 @@ def scorer(
         plain = rate(judged_patches(candidate, candidate.plain, _LEAST_SIDE))
         return rate(mirrored(candidate.overview, _LEAST_SIDE)) + detail - plain
 
-    return Scorer(name=name, score=score, unit=unit, higher_is_better=higher_is_better, prepare=prepare)
+    return Scorer(
+        name=name,
+        score=score,
+        unit=unit,
+        higher_is_better=higher_is_better,
+        prepare=prepare,
+        installed=functools.partial(is_installed, name),
+        cost=cost,
+    )
 
 
 def mirrored(pictures: Tensor, side: int) -> Tensor:

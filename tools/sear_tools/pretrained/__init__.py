@@ -8,12 +8,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from sear import Tool
-from sear.models import installed
-from sear.models.catalogue import SCORER, Model, ModelError, catalogue
-from sear.models.checkpoint import read_network
+from sear.models import Model, ModelError, installed_restorers, network_tool, read_network, weights_of
 from sear_tools.pretrained.architectures import HANDLING, Handling
 from sear_tools.pretrained.faces import face_tool
-from sear_tools.pretrained.wrapping import network_tool
 
 if TYPE_CHECKING:
     from spandrel import ImageModelDescriptor
@@ -21,22 +18,17 @@ if TYPE_CHECKING:
 
 def tools() -> Iterator[Tool]:
     faults = []
-    for name in installed.names():
+    for model in installed_restorers():
         try:
-            model = installed.record(name)
-            if model.task == SCORER:
-                continue
-            if model.missing_package:
-                raise ModelError(f"{name} needs a package; run `{model.missing_package}`")
             yield as_tool(model)
-        except (ModelError, ValueError) as error:
-            faults.append(str(error))
+        except ValueError as error:
+            faults.append(f"{error}; run `sear models remove {model.name}`")
     if faults:
         raise ModelError("; ".join(faults))
 
 
 def as_tool(model: Model) -> Tool:
-    network = functools.partial(_load, installed.weights(model.name), model.sha256)
+    network = functools.partial(_load, weights_of(model.name), model.sha256)
     handling = HANDLING.get(model.architecture, Handling())
     limits: dict[str, Any] = {
         "name": model.name,
@@ -44,7 +36,7 @@ def as_tool(model: Model) -> Tool:
         "summary": f"{model.architecture}: {model.summary}",
         "scale": model.scale,
         "cost": model.cost,
-        "rank": _rank(model),
+        "rank": -2 if model.is_first_choice else -1,  # ahead of the built-in tools
         "licence": model.licence,
         "version": str(model.sha256)[:12],
     }
@@ -59,12 +51,6 @@ def as_tool(model: Model) -> Tool:
         reach=handling.reach,
         **limits,
     )
-
-
-def _rank(model: Model) -> int:
-    """Ahead of the built-in tools; and first of all a user's own, and the catalogue's choice for a task."""
-    peers = [m.name for m in catalogue().values() if (m.task, m.scale) == (model.task, model.scale)]
-    return -1 if model.name in peers[1:] else -2
 
 
 @functools.cache

@@ -9,17 +9,17 @@ from torch import Tensor
 
 from sear import Call, Proxy, Tool
 from sear.imaging import luma, resize, sample
-from sear.settings import SMALL_PHOTO
 from sear_tools.pretrained.architectures import Network
 
 _SIDE = 512
+_TOO_LARGE = 300  # From here on, the network has too few pixels to add much.
 _SEARCHED = 96
 
 
 def face_tool(network: Callable[[torch.device], Network], **limits: Any) -> Tool:
     def fit(proxy: Proxy) -> Tensor:
         if not _is_face_crop(proxy):
-            raise ValueError(f"it takes only a square photo under {SMALL_PHOTO} pixels that one face fills")
+            raise ValueError(f"it takes only a square photo under {_TOO_LARGE} pixels that one face fills")
         # spandrel's call would pass 0..1, and leave the output random.
         signed = 2 * resize(proxy.overview, _SIDE, _SIDE).contiguous() - 1
         return (network(signed.device).model(signed, return_rgb=False, randomize_noise=False)[0] + 1) / 2
@@ -37,7 +37,7 @@ def _is_face_crop(proxy: Proxy) -> bool:
 
     left, top, right, bottom = proxy.windows[0].tolist()
     width, height = proxy.crops.shape[-1] / (right - left), proxy.crops.shape[-2] / (bottom - top)
-    if round(max(width, height)) >= SMALL_PHOTO or not 0.9 < width / height < 1.1:
+    if round(max(width, height)) >= _TOO_LARGE or not 0.9 < width / height < 1.1:
         return False
     faces = feature.Cascade(data.lbp_frontal_face_cascade_filename()).detect_multi_scale(
         luma(resize(proxy.overview, _SEARCHED, _SEARCHED))[0, 0].cpu().numpy(),

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from sear import Call, Proxy, Tool
 from sear.execution.runner import ToolError, run_in_tiles
-from sear.imaging import sample
-from sear.plugins.tool import Step
-from sear_tools.filters import box
+from sear.imaging.proxy import Proxy, sample
+from sear.plugins.registry import degradations
+from sear.plugins.tool import Call, Step, Tool
 
 _TONE_TASKS = ("dark", "haze")
 # The runner's tiles would take a transformer over 10 GB, so they are cut again.
@@ -32,7 +32,8 @@ def network_tool(forward: Callable[[Tensor, Call], Tensor], **limits: Any) -> To
             raise error.__cause__ or error from None  # The runner that called us names the tool.
         return torch.cat([one.to(pixels.device) for one in done])
 
-    if bare.task not in _TONE_TASKS:
+    kind = degradations().get(bare.task)
+    if bare.task not in _TONE_TASKS and not (kind and "colour shift" in kind.changes):
         return replace(bare, apply=apply)
 
     def fit(proxy: Proxy) -> Tensor:
@@ -48,7 +49,7 @@ def network_tool(forward: Callable[[Tensor, Call], Tensor], **limits: Any) -> To
 
 def _tone_map(before: Tensor, after: Tensor) -> Tensor:
     """The gain and offset, for each place and colour, that best turn one picture into the other."""
-    means = box(torch.cat([before, after, before * before, before * after], 1).cpu().double(), _TONE_RADIUS)
+    means = _local_mean(torch.cat([before, after, before * before, before * after], 1).cpu().double())
     x, y, xx, xy = means.split(3, 1)
     spread_before, spread_after = (
         float(picture.var((2, 3), correction=0).mean()) for picture in (before, after)
@@ -56,7 +57,12 @@ def _tone_map(before: Tensor, after: Tensor) -> Tensor:
     # A flat place says nothing about the gain, and takes that of the whole frame.
     overall, weight = ((spread_after + 1e-6) / (spread_before + 1e-6)) ** 0.5, 0.002 * spread_before + 1e-7
     gain = (xy - x * y + weight * overall) / (xx - x * x + weight)
-    return box(torch.cat([gain, y - gain * x], 1), _TONE_RADIUS).to(before)
+    return _local_mean(torch.cat([gain, y - gain * x], 1)).to(before)
+
+
+def _local_mean(planes: Tensor) -> Tensor:
+    side, padded = 2 * _TONE_RADIUS + 1, F.pad(planes, (_TONE_RADIUS,) * 4, mode="replicate")
+    return F.avg_pool2d(F.avg_pool2d(padded, (side, 1), 1), (1, side), 1)
 
 
 def _retone(pixels: Tensor, call: Call) -> Tensor:
