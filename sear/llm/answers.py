@@ -28,10 +28,6 @@ def interpret(text: str, read: Callable[[Any], Answer]) -> Answer:
     return answers[0]
 
 
-def is_only_thought(text: str) -> bool:
-    return not _THOUGHT.sub("", text).strip()
-
-
 def _values(text: str) -> Iterator[Any]:
     """Each outermost JSON object or list; or, if the text is one word or "Answer: word", that word."""
     if word := re.fullmatch(r"\W*(?:(?:answer|better)\W+)?([a-z]+)\W*", text, re.I):

@@ -6,17 +6,16 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
 
-from sear.llm.answers import interpret, is_only_thought
+from sear.llm.answers import interpret
 from sear.llm.breaker import Breaker
-from sear.llm.faults import Adjusted, Fault, Misconfigured, NotAsked, Refused, Unavailable, Unusable
+from sear.llm.faults import Adjusted, Fault, Misconfigured, NotAsked, Refused, TooLong, Unavailable, Unusable
 from sear.llm.questions import Answer, Question
 from sear.llm.server import Server
 from sear.settings import Settings
 
 log = logging.getLogger("sear.llm")
 
-_ANSWER_TOKENS = 160
-_THINKING_TOKENS = 4096
+_ANSWER_LIMITS = (160, 1024, 4096, 16384)  # A model that reasons first needs the later ones.
 _PICTURE_TOKENS = 800  # A guess, until the server has counted some.
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 20
 _REMINDER = "\nReply with the JSON object alone, and no other words."
@@ -30,7 +29,9 @@ class Line:
         self.breaker = Breaker(patience=2)
         # A model can be good for one job and useless for another.
         self.job_breakers: dict[str, Breaker] = defaultdict(lambda: Breaker(patience=3))
-        self.answer_tokens = _ANSWER_TOKENS
+        self.answer_limits = list(_ANSWER_LIMITS)  # the one in force, and those still to be tried
+        self.outgrown: list[int] = []
+        self.picture_tokens = _PICTURE_TOKENS
         self._reported: set[str] = set()
 
     def report(self, fault: Fault) -> None:
@@ -45,7 +46,7 @@ class Consultation:
     def __init__(self, line: Line) -> None:
         self.line, self.settings = line, line.settings
         self.calls = self.tokens = 0
-        self._prompt_tokens: dict[str, int] = {}
+        self._answer_tokens = _ANSWER_LIMITS[0]  # to be set aside for an answer: what the last one took
         self._closed: dict[Breaker, str | None] = {}
 
     def ask(self, *questions: Question[Answer]) -> list[Answer]:
@@ -103,33 +104,45 @@ class Consultation:
         return None if self.line.breaker.tripped or pause > _LONGEST_PAUSE else pause
 
     def _put(self, question: Question[Answer]) -> Answer:
-        expected = self._expected(question)
-        room = min(self.line.answer_tokens, self.settings.llm_max_tokens - self.tokens - expected)
+        expected, limits = self._expected(question), self.line.answer_limits
+        room = min(limits[0], self.settings.llm_max_tokens - self.tokens - expected)
         self.calls += 1
-        reply = self.line.server.send(question, room)
+        try:
+            reply = self.line.server.send(question, room)
+        except TooLong:
+            if not self.line.outgrown:
+                raise
+            self.line.answer_limits = [self.line.outgrown.pop()]
+            raise Adjusted("the model's context has no room for a longer answer") from None
         if reply.text is None:
             raise Unavailable(
                 "the server's reply held no choices", "check that --llm-url names the API, not a web page", 0
             )
         self.line.breaker.succeeded()
-        self._prompt_tokens[question.job] = reply.prompt_tokens or expected
-        self.tokens += self._prompt_tokens[question.job] + (reply.answer_tokens or len(reply.text) // 3)
+        if reply.prompt_tokens:
+            for_pictures = max(0, reply.prompt_tokens - _tokens_in(question.text))
+            self.line.picture_tokens = for_pictures // len(question.pictures)
+        answer_tokens = reply.answer_tokens or (room if reply.cut_short else _tokens_in(reply.text))
+        self.tokens += (reply.prompt_tokens or expected) + answer_tokens
         if reply.refused:
             raise Refused("the model refused to answer")
-        if reply.cut_short and is_only_thought(reply.text) and self.line.answer_tokens < _THINKING_TOKENS:
-            self.line.answer_tokens = _THINKING_TOKENS
-            raise Adjusted("the model ran out of tokens while reasoning")
-        return interpret(reply.text, question.read)
+        if reply.cut_short and room == limits[0] and len(limits) > 1:
+            self.line.outgrown.append(limits.pop(0))
+            raise Adjusted("the model ran out of tokens")
+        try:
+            answer = interpret(reply.text, question.read)
+        except Unusable as fault:
+            raise Unusable(f"{fault}, and ran out of tokens") if reply.cut_short else fault from None
+        self._answer_tokens = max(answer_tokens, _ANSWER_LIMITS[0])
+        return answer
 
     def _expected(self, question: Question[Any]) -> int:
-        """The tokens of the prompt: what the last of its kind took, or else a guess."""
-        guess = len(question.text) // 3 + _PICTURE_TOKENS * len(question.pictures)
-        return self._prompt_tokens.get(question.job, guess)
+        return _tokens_in(question.text) + self.line.picture_tokens * len(question.pictures)
 
     def _shortage(self, *questions: Question[Any]) -> str | None:
         if self.calls + len(questions) > self.settings.llm_max_calls:
             return f"llm_max_calls ({self.settings.llm_max_calls}) allows no more"
-        needed = sum(self._expected(question) + _ANSWER_TOKENS for question in questions)
+        needed = sum(self._expected(question) + self._answer_tokens for question in questions)
         if self.tokens + needed > self.settings.llm_max_tokens:
             return f"llm_max_tokens ({self.settings.llm_max_tokens}) allows no more"
         return None
@@ -137,3 +150,7 @@ class Consultation:
     def _afford(self, *questions: Question[Any]) -> None:
         if shortage := self._shortage(*questions):
             raise NotAsked(shortage)
+
+
+def _tokens_in(text: str) -> int:
+    return len(text) // 3

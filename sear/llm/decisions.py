@@ -47,7 +47,7 @@ class LlmDecisions(Decisions):
         return Diagnosis({**own.findings, **revised})
 
     def agenda(self, own: Agenda, diagnosis: Diagnosis, recalled: Sequence[str]) -> Agenda:
-        stages = [stage for stage in own.stages if stage.task in questions.FAULTS]
+        stages = [stage for stage in own.stages if stage.task in questions.faults()]
         nothing_to_decide = len(stages) < 2 and all(diagnosis[stage.task].severity for stage in stages)
         if "agenda" not in self._jobs or nothing_to_decide:
             return own

@@ -36,7 +36,11 @@ class Rejected(Fault):
 class Adjusted(Rejected):
     """The request did not suit this server, and the next one will be put differently."""
 
-    attempts = 6  # Each optional parameter can be objected to once.
+    attempts = 8  # Each optional parameter can be objected to once, and each limit on the answer.
+
+
+class TooLong(Rejected):
+    """The prompt and the room for the answer are more than the model's context holds."""
 
 
 class Unusable(Fault):

@@ -5,24 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from sear.plugins.degradation import DEGRADATIONS
 from sear.plugins.diagnosis import Diagnosis
+from sear.plugins.registry import degradations
 
 Answer = TypeVar("Answer")
 
-# low_resolution follows from the size and the settings, so it is never the model's call.
-FAULTS = {
-    "noise": "grain or coloured speckle",
-    "jpeg": "compression blocks and ringing",
-    "motion_blur": "smearing in one direction",
-    "defocus_blur": "the subject is out of focus",
-    "rain": "streaks of falling rain",
-    "haze": "a veil of fog or smog",
-    "dark": "underexposure",
-}
 _LAYOUT = "On the left is the whole photo, reduced; on the right are details of it at full resolution."
 _VERDICTS = {"first": 1, "second": -1, "neither": 0}
 _MOST_RECALLED = 8
+_IMPLAUSIBLE = 7  # faults in one photo
 
 
 @dataclass(frozen=True)
@@ -36,25 +27,32 @@ class Question(Generic[Answer]):
     read: Callable[[Any], Answer]
 
 
+def faults() -> dict[str, str]:
+    """What each degradation looks like. low_resolution follows from the size and the settings, so is none."""
+    return {
+        name: kind.looks or kind.label for name, kind in degradations().items() if name != "low_resolution"
+    }
+
+
 def diagnosis(picture: str) -> Question[dict[str, int]]:
     """The model is not told SEAR's own findings: an echo of them would be counted as new evidence."""
-    faults = "".join(f"- {name}: {looks}\n" for name, looks in FAULTS.items())
-    form = ", ".join(f'"{name}": N' for name in FAULTS)
+    listed = "".join(f"- {name}: {looks}\n" for name, looks in faults().items())
+    form = ", ".join(f'"{name}": N' for name in faults())
     text = (
-        f"You are inspecting a photo for technical faults. {_LAYOUT}\n{faults}"
+        f"You are inspecting a photo for technical faults. {_LAYOUT}\n{listed}"
         "Rate each fault: 0 absent, 1 slight, 2 moderate, 3 strong, 4 severe. What the photographer "
         "intended, such as a soft background or a night scene, is no fault.\n"
         f"Answer in JSON, with a rating in place of each N: {{{form}}}"
     )
     rating = {"type": "integer", "enum": [0, 1, 2, 3, 4]}
-    return Question("diagnosis", text, (picture,), _object(dict.fromkeys(FAULTS, rating)), _severities)
+    return Question("diagnosis", text, (picture,), _object(dict.fromkeys(faults(), rating)), _severities)
 
 
 def agenda(
     picture: str, tasks: Sequence[str], found: Diagnosis, recalled: Sequence[str]
 ) -> Question[tuple[str, ...]]:
     suspects = "".join(
-        f"- {task} ({FAULTS[task]}): probability {found[task].probability:.2f}, "
+        f"- {task} ({faults()[task]}): probability {found[task].probability:.2f}, "
         f"severity {found[task].level:.1f} of 4\n"
         for task in tasks
     )
@@ -94,13 +92,13 @@ def _name(value: Any) -> str:
 def _severities(value: Any) -> dict[str, int]:
     """A fault that is left out gets no opinion."""
     pairs = value.items() if isinstance(value, dict) else ()
-    rated = {_name(key): str(rating).removesuffix(".0") for key, rating in pairs if _name(key) in FAULTS}
+    rated = {_name(key): str(rating).removesuffix(".0") for key, rating in pairs if _name(key) in faults()}
     if not rated:
         raise ValueError("rated no known fault")
     if not set(rated.values()) <= set("01234"):
         raise ValueError("held a rating other than 0 to 4")
-    if len(rated) == len(FAULTS) and "0" not in rated.values():
-        raise ValueError("found every fault at once")
+    if sum(rating != "0" for rating in rated.values()) >= _IMPLAUSIBLE:
+        raise ValueError("found more faults than a photo has")
     return {name: int(rating) for name, rating in rated.items()}
 
 
@@ -110,7 +108,7 @@ def _order(value: Any, offered: Sequence[str]) -> tuple[str, ...]:
     if not isinstance(listed, list):
         raise ValueError("held no order")
     names = dict.fromkeys(map(_name, listed))
-    if not names.keys() <= set(DEGRADATIONS):
+    if not names.keys() <= degradations().keys():
         raise ValueError("named an unknown task")
     order = tuple(name for name in names if name in offered)
     if names and not order:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from sear.llm.endpoint import Endpoint
-from sear.llm.faults import Adjusted, Fault, Misconfigured, Rejected, TimedOut, Unavailable
+from sear.llm.faults import Adjusted, Fault, Misconfigured, Rejected, TimedOut, TooLong, Unavailable
 from sear.llm.questions import Question
 from sear.settings import Settings
 
@@ -24,6 +24,8 @@ _OPTIONAL = {
     "temperature": r"temperature",
     "seed": r"\bseed\b",
 }
+_OUT_OF_TOKENS = r"max_tokens or model output limit was reached"
+_TOO_LONG = r"context (length|size|window)|max_(completion_|new_)?tokens\W* is too large"
 _NO_SUCH_MODEL = (
     r"model_not_found|(unknown|invalid|no such) model|not a valid model|pinned to"
     r"|model\b.{0,200}(not found|not exist)"
@@ -76,7 +78,10 @@ class Server:
         try:
             reply = Reply.parse(self._post(self._request(question, most_tokens)))
         except openai.APIStatusError as error:
-            fault = self._fault(error.status_code, error.body, error.response.headers.get("retry-after", ""))
+            said = str(_at(error.body, "message") or _at(error.body, "detail") or error.body or "")[:4000]
+            if error.status_code == 400 and re.search(_OUT_OF_TOKENS, said, re.I):
+                return Reply("", refused=False, cut_short=True, prompt_tokens=None, answer_tokens=most_tokens)
+            fault = self._fault(error.status_code, said, error.response.headers.get("retry-after", ""))
         except Exception as error:  # The transport's own errors come unwrapped while a body is being read.
             if "Timeout" in type(error).__name__:
                 seconds = self._settings.llm_timeout
@@ -139,23 +144,25 @@ class Server:
                     raise TimeoutError
         return data
 
-    def _fault(self, status: int, body: object, retry_after: str) -> Fault:
-        said = str(_at(body, "message") or _at(body, "detail") or body or "")[:4000]
+    def _fault(self, status: int, said: str, retry_after: str) -> Fault:
         quoted = f"it said: {self.endpoint.quote(said)}" if said else ""
-        if status in (401, 403):  # These are the errors that echo keys, so they are not quoted at all.
-            if not self.endpoint.key:
-                return Misconfigured(
-                    f"the server wants a key (HTTP {status})", f"set {self.endpoint.variable}"
-                )
-            return Misconfigured(
-                f"the server refused the key (HTTP {status})", f"check {self.endpoint.variable}"
-            )
-        if status in (404, 405) or (status in (400, 422) and re.search(_NO_SUCH_MODEL, said, re.I)):
-            reason = f"{self.endpoint.url} has no model named {self._settings.llm_model} (HTTP {status})"
-            return Misconfigured(reason, "check --llm-model, and --llm-url, which usually ends in /v1")
+        also = f"; {quoted}" if quoted else ""
+        key_fix = f"{'check' if self.endpoint.key else 'set'} {self.endpoint.variable}"
+        if status == 401:  # This is the error that echoes keys, so it is not quoted at all.
+            reason = "refused the key" if self.endpoint.key else "wants a key"
+            return Misconfigured(f"the server {reason} (HTTP 401)", key_fix)
+        if status == 403:  # It may be about the key, the model, the region or a firewall.
+            return Misconfigured("the server denied access (HTTP 403)", key_fix + also)
+        no_such_model = status in (400, 404, 422) and re.search(_NO_SUCH_MODEL, said, re.I)
+        if no_such_model or status in (404, 405):
+            lacks = "has no" if no_such_model else "does not serve a"
+            reason = f"{self.endpoint.url} {lacks} model named {self._settings.llm_model} (HTTP {status})"
+            return Misconfigured(reason, f"check --llm-model, and --llm-url, which usually ends in /v1{also}")
         if status < 400:
             return Misconfigured(f"the server redirects (HTTP {status})", "give --llm-url the final address")
         rejected = f"the server rejected the request (HTTP {status})"
+        if status in (400, 422) and re.search(_TOO_LONG, said, re.I):
+            return TooLong(rejected, quoted)
         named = {name for name, words in _OPTIONAL.items() if re.search(words, said, re.I)} - self._unwanted
         if named and status in (400, 422, 500, 501):
             self._unwanted |= named

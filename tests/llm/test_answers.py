@@ -36,7 +36,7 @@ def test_an_answer_is_found_without_the_schema(read, text, answer):
             (DIAGNOSIS, f'{{"noise": {rating}}}')
             for rating in ("5", "-1", "0.7", "true", "null", "NaN", "[2]", '""', "9" * 5000)
         ),
-        (DIAGNOSIS, json.dumps(dict.fromkeys(questions.FAULTS, 1))),
+        (DIAGNOSIS, json.dumps(dict.fromkeys(questions.faults(), 1))),
         (DIAGNOSIS, "[" * 5000),
         (AGENDA, '{"order": ["noise", "sharpen"]}'),
         (AGENDA, '{"order": ["haze"]}'),

@@ -21,7 +21,8 @@ def trickle(server):
 # What the server does, what the note says, and the requests that one photo then takes.
 FAULTS = {
     "prose": (lambda s: s.says("A lovely photo of a street."), "was not JSON", 6),
-    "broken JSON": (lambda s: s.says('{"noise": 2, "dark', "length"), "was not JSON", 6),
+    "broken JSON": (lambda s: s.says('{"noise": 2, "dark'), "was not JSON", 6),
+    "no end": (lambda s: s.says('{"noise": 2, "dark', "length"), "ran out of tokens", 9),
     "unknown names": (lambda s: s.says({"fog": 2, "order": ["fog"], "better": "mine"}), "no known fault", 6),
     "refusal": (lambda s: s.says(None, refusal="I cannot help."), "refused", 3),
     "filtered": (lambda s: s.says("", "content_filter"), "refused", 3),
@@ -94,14 +95,59 @@ def test_the_schema_is_kept_when_it_was_not_the_cause(toy, image, server):
     assert server.requests[-1].body["response_format"]["json_schema"]["strict"]
 
 
-@pytest.mark.parametrize("thought", [None, "<think>The sky looks"])
-def test_a_model_that_reasons_first_is_given_room(toy, image, server, thought):
-    server.script = lambda r: (
-        server.says(thought, "length") if r.body["max_tokens"] < 1000 else server.sensible(r)
-    )
-    result = toy(llm_jobs="diagnosis", llm_max_tokens=4000).restore(image)
-    assert (result.diagnoser, result.llm_calls) == ("builtin+mllm:seer", 2)
-    assert server.requests[-1].body["max_tokens"] == 4000 - 1000 - 990
+OUT_OF_TOKENS = "Could not finish the message because max_tokens or model output limit was reached."
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        lambda s: s.says(None, "length"),
+        lambda s: s.says("<think>The sky looks", "length"),
+        lambda s: s.says('{"noise": 2, "dark', "length"),
+        lambda s: s.says('At first sight {"rain": 0}, but on a closer', "length"),
+        lambda s: s.fails(400, OUT_OF_TOKENS),
+    ],
+)
+@pytest.mark.parametrize(("needed", "calls"), [(1000, 2), (5000, 4)])
+def test_an_answer_that_is_cut_short_is_given_room(toy, image, server, cut, needed, calls):
+    server.script = lambda r: cut(server) if r.body["max_tokens"] < needed else server.sensible(r)
+    restorer = toy(llm_jobs="diagnosis")
+    first, second = restorer.restore(image), restorer.restore(image)
+    assert (first.diagnosis["rain"].severity, first.notes) == (3, ())
+    assert (first.llm_calls, second.llm_calls) == (calls, 1)
+    assert "response_format" in server.requests[-1].body
+
+
+def test_the_room_stays_within_the_budget_and_a_400_for_the_limit_is_paid_for(toy, image, server):
+    server.script = lambda _: server.fails(400, OUT_OF_TOKENS)
+    result = toy(llm_jobs="diagnosis", llm_max_tokens=6000).restore(image)
+    rooms = [request.body["max_tokens"] for request in server.requests]
+    assert rooms[:2] == [160, 1024]
+    assert sum(rooms) < result.llm_tokens <= 6000
+    assert "ran out of tokens" in result.notes[0]
+
+
+def test_the_room_is_taken_back_when_the_context_cannot_hold_it(toy, image, server):
+    def small(request):
+        if request.body["max_tokens"] > 2000:
+            return server.fails(400, "This model's maximum context length is 4096 tokens.")
+        return server.says('{"rain": 3} And now a long account of', "length")
+
+    server.script, restorer = small, toy(llm_jobs="diagnosis")
+    assert [restorer.diagnose(image)["rain"].severity for _ in range(2)] == [3, 3]
+    assert [request.body["max_tokens"] for request in server.requests] == [160, 1024, 4096, 1024, 1024]
+
+
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [(403, "Country, region, or territory not supported"), (404, "Your organization must be verified")],
+)
+def test_the_servers_own_words_are_shown_but_not_stored(toy, image, server, caplog, status, words):
+    server.script = lambda _: server.fails(status, words)
+    restorer = toy()
+    assert words not in str(restorer.restore(image).notes)
+    assert words in caplog.text
+    assert words in check(restorer.settings)[1]
 
 
 def test_a_failing_server_is_rested_and_then_taken_back(toy, image, server):

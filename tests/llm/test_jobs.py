@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 
 import numpy as np
@@ -67,10 +68,11 @@ def test_the_agenda_is_held_to_the_stages_on_offer(image, server):
     assert "probability 0.60" in server.requests[0].text
 
 
-def test_an_empty_agenda_leaves_a_doubtful_photo_alone(toy, image, server):
+def test_an_empty_agenda_drops_the_doubtful_stages(toy, image, unaided, server):
     server.script = lambda _: server.says({"order": []})
-    result = toy(llm_jobs="agenda", only="haze").restore(image)
-    assert (result.status, result.agenda_by) == ("unchanged", "mllm:seer")
+    result = toy(llm_jobs="agenda", effort="thorough").restore(image)
+    assert "nudge" in unaided.trajectory
+    assert (result.agenda_by, [steps for steps, _ in result.tried if "nudge" in steps]) == ("mllm:seer", [])
 
 
 def test_nothing_is_sent_when_there_is_nothing_to_decide(toy, image, server):
@@ -143,6 +145,32 @@ def test_tokens_are_capped_for_each_photo(toy, image, budget, calls):
     for result in (restorer.restore(image), restorer.restore(image)):
         assert (result.llm_calls, result.llm_tokens) == (calls, 1000 * calls)
         assert "llm_max_tokens" in result.notes[0]
+
+
+@pytest.fixture
+def dear(server):
+    """A server that charges as gpt-4o-mini does."""
+
+    def charging(request):
+        status, body, headers = server.sensible(request)
+        tiles = [math.ceil(image.width / 512) * math.ceil(image.height / 512) for image in request.images]
+        body["usage"]["prompt_tokens"] = sum(2833 + 5667 * count for count in tiles) + len(request.text) // 4
+        return status, body, headers
+
+    server.script = charging
+    return np.random.default_rng(0).integers(70, 90, (400, 600, 3), np.uint8)
+
+
+def test_the_default_budget_lets_a_dear_model_judge_a_pair(toy, server, dear):
+    result = toy().restore(dear)
+    assert server.jobs == ["diagnosis", "agenda", "judge", "judge"]
+    assert "mllm:seer" in result.judge
+    assert result.llm_tokens <= Settings().llm_max_tokens
+
+
+def test_what_one_job_cost_keeps_the_next_from_breaking_the_budget(toy, server, dear):
+    assert toy(llm_max_tokens=30_000).restore(dear).llm_tokens <= 30_000
+    assert server.jobs == ["diagnosis", "agenda"]
 
 
 def test_tokens_are_estimated_when_the_server_counts_none(toy, image, server):

@@ -1,3 +1,5 @@
+import base64
+import io
 import json
 import logging
 import subprocess
@@ -11,7 +13,7 @@ from sear import Settings
 from sear.batch import Batch
 from sear.imaging.pixels import to_array, to_tensor
 from sear.imaging.proxy import Proxy
-from sear.llm import check
+from sear.llm import check, pictures
 from sear.llm.endpoint import OPENAI, Endpoint
 
 KEY = "sk-Zq7w0XvB41mKpL9rTe55"
@@ -86,7 +88,7 @@ def test_a_local_server_gets_a_dummy_key_and_nothing_of_an_openai_account(toy, i
     assert "org-mine" not in str(server.requests[0].headers)
 
 
-@pytest.mark.parametrize("status", [200, 400, 401, 404, 429, 500])
+@pytest.mark.parametrize("status", [200, 400, 401, 403, 404, 429, 500])
 def test_a_key_that_the_server_echoes_is_neither_shown_nor_stored(
     toy, image, server, monkeypatch, caplog, tmp_path, status
 ):
@@ -123,9 +125,16 @@ def test_the_model_sees_the_overview_and_crops_at_native_resolution(toy, server)
     image = np.random.default_rng(0).integers(0, 256, (512, 1024, 3), np.uint8)
     toy().diagnose(image)
     sheet, proxy = np.asarray(server.requests[0].images[0]), Proxy.of(to_tensor(image))
-    assert sheet.shape == (260, 520, 3)
+    assert sheet.shape == (512, 388, 3)
     assert np.array_equal(sheet[:128, :256], to_array(proxy.overview, image))
-    assert np.array_equal(sheet[-128:, -128:], to_array(proxy.inner(proxy.crops)[3:], image))
+    assert np.array_equal(sheet[-125:, -128:], to_array(proxy.inner(proxy.crops)[3:], image)[1:126])
+
+
+@pytest.mark.parametrize("scale", [1, 2, 4])
+@pytest.mark.parametrize("shape", [(1, 1), (226, 226), (40, 1200), (1200, 40), (200, 300), (900, 600)])
+def test_a_sheet_fits_one_tile(shape, scale):
+    url = pictures.sheet(Proxy.of(to_tensor(np.zeros(shape, np.uint8))).enlarged(scale))
+    assert max(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))).size) <= 512
 
 
 def test_a_local_server_is_not_reached_through_a_proxy(toy, image, server, monkeypatch):
