@@ -192,6 +192,20 @@ def test_a_changed_or_removed_tool_invalidates_only_what_used_it(world):
     assert (world.restore(noise=3).route, world.restore(haze=3).route) == ("memory", "search")
 
 
+def test_a_second_step_for_a_task_is_replayed_where_it_still_pays(world):
+    world.change(
+        "clear", apply=tool("clear", "haze", lambda noise, odd, **_: {"haze": 0, "noise": noise + odd}).apply
+    )
+    world.tools = [tool for tool in world.tools if tool.name in BEST]
+    first = world.memory.episode(world.restore(noise=3, haze=2).episode)
+    twice = ("strong", "clear", "strong")
+    world.memory.forget(everything=True)
+    world.memory.insert(replace(first, steps=twice, rewards=(2.7, 1, 1), tried=((BEST, 3.7), (twice, 4.7))))
+    assert world.restore(noise=3, haze=2, odd=1).steps == twice
+    done = world.restore(noise=3, haze=2, odd=-0.25)
+    assert (done.route, done.steps, world.workflows()[twice].failures) == ("memory", BEST, 0)
+
+
 def test_crops_can_be_switched_off(world, tmp_path):
     world.settings = {"memory_crops": False}
     world.restore(noise=3)

@@ -11,9 +11,9 @@ from sear import StoreError, UsageError
 from sear.memory import Memory
 from sear.memory.store import writeback
 from sear.memory.store.fingerprint import Fingerprint
-from sear.memory.store.records import Episode, Overruling, Workflow
+from sear.memory.store.records import Overruling, Workflow
+from tests.memory.records import NOISE, episode
 
-NOISE = Fingerprint({"noise": (1.0, 2.0)})
 WRITER = """
 import pathlib, pickle, sys
 from sear.memory import Memory
@@ -21,14 +21,6 @@ memory, episode = Memory(pathlib.Path(sys.argv[1])), pickle.loads(bytes.fromhex(
 for _ in range(40):
     memory.insert(episode)
 """
-
-
-def episode(tool="denoise", damage=NOISE, attempts=0):
-    tried = (((), 0.0), *[((tool,), 1.0)] * attempts)
-    tools = {tool: ("noise", "1")}
-    return Episode(
-        reward="r", tools=tools, damage=damage, route="search", tried=tried, steps=(tool,), rewards=(1.0,)
-    )
 
 
 def filled(path):

@@ -1,0 +1,76 @@
+"""Show `sear memory evolve` on real models: whom it admits, and whether the truth agrees.
+
+A store learns with the installed tools, then the checkpoints are added, in a SEAR folder of its own.
+"""
+
+import argparse
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks.harness import table
+from benchmarks.memory_stream import luma_psnr, restored, shuffled
+from sear import Restorer, Settings
+from sear.bench.cases import Case, photos_in
+from sear.bench.evaluation import at_size_of
+from sear.bench.look import look_distance
+from sear.memory import Memory
+from sear.memory.evolution.evolver import Change, evolve
+from sear.memory.store.records import Workflow
+from sear.models import install
+
+_HEADINGS = ("Damage", "Candidate", "Incumbent", "Verdict", "The gate", "Luma PSNR", "Look distance")
+
+
+def measure(photos: Path, models: Sequence[tuple[Path, str]], each: int, side: int, prefer: str) -> str:
+    mixes = list(dict.fromkeys(task for _, task in models))
+    cases = shuffled(photos_in(photos), mixes, each, side=side)
+    with tempfile.TemporaryDirectory() as folder, Memory(Path(folder, "store")) as memory:
+        os.environ["SEAR_HOME"], known = folder, {}
+        for mix in mixes:
+            own = [case for case in cases if case.mix == mix]
+            for case, _, _, result in restored(own, memory, only=mix, prefer=prefer, memory_crops=True):
+                known[result.episode] = case
+        incumbents = {x.name: x.steps for x in memory.lessons() if isinstance(x, Workflow)}
+        for checkpoint, task in models:
+            install.add(checkpoint, task, None, "unknown")
+        changes = [c for c in evolve(memory, Settings(prefer=prefer)) if c.kind == "new tool"]
+        rows = [_row(c, incumbents[c.replaces or ""], [known[name] for name in c.episodes]) for c in changes]
+    title = f"New models at the gate, with --prefer {prefer}, and their true lead"
+    return table(title, _HEADINGS, rows)
+
+
+def _row(change: Change, incumbent: tuple[str, ...], cases: Sequence[Case]) -> tuple[object, ...]:
+    restorer, leads = Restorer(Settings(no_memory=True)), []
+    for damaged, truth in (case.load() for case in cases):
+        new, old = (restorer.carry_out(damaged, [steps]).image for steps in (change.steps, incumbent))
+        leads.append([metric(new, truth) - metric(old, truth) for metric in (luma_psnr, _look)])
+    psnr, look = map(fmean, zip(*leads, strict=True))
+    verdict = "admitted" if change.admitted else f"turned down: {change.reason}"
+    steps = ", ".join(change.steps), ", ".join(incumbent) or "nothing"
+    return change.pattern, *steps, verdict, change.score, f"{psnr:+.2f} dB", f"{look:+.3f}"
+
+
+def _look(image: np.ndarray, truth: np.ndarray) -> float:
+    return look_distance(at_size_of(image, truth), truth)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path, help="clean photos, that no network was trained on")
+    parser.add_argument("models", nargs="+", metavar="FILE=TASK", help="a checkpoint, and what it undoes")
+    parser.add_argument("--each", type=int, default=4, help="photos for each task")
+    parser.add_argument("--side", type=int, default=256, help="they are cut down to this")
+    parser.add_argument("--prefer", default="look")
+    given = parser.parse_args()
+    models = [(Path(file), task) for file, _, task in (model.rpartition("=") for model in given.models)]
+    print(text := measure(given.photos, models, given.each, given.side, given.prefer))
+    (Path(__file__).with_name("results") / "memory-evolve.md").write_text(text.rstrip() + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main()
