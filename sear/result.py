@@ -1,10 +1,12 @@
 """The account of one restoration."""
 
+import io
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
+from sear.files import outputs
 from sear.files.inputs import Input
 from sear.plugins.diagnosis import Diagnosis
 
@@ -15,7 +17,8 @@ Route = Literal["memory", "search", "none"]
 class Result:
     """The restored picture, and how it came about.
 
-    image: upright pixels, in the layout and type of the array that went in.
+    image: upright pixels, in the layout and type of the array or PIL image that went in. From a file, they
+        have no alpha; `save` and `encode` put it back.
     trajectory: the steps that made it; empty when the photo was left alone.
     suggested: steps that the user may want instead, for a change that may be a matter of taste.
     ranking: the trajectories that may be carried out, the best first. The first that holds is.
@@ -26,6 +29,7 @@ class Result:
     llm_calls, llm_tokens: the requests sent to the MLLM, failed ones included, and the tokens that they took.
     notes: whatever went other than planned, such as a tool that failed.
     episode: the name under which memory holds this restoration, if it does.
+    source: what `save` and `encode` need of the input. Its contents are not public.
     """
 
     image: np.ndarray = field(repr=False)
@@ -51,6 +55,28 @@ class Result:
     @property
     def status(self) -> Literal["restored", "unchanged"]:
         return "restored" if self.trajectory else "unchanged"
+
+    def save(
+        self,
+        target: outputs.Target,
+        *,
+        format: str | None = None,
+        quality: int | None = None,
+        strip_metadata: bool | None = None,
+    ) -> tuple[str, ...]:
+        """Write the picture with its input's metadata, profile and alpha, to a path or an open file.
+
+        Returns notes on what could not be kept. The format is by default that of the path's suffix.
+        """
+        given = self.source or Input(self.image)
+        return outputs.save(given, self.image, target, format, quality, strip_metadata)
+
+    def encode(
+        self, format: str | None = None, *, quality: int | None = None, strip_metadata: bool | None = None
+    ) -> bytes:
+        """The bytes that `save` writes: by default in the input's format, and PNG for an array."""
+        self.save(file := io.BytesIO(), format=format, quality=quality, strip_metadata=strip_metadata)
+        return file.getvalue()
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the pixels."""

@@ -4,7 +4,24 @@ import cv2
 import numpy as np
 
 
-def fill_hidden(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+def taken_off(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """From H x W x C: the colour as H x W or H x W x 3, and any alpha."""
+    opacity = None
+    if samples.shape[2] % 2 == 0:
+        opacity = samples[..., -1].copy()
+        samples = _fill_hidden(samples[..., :-1], opacity)
+    return np.ascontiguousarray(samples[..., 0] if samples.shape[2] == 1 else samples), opacity
+
+
+def fitted(plane: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """A channel that the engine never saw, at the size of its result."""
+    if plane.shape == pixels.shape[:2]:
+        return plane
+    values = plane.astype(np.float32) if plane.dtype.kind == "f" else plane
+    return cv2.resize(values, pixels.shape[1::-1], interpolation=cv2.INTER_LINEAR).astype(plane.dtype)
+
+
+def _fill_hidden(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """Replace the colour (H x W x C) of fully transparent pixels by a smooth continuation of what is visible.
 
     Such pixels hold anything, often black, which a filter would smear into the visible edge.
@@ -13,10 +30,11 @@ def fill_hidden(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     if visible.all() or not visible.any():
         return colour
     weight = visible.astype(np.float32)
-    planes = [
-        _push_pull(plane * weight, weight).round().astype(colour.dtype) for plane in colour.transpose(2, 0, 1)
-    ]
-    return np.dstack(planes)
+    planes = (_push_pull(plane.astype(np.float32) * weight, weight) for plane in colour.transpose(2, 0, 1))
+    exact = colour.dtype.kind == "f"
+    return np.dstack(
+        [(plane.clip(0, 1) if exact else plane.round()).astype(colour.dtype) for plane in planes]
+    )
 
 
 def _push_pull(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:

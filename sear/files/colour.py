@@ -1,13 +1,38 @@
 """Bit depths and colour spaces. RGB and grey are never converted: their profile goes along with them."""
 
 import contextlib
+from typing import Any
 
 import imagecodecs
 import numpy as np
 
-# Little CMS stamps a profile with the time it was made; a fixed stamp keeps outputs reproducible.
-_STAMPED = imagecodecs.cms_profile("srgb")
-SRGB = _STAMPED[:24] + np.array([2000, 1, 1, 0, 0, 0], ">u2").tobytes() + _STAMPED[36:]
+
+def profile(name: str, **parts: Any) -> bytes:
+    """Little CMS stamps a profile with the time it was made; a fixed stamp keeps outputs reproducible."""
+    stamped = imagecodecs.cms_profile(name, **parts)
+    return stamped[:24] + np.array([2000, 1, 1, 0, 0, 0], ">u2").tobytes() + stamped[36:]
+
+
+SRGB, ADOBE_RGB = profile("srgb"), profile("adobergb")
+
+
+def white(dtype: np.dtype) -> int:
+    return 1 if dtype.kind == "f" else int(np.iinfo(dtype).max)
+
+
+def srgb_from_linear(light: np.ndarray) -> np.ndarray:
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def linear_from_srgb(values: np.ndarray) -> np.ndarray:
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+def full_range(samples: np.ndarray) -> np.ndarray:
+    """From video's narrow range."""
+    top, unit = white(samples.dtype), 256 ** (samples.itemsize - 1)
+    table = (np.arange(top + 1) - 16 * unit) * top / (219 * unit)
+    return table.round().clip(0, top).astype(samples.dtype)[samples]
 
 
 def rescale(samples: np.ndarray, bits: int, to: int) -> np.ndarray:
@@ -48,21 +73,21 @@ def from_cmyk(inks: np.ndarray, icc: bytes | None) -> tuple[np.ndarray, str]:
     if icc and profile_space(icc) == "CMYK":
         with contextlib.suppress(imagecodecs.CmsError):
             note = "CMYK was converted to sRGB through its profile, which is not kept"
-            return _to_srgb(inks, icc, "cmyk", inks.dtype), note
-    white = np.iinfo(inks.dtype).max
-    rgb = (white - inks[..., :3]) * (1 - inks[..., 3:] / np.float32(white))
+            return to_srgb(inks, icc, "cmyk", inks.dtype), note
+    top = white(inks.dtype)
+    rgb = (top - inks[..., :3]) * (1 - inks[..., 3:] / np.float32(top))
     return rgb.round().astype(inks.dtype), "CMYK with no usable profile was converted to sRGB by formula"
 
 
 def from_lab(lab: np.ndarray) -> tuple[np.ndarray, str]:
     """TIFF's CIELAB: unsigned lightness, then signed a and b."""
-    white = np.iinfo(lab.dtype).max
-    chroma = lab[..., 1:].astype(f"i{lab.itemsize}") * np.float32(256 / (white + 1))
-    values = np.dstack([lab[..., 0] * np.float32(100 / white), chroma])
-    return _to_srgb(values, imagecodecs.cms_profile("lab4"), "lab", lab.dtype), "Lab was converted to sRGB"
+    top = white(lab.dtype)
+    chroma = lab[..., 1:].astype(f"i{lab.itemsize}") * np.float32(256 / (top + 1))
+    values = np.dstack([lab[..., 0] * np.float32(100 / top), chroma])
+    return to_srgb(values, imagecodecs.cms_profile("lab4"), "lab", lab.dtype), "Lab was converted to sRGB"
 
 
-def _to_srgb(values: np.ndarray, icc: bytes, space: str, dtype: np.dtype) -> np.ndarray:
+def to_srgb(values: np.ndarray, icc: bytes, space: str, dtype: np.dtype) -> np.ndarray:
     return imagecodecs.cms_transform(
         packed(values),
         icc,

@@ -9,7 +9,7 @@ import struct
 from dataclasses import dataclass, field
 from typing import IO
 
-SHORT, LONG = 3, 4
+SHORT, LONG, RATIONAL = 3, 4, 5
 EXIF, GPS, INTEROP = 0x8769, 0x8825, 0xA005
 _CHILDREN = {None: (EXIF, GPS), EXIF: (INTEROP,)}
 _SIZES = {

@@ -1,12 +1,13 @@
 """Which files the user means."""
 
 import os
+import stat
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sear.files.formats import HEAD, PHOTO_SUFFIXES, recognise
+from sear.files.formats import HEAD, PHOTO_SUFFIXES, jxl_header, recognise
 from sear.files.reading import cause
 
 _SYSTEM_FOLDERS = (
@@ -23,7 +24,8 @@ _SYSTEM_FOLDERS = (
 class Source:
     """One input. `relative` is its place in the folder that was named, or just its name.
 
-    `error` is set for a folder that could not be listed, which stands here for the photos in it.
+    `error` is set for a folder that could not be listed, which stands here for the photos in it, and for
+    what may be a photo or a folder but may not be looked at.
     """
 
     path: Path
@@ -33,7 +35,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Found:
-    """Iterating gives the paths, ready for `read_photo`. `passed_over` counts the other things in folders."""
+    """Iterating gives the paths, ready for `read_photo`. `passed_over` counts the rest, except sidecars."""
 
     sources: tuple[Source, ...]
     passed_over: int
@@ -98,26 +100,40 @@ def _walk(root: Path, exclude: Path | None, others: set[Path]) -> Iterator[Sourc
             )
             continue
         below: list[Path] = []
+        photos: set[str] = set()
         for path in paths:
             if path.name.startswith(".") or path.name in _SYSTEM_FOLDERS:
                 others.add(path)
             elif is_folder(path):
                 (pending if path.is_symlink() else below).append(path)
-            elif _is_photo(path):
-                yield Source(path, path.relative_to(root))
             else:
-                others.add(path)
+                try:
+                    if _is_photo(path):
+                        yield Source(path, path.relative_to(root))
+                        photos |= {path.name, path.stem}
+                    else:
+                        others.add(path)
+                except PermissionError as error:
+                    yield Source(path, path.relative_to(root), f"{path}: {cause(error)}")
+        others -= {path for path in paths if path.suffix.lower() == ".xmp" and path.stem in photos}
         pending.extendleft(reversed(below))
 
 
 def _is_photo(path: Path) -> bool:
-    """By name too, so that an empty or overwritten `a.jpg` is reported and not passed over."""
+    """By name too, so that an empty or overwritten `a.jpg` is reported and not passed over.
+
+    Raises PermissionError if there is no way to tell.
+    """
     if path.suffix.lower() in PHOTO_SUFFIXES:
         return True
     try:
-        if not path.is_file():
+        if not stat.S_ISREG(path.stat().st_mode):
             return False
         with path.open("rb") as file:
-            return recognise(file.read(HEAD)) is not None
+            head = file.read(HEAD)
+    except PermissionError:
+        raise
     except OSError:
         return False
+    # The two bytes that a bare JPEG XL starts with are too few to go by.
+    return recognise(head) is not None and not head.startswith(jxl_header.SIGNATURE)

@@ -10,11 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-
 from sear.errors import PhotoError
-from sear.files import alpha, exif
-from sear.files.formats import FORMATS, HEAD, RAW_SUFFIXES, recognise, refusals
+from sear.files import alpha, exif, geometry
+from sear.files.formats import HEAD, RAW_SUFFIXES, READERS, raw, recognise
 from sear.files.photo import Photo, Picture, SizeCheck
 
 # These libraries log about quirks of files that they go on to read. What matters becomes an error or a note.
@@ -53,7 +51,7 @@ def decode_photo(path: Path, data: bytes, *, max_megapixels: float, scale_for: S
     with _named(path):
         name = _format_of(path, file := io.BytesIO(data))
         return replace(
-            _upright(path, name, _decode(name, file, _limit(max_megapixels, scale_for))), data=data
+            as_photo(path, name, _decode(name, file, _limit(max_megapixels, scale_for))), data=data
         )
 
 
@@ -61,6 +59,15 @@ def read_size(path: Path) -> tuple[int, int]:
     """The upright width and height, from the header."""
     with _named(path), _opened(path) as file:
         return _measure(_format_of(path, file), file)
+
+
+def is_raw(path: Path) -> bool:
+    """By its content; by its name if it cannot be read."""
+    try:
+        with _opened(path) as file:
+            return _format_of(path, file) == "raw"
+    except (PhotoError, OSError):
+        return path.suffix.lower() in RAW_SUFFIXES
 
 
 def cause(error: BaseException) -> str:
@@ -81,6 +88,8 @@ def _named(path: Path) -> Iterator[None]:
 
 
 def _opened(path: Path) -> IO[bytes]:
+    if "\0" in str(path):
+        raise PhotoError("not a possible file name")
     mode = path.stat().st_mode
     if not stat.S_ISREG(mode):  # Opening a pipe would wait for ever.
         raise PhotoError("a folder, not a photo" if stat.S_ISDIR(mode) else "not a regular file")
@@ -92,25 +101,28 @@ def _format_of(path: Path, file: IO[bytes]) -> str:
     name = recognise(head)
     if not head:
         raise PhotoError("the file is empty")
-    if name == "raw" or (name in (None, "tiff") and path.suffix.lower() in RAW_SUFFIXES):
-        raise refusals.camera_raw()
+    if name in (None, "tiff") and (path.suffix.lower() in RAW_SUFFIXES or raw.is_in_tiff(file)):
+        return "raw"
     if name is None:
-        known = ", ".join(format.label for format in FORMATS.values())
+        known = ", ".join(format.label for format in READERS.values())
         raise PhotoError(f"not a photo in a format that SEAR reads ({known})")
     return name
+
+
+def check_size(width: int, height: int, max_megapixels: float, scale: int = 1) -> None:
+    if (megapixels := width * height * scale**2 / 1e6) > max_megapixels:
+        enlarged = f" enlarged x{scale}" if scale > 1 else ""
+        raise PhotoError(
+            f"{width} x {height}{enlarged} is {megapixels:.4g} megapixels, over the limit of "
+            f"{max_megapixels:g}; raise it with --max-megapixels"
+        )
 
 
 def _limit(max_megapixels: float, scale_for: ScaleFor | None) -> SizeCheck:
     def check(width: int, height: int) -> None:
         if min(width, height) < 1:
             raise ValueError(f"its size is {width} x {height}")
-        scale = scale_for(width, height) if scale_for else 1
-        if (megapixels := width * height * scale**2 / 1e6) > max_megapixels:
-            enlarged = f" enlarged x{scale}" if scale > 1 else ""
-            raise PhotoError(
-                f"{width} x {height}{enlarged} is {megapixels:.4g} megapixels, over the limit of "
-                f"{max_megapixels:g}; raise it with --max-megapixels"
-            )
+        check_size(width, height, max_megapixels, scale_for(width, height) if scale_for else 1)
 
     return check
 
@@ -130,25 +142,40 @@ def _decode(name: str, file: IO[bytes], check: SizeCheck) -> Picture:
     file.seek(0)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return FORMATS[name].decode(file, check)
+            return READERS[name].decode(file, check)
     except (PhotoError, MemoryError):
         raise
     except Exception as error:  # On damaged data, decoders raise nearly every built-in exception.
         raise PhotoError(
-            f"damaged, truncated or unsupported {FORMATS[name].label}: {cause(error)}"
+            f"damaged, truncated or unsupported {READERS[name].label}: {cause(error)}"
         ) from error
 
 
-def _upright(path: Path, format: str, picture: Picture) -> Photo:
-    samples, metadata, turn = picture.samples, picture.metadata, picture.orientation
-    dpi = metadata.dpi if metadata.dpi and all(1 <= dots < 2**16 - 1 for dots in metadata.dpi) else None
+def as_photo(path: Path, format: str, picture: Picture) -> Photo:
+    """Upright, and with its alpha apart."""
+    metadata, turn = picture.metadata, max(picture.orientation, picture.turned)
+    dpi = metadata.dpi
+    if not dpi or round(dpi[0]) <= 1 or round(dpi[0]) == 72:  # Encoders write these for want of any.
+        dpi = exif.resolution(metadata.exif) or dpi
+    dpi = dpi if dpi and all(1 <= dots < 2**16 - 1 for dots in dpi) else None
+    chroma = picture.chroma
     if turn > 4:
-        samples, dpi = samples.transpose(1, 0, 2), dpi and (dpi[1], dpi[0])
-    samples = samples[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
-    metadata = replace(metadata, dpi=dpi, xmp=exif.upright_xmp(metadata.xmp) if turn > 1 else metadata.xmp)
-    opacity = None
-    if samples.shape[2] % 2 == 0:
-        opacity = samples[..., -1].copy()
-        samples = alpha.fill_hidden(samples[..., :-1], opacity)
-    pixels = np.ascontiguousarray(samples[..., 0] if samples.shape[2] == 1 else samples)
-    return Photo(path, format, pixels, opacity, metadata, picture.bits, picture.lossy, picture.notes)
+        dpi, chroma = dpi and (dpi[1], dpi[0]), {"422": "440", "440": "422"}.get(chroma, chroma)
+    pixels, opacity = alpha.taken_off(geometry.upright(picture.samples, picture.orientation))
+    others = None if picture.others is None else geometry.upright(picture.others, picture.orientation)
+    return Photo(
+        *(
+            path,
+            format,
+            pixels,
+            opacity,
+            replace(metadata, dpi=dpi),
+            picture.bits,
+            picture.lossy,
+            picture.notes,
+        ),
+        turn=turn,
+        quality=picture.quality,
+        chroma=chroma,
+        others=others,
+    )

@@ -4,42 +4,43 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from sear.errors import PhotoError
-from sear.files import alpha, colour, exif
+from sear.files import alpha, attachments, colour
 from sear.files.atomic import write_atomically
-from sear.files.formats import FORMATS, RAW_SUFFIXES, Format, jpeg, png
-from sear.files.photo import Metadata, Photo, Picture
-from sear.files.reading import cause
+from sear.files.formats import FORMATS, jpeg, jxl, png
+from sear.files.metadata import carried_over, stripped
+from sear.files.photo import Photo, Picture
+from sear.files.quality import compressed
+from sear.files.reading import cause, is_raw
 
-_LABELS = {
-    "icc": "ICC profile",
-    "exif": "EXIF",
-    "xmp": "XMP",
-    "dpi": "print resolution",
-    "cicp": "wide-gamut or HDR signalling",
-}
+_WRITTEN = {suffix for format in FORMATS.values() for suffix in format.suffixes}
 
 
-def write_photo(
-    path: Path, photo: Photo, pixels: np.ndarray, *, format: str | None = None, strip_metadata: bool = False
-) -> tuple[str, ...]:
+def write_photo(path: Path, photo: Photo, pixels: np.ndarray, **options: Any) -> tuple[str, ...]:
     """Write `pixels` atomically with the photo's alpha and metadata, and return notes on what was lost.
 
-    The format is the photo's own unless `format` is given: the suffix of `path` plays no part.
+    The options are those of `encode_photo`: the suffix of `path` plays no part.
     """
-    if path.exists() and photo.path.exists() and path.samefile(photo.path):
-        raise PhotoError(f"{photo.path}: SEAR never writes over an input")
-    data, notes = encode_photo(photo, pixels, format=format, strip_metadata=strip_metadata)
-    _write(path, data)
+    data, notes = encode_photo(photo, pixels, **options)
+    write_output(path, data, photo.path if photo.path.is_file() else None)
     return notes
+
+
+def write_output(path: Path, data: bytes, source: Path | None = None) -> None:
+    """Atomically, as privately as the input `source`, and never over it."""
+    try:
+        if source and source.exists() and path.exists() and path.samefile(source):
+            raise PhotoError(f"{source}: SEAR never writes over an input")
+        write_atomically(path, data, like=source)
+    except (OSError, ValueError) as error:
+        raise PhotoError(f"{path}: cannot be written: {cause(error)}") from error
 
 
 def write_png(path: Path, pixels: np.ndarray) -> None:
     """Write grey or RGB pixels atomically, with no metadata."""
-    _write(path, png.encode(Picture(np.atleast_3d(pixels))))
+    write_output(path, png.encode(Picture(np.atleast_3d(pixels))))
 
 
 def encode_photo(
@@ -50,47 +51,45 @@ def encode_photo(
     strip_metadata: bool = False,
     quality: int | None = None,
 ) -> tuple[bytes, tuple[str, ...]]:
-    """The file that `write_photo` writes, and its notes. Untouched pixels give the input's own bytes."""
+    """The file, by default in the photo's format, and its notes. Untouched pixels give the input's bytes."""
     if pixels.dtype != photo.pixels.dtype or pixels.ndim < 2 or pixels.shape[2:] != photo.pixels.shape[2:]:
         raise ValueError(
             f"{pixels.dtype} {pixels.shape} does not fit {photo.pixels.dtype} {photo.pixels.shape}"
         )
-    format = format or photo.format
-    same = format == photo.format
-    untouched = same and np.array_equal(pixels, photo.pixels)
+    format = _format_for(photo, format)
+    target, same, notes = FORMATS[format], format == photo.format, list(photo.notes)
+    untouched = same and bool(photo.data) and np.array_equal(pixels, photo.pixels)
     if untouched and not strip_metadata:
         return photo.data, ()
+    if strip_metadata:
+        photo = replace(photo, metadata=stripped(photo, notes))
     if untouched and format == "jpeg":
-        notes = [note for note in photo.notes if not note.startswith("CMYK")]  # It stays CMYK.
-        return jpeg.stripped(photo.data), tuple(notes)
+        notes = [note for note in notes if not note.startswith("CMYK")]  # It stays CMYK.
+        return jpeg.stripped(photo.data, photo.metadata), tuple(notes)
 
-    target, notes = FORMATS[format], list(photo.notes)
-    height, width = pixels.shape[:2]
-    check_fits(photo, format, width, height)
-    samples = _samples(photo, pixels, target, notes)
-    metadata = _stripped(photo.metadata) if strip_metadata else photo.metadata
-    metadata = _metadata(metadata, target, same, (width, height), notes)
+    check_fits(photo, format, *pixels.shape[1::-1])
+    samples, others = _samples(photo, pixels, format, notes), _others(photo, pixels, format, notes)
+    metadata = carried_over(photo, pixels, format, notes)
     if format == "webp" and not same and pixels.ndim == 2:
         notes.append("WebP has no grey mode: written as three equal channels")
-        if colour.profile_space(metadata.icc) == "GRAY":
-            notes.append("WebP cannot hold a grey ICC profile: left out")
-            metadata = replace(metadata, icc=None)
     if format == "gif":
         notes.append("GIF holds 256 colours and no partial transparency; --format png keeps them")
     if untouched and photo.lossy:
         notes.append("compressed again, to remove the metadata")
+    picture = Picture(samples, metadata, bits=photo.bits, chroma=photo.chroma, others=others)
+    if format == "jxl" and (quality or (same and photo.lossy)) and not jxl.lossy_space(picture):
+        notes.append("written without loss, which is how SEAR keeps these colours in JPEG XL")
     try:
-        return target.encode(Picture(samples, metadata, bits=photo.bits, lossy=same and photo.lossy)), tuple(
-            notes
-        )
+        still = compressed(picture, photo, target, same, quality)
     except Exception as error:  # Each library has exceptions of its own.
         raise PhotoError(f"{photo.path}: cannot be written as {target.label}: {cause(error)}") from error
+    return attachments.with_video(still, metadata.video), tuple(notes)
 
 
 def suffix_for(source: Path, format: str | None) -> str:
     """The suffix of the output of this file: its own, unless the format changes, as that of RAW does."""
     own = source.suffix
-    if format is None and own.lower() in RAW_SUFFIXES:
+    if format is None and own.lower() not in _WRITTEN and is_raw(source):
         format = "tiff"
     if format is None or (own.lower() in FORMATS[format].suffixes and own.lower() != ".mpo"):
         return own
@@ -98,7 +97,7 @@ def suffix_for(source: Path, format: str | None) -> str:
 
 
 def check_fits(photo: Photo, format: str | None, width: int, height: int) -> None:
-    target = FORMATS[format or photo.format]
+    target = FORMATS[_format_for(photo, format)]
     if max(width, height) > target.max_side:
         raise PhotoError(
             f"{photo.path}: {target.label} holds at most {target.max_side} pixels a side, not "
@@ -106,13 +105,20 @@ def check_fits(photo: Photo, format: str | None, width: int, height: int) -> Non
         )
 
 
-def _samples(photo: Photo, pixels: np.ndarray, target: Format, notes: list[str]) -> np.ndarray:
-    samples, opacity = np.atleast_3d(pixels), photo.alpha
-    if opacity is not None:
-        opacity = cv2.resize(opacity, pixels.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+def _format_for(photo: Photo, format: str | None) -> str:
+    format = format or photo.format
+    return "tiff" if format == "raw" else format
+
+
+def _samples(photo: Photo, pixels: np.ndarray, format: str, notes: list[str]) -> np.ndarray:
+    target, samples = FORMATS[format], np.atleast_3d(pixels)
+    if photo.metadata.narrow and format != "png":
+        samples = colour.full_range(samples)
+    if photo.alpha is not None:
+        opacity = alpha.fitted(photo.alpha, pixels)
         if target.alpha:
             samples = np.dstack([samples, opacity])
-        elif opacity.min() < np.iinfo(pixels.dtype).max:
+        elif opacity.min() < colour.white(pixels.dtype):
             samples = alpha.onto_white(samples, opacity)
             notes.append(f"{target.label} cannot hold transparency (alpha): flattened onto white")
     if samples.dtype == np.uint16 and not target.deep:
@@ -121,34 +127,12 @@ def _samples(photo: Photo, pixels: np.ndarray, target: Format, notes: list[str])
     return samples
 
 
-def _stripped(metadata: Metadata) -> Metadata:
-    """Only what it takes to show the picture correctly."""
-    return replace(metadata, exif=None, xmp=None, extras=tuple(x for x in metadata.extras if not x.private))
-
-
-def _metadata(
-    metadata: Metadata, target: Format, same: bool, size: tuple[int, int], notes: list[str]
-) -> Metadata:
-    block = metadata.exif and exif.refreshed(metadata.exif, *size)
-    if metadata.exif and not block:
-        notes.append("the EXIF is damaged: left out")
-    if block and len(block) > target.max_block:
-        block = exif.without_bulk(block)
-        notes.append(f"{target.label} cannot hold EXIF this large: its longest values are left out")
-    fields: dict[str, Any] = {name: getattr(metadata, name) for name in _LABELS} | {"exif": block}
-    lost = [name for name, value in fields.items() if value and name not in target.holds]
-    lost += [name for name in ("exif", "xmp") if len(fields[name] or b"") > target.max_block]
-    labels = [
-        _LABELS[name] for name in lost if not (name == "cicp" and metadata.icc)
-    ]  # A profile says it too.
-    labels += [extra.label for extra in metadata.extras if not same and not extra.implied]
-    if labels:
-        notes.append(f"{target.label} cannot hold this photo's {', '.join(dict.fromkeys(labels))}: left out")
-    return Metadata(**(fields | dict.fromkeys(lost)), extras=metadata.extras if same else ())
-
-
-def _write(path: Path, data: bytes) -> None:
-    try:
-        write_atomically(path, data)
-    except OSError as error:
-        raise PhotoError(f"{path}: cannot be written: {cause(error)}") from error
+def _others(photo: Photo, pixels: np.ndarray, format: str, notes: list[str]) -> np.ndarray | None:
+    if photo.others is None:
+        return None
+    if format != "tiff":
+        notes.append(
+            f"{FORMATS[format].label} cannot hold this photo's extra channels, such as infrared: left out"
+        )
+        return None
+    return np.dstack([alpha.fitted(plane, pixels) for plane in photo.others.transpose(2, 0, 1)])

@@ -1,3 +1,4 @@
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
@@ -25,12 +26,17 @@ def scene():
 
 @pytest.fixture
 def saved(tmp_path, scene):
-    """A file written by Pillow, in the format that its name says."""
+    """A file written by Pillow or imagecodecs, in the format that its name says."""
 
     def save(name, pixels=None, mode=None, **options):
         if name.endswith(".heic"):
             pytest.importorskip("pillow_heif").register_heif_opener()
         image = Image.fromarray(scene() if pixels is None else pixels)
+        if name.endswith(".jxl"):
+            (tmp_path / name).write_bytes(
+                imagecodecs.jpegxl_encode(np.asarray(image), options.get("quality"))
+            )
+            return tmp_path / name
         (image.convert(mode) if mode else image).save(tmp_path / name, **options)
         return tmp_path / name
 

@@ -10,6 +10,7 @@ from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from sear.files import exif, read_photo
+from sear.files.geometry import Move
 
 ICC = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 XMP = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:Description photoshop:City="Timbuktu"/></x:xmpmeta>'
@@ -110,7 +111,7 @@ def test_blocks_of_one_format_are_kept_in_it_and_noted_elsewhere(tmp_path, saved
 
 
 def test_exif_that_imagemagick_put_in_a_text_chunk(saved):
-    block, text = exif.PREFIX + exif.only_orientation(6), PngImagePlugin.PngInfo()
+    block, text = exif.PREFIX + exif.essentials(6), PngImagePlugin.PngInfo()
     text.add_text("Raw profile type exif", f"\nexif\n{len(block):8}\n{block.hex()}\n", zip=True)
     assert read_photo(saved("a.png", pnginfo=text)).pixels.shape == (40, 24, 3)
 
@@ -126,7 +127,7 @@ def test_the_stale_thumbnail_goes_and_nothing_else_moves():
     thumbnail = b"\xff\xd8 the unrestored picture"
     first = b"II*\0" + struct.pack("<IHHHIII", 8, 1, Base.Orientation, 3, 1, 6, 26)
     second = struct.pack("<HHHIIHHIII", 2, 0x201, 4, 1, 56, 0x202, 4, 1, len(thumbnail), 0)
-    block = exif.refreshed(first + second + thumbnail + b"maker note", 4, 3)
+    block = exif.refreshed(first + second + thumbnail + b"maker note", Move(6, (4, 3), (4, 3)))
     assert b"unrestored" not in block
     assert block.index(b"maker note") == 56 + len(thumbnail)
     tags = Image.Exif()

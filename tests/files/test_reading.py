@@ -17,7 +17,7 @@ from sear.errors import PhotoError
 from sear.files import read_photo, write_photo
 from sear.settings import Settings
 
-SUFFIXES = ["jpg", "png", "tif", "webp", "avif", "heic", "bmp", "gif"]
+SUFFIXES = ["jpg", "png", "tif", "webp", "avif", "heic", "jxl", "bmp", "gif"]
 
 
 def refusal(path, **options):
@@ -59,13 +59,6 @@ def test_a_tiff_preview_is_not_a_page_but_a_lost_page_is(tmp_path, scene):
         second = tiff.pages[1].offset
     os.truncate(tmp_path / "a.tif", second)
     assert "truncated" in refusal(tmp_path / "a.tif")
-
-
-def test_raw_is_refused_and_not_cut_to_its_preview(tmp_path, saved, scene):
-    tifffile.imwrite(tmp_path / "dng.tif", scene(), extratags=[(50706, 1, 4, b"\1\4\0\0", True)])
-    (tmp_path / "fuji").write_bytes(b"FUJIFILMCCD-RAW 0201")
-    for path in (tmp_path / "dng.tif", tmp_path / "fuji", saved("a.tif").rename(tmp_path / "a.NEF")):
-        assert "camera RAW" in refusal(path)
 
 
 def test_floating_point_is_refused(tmp_path):

@@ -8,22 +8,24 @@ import imagecodecs
 import numpy as np
 from PIL import AvifImagePlugin
 
-from sear.files import colour, exif
+from sear.files import attachments, colour, exif
 from sear.files.formats import boxes, pillow, refusals
-from sear.files.photo import Metadata, Picture, SizeCheck
+from sear.files.photo import Extra, Metadata, Picture, SizeCheck
 
-QUALITY = 92
+_LEVELS = (b"clli", b"mdcv")
 _VERSION_0 = bytes(4)
 
 
 def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     data = file.read()
+    video = attachments.find_video(data, end := boxes.still_end(data))
+    data = data[:end]
     image = AvifImagePlugin.AvifImageFile(io.BytesIO(data))
     check(*image.size)
     if image.n_frames > 1:
         raise refusals.animation()
-    meta = dict(boxes.split(dict(boxes.split(data))[b"meta"][4:]))
-    properties = list(boxes.split(dict(boxes.split(meta[b"iprp"]))[b"ipco"]))
+    meta = boxes.meta(data)
+    properties = boxes.properties(meta)
     flags = next(body[2] for name, body in properties if name == b"av1C")
     bits, grey = 12 if flags & 0x20 else 10 if flags & 0x40 else 8, flags & 0x10
     if bits > 8:
@@ -35,19 +37,23 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     nclx = next((body for name, body in properties if name == b"colr" and body[:4] == b"nclx"), None)
     cicp = colour.unusual_cicp(*struct.unpack_from(">HH", nclx, 4)) if nclx else None
     block = exif.bare(image.info.get("exif"))  # Pillow has put the container's rotation into it.
-    metadata = Metadata(image.info.get("icc_profile"), block, image.info.get("xmp"), cicp=cicp)
+    levels = {name: body for name, body in reversed(properties) if name in _LEVELS}
+    extras = tuple(Extra("HDR levels", int.from_bytes(name), body, False) for name, body in levels.items())
+    icc, packet = image.info.get("icc_profile"), image.info.get("xmp")
+    metadata = Metadata(icc, block, packet, cicp=cicp, extras=extras, video=video)
+    chroma = "444" if grey else {0x0C: "420", 0x08: "422"}.get(flags & 0x0C, "444")
     notes = ("the HDR gain map is not kept",) if b"tmap" in meta[b"iinf"] else ()
-    return Picture(samples, metadata, exif.orientation(block), bits, lossy=True, notes=notes)
+    return Picture(samples, metadata, exif.orientation(block), bits, lossy=True, notes=notes, chroma=chroma)
 
 
 def encode(picture: Picture) -> bytes:
     primaries, transfer = picture.metadata.cicp or ((2, 2) if picture.metadata.icc else (1, 13))
     data = imagecodecs.avif_encode(
         colour.packed(colour.rescale(picture.samples, 8 * picture.samples.itemsize, picture.bits)),
-        QUALITY,
+        picture.quality,
         speed=8,
         bitspersample=picture.bits,
-        pixelformat="yuv444" if picture.samples.shape[2] > 2 else None,
+        pixelformat="yuv" + picture.chroma.replace("440", "444") if picture.samples.shape[2] > 2 else None,
         primaries=primaries,
         transfer=transfer,
     )
@@ -55,13 +61,15 @@ def encode(picture: Picture) -> bytes:
 
 
 def _with_metadata(data: bytes, metadata: Metadata) -> bytes:
-    """Add a profile, EXIF and XMP to a file from libavif, whose item 1 is the picture (ISO 23008-12)."""
+    """Add the metadata to a file from libavif, whose item 1 is the picture (ISO 23008-12)."""
     top = dict(boxes.split(data))
     meta = dict(boxes.split(top[b"meta"][4:]))
     if meta[b"iloc"][:6] != _VERSION_0 + b"\x44\0":
         raise ValueError("libavif wrote a layout that SEAR does not know")
     if metadata.icc:
-        meta[b"iprp"] = _with_profile(meta[b"iprp"], metadata.icc)
+        meta[b"iprp"] = _with_property(meta[b"iprp"], b"colr", b"prof" + metadata.icc)
+    for extra in metadata.extras:
+        meta[b"iprp"] = _with_property(meta[b"iprp"], extra.code.to_bytes(4), extra.data)
     old_start, payload = len(data) - len(top[b"mdat"]), top[b"mdat"]
     extents = [
         (item, at - old_start, size) for item, at, size in struct.iter_unpack(">H4xII", meta[b"iloc"][8:])
@@ -89,11 +97,9 @@ def _with_metadata(data: bytes, metadata: Metadata) -> bytes:
     return header(len(header(0)) + 8) + boxes.make(b"mdat", payload)
 
 
-def _with_profile(iprp: bytes, icc: bytes) -> bytes:
+def _with_property(iprp: bytes, name: bytes, body: bytes) -> bytes:
     parts = dict(boxes.split(iprp))
     links = bytearray(parts[b"ipma"])  # Byte 10 counts the properties of item 1, whose indices follow.
     links.insert(11 + links[10], len(list(boxes.split(parts[b"ipco"]))) + 1)
     links[10] += 1
-    return boxes.make(b"ipco", parts[b"ipco"] + boxes.make(b"colr", b"prof" + icc)) + boxes.make(
-        b"ipma", bytes(links)
-    )
+    return boxes.make(b"ipco", parts[b"ipco"] + boxes.make(name, body)) + boxes.make(b"ipma", bytes(links))

@@ -1,40 +1,45 @@
-"""JPEG, with its CMYK and multi-picture (MPO) kinds."""
+"""JPEG, with its CMYK, multi-picture (MPO), HDR and motion kinds."""
 
+import functools
 import io
-import re
 import struct
-from collections.abc import Iterator
 from typing import IO
 
+import cv2
 import numpy as np
-import simplejpeg
-from PIL import JpegImagePlugin
+from PIL import Image, JpegImagePlugin
 
-from sear.files import colour, exif
-from sear.files.formats import pillow
-from sear.files.photo import Extra, Metadata, Picture, SizeCheck
+from sear.files import attachments, colour, exif, geometry, segments
+from sear.files.formats import pillow, scans
+from sear.files.photo import Extra, GainMap, Metadata, Picture, SizeCheck
+from sear.files.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, START
 
-QUALITY = 95
-_APP0, _APP1, _APP2, _APP13, _APP14, _APP15, _COMMENT, _END = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xEF, 0xFE, 0xD9
-_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
+XMP_PREFIX = b"http://ns.adobe.com/xap/1.0/\0"
+_ICC_PREFIX, _JFIF, _INDEX = b"ICC_PROFILE\0", b"JFIF\0", b"MPF\0"
 _EXTRAS = (
-    ("IPTC", _APP13, b""),
-    ("comments", _COMMENT, b""),
-    ("extended XMP", _APP1, b"http://ns.adobe.com/xmp/extension/"),
+    ("IPTC", APP13, b""),
+    ("comments", COMMENT, b""),
+    ("extended XMP", APP1, b"http://ns.adobe.com/xmp/extension/"),
 )
-_NEEDED_TO_DISPLAY = ((_APP0, b"JFIF\0"), (_APP2, b"ICC_PROFILE\0"), (_APP14, b"Adobe"))
+_CHROMA = {(1, 1): "444", (2, 1): "422", (1, 2): "440", (2, 2): "420"}
 
 
 def decode(file: IO[bytes], check: SizeCheck) -> Picture:
-    image = JpegImagePlugin.JpegImageFile(file)
-    block, icc = exif.bare(image.info.get("exif")), image.info.get("icc_profile")
+    header = JpegImagePlugin.JpegImageFile(file)
+    block, icc = exif.bare(header.info.get("exif")), header.info.get("icc_profile")
     turn = exif.orientation(block)
-    check(*image.size[:: -1 if turn > 4 else 1])
+    check(*header.size[:: -1 if turn > 4 else 1])
     file.seek(0)
-    data = file.read()
-    _check_scans(data)
-    segments = list(_segments(data))
-    notes = list(_appended(data, segments))
+    data = scans.whole(file.read())
+    image, parts, notes = JpegImagePlugin.JpegImageFile(io.BytesIO(data)), list(segments.split(data)), []
+    end = parts[-1].end
+    video = attachments.find_video(data, end)
+    version = next((part.payload for part in parts if part.is_a(APP2, attachments.ISO_GAIN_MAP)), None)
+    gain_map, others = attachments.find_gain_map(data[end : video and video.at - len(video.lead)], version)
+    if others and any(part.is_a(APP2, _INDEX) for part in parts):
+        notes.append(
+            "only the main picture is kept, not the others in the file (stereo view, depth or preview)"
+        )
     if image.mode == "CMYK":
         image.load()
         samples, note = colour.from_cmyk(np.asarray(image), icc)
@@ -43,84 +48,110 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     else:
         samples = pillow.to_samples(image)
     extras = tuple(
-        Extra(label, code, data[start + 4 : end])
-        for marker, start, end in segments
+        Extra(label, code, part.payload)
+        for part in parts
         for label, code, prefix in _EXTRAS
-        if marker == code and data.startswith(prefix, start + 4)
+        if part.is_a(code, prefix)
     )
     dpi = image.info.get("dpi") if image.info.get("jfif_unit") else None  # Pillow invents one otherwise.
-    metadata = Metadata(icc, block, image.info.get("xmp"), dpi, extras=extras)
-    return Picture(samples, metadata, turn, lossy=True, notes=tuple(notes))
+    metadata = Metadata(icc, block, image.info.get("xmp"), dpi, extras=extras, gain_map=gain_map, video=video)
+    return Picture(
+        samples,
+        metadata,
+        turn,
+        lossy=True,
+        notes=tuple(notes),
+        quality=quality_of(image),
+        chroma=chroma_of(image),
+    )
+
+
+def quality_of(image: JpegImagePlugin.JpegImageFile) -> int:
+    """The quality on libjpeg's scale whose luma table is most like this file's."""
+    table = np.maximum(image.quantization[image.layer[0][3]], 1)
+    return 1 + int(np.square(np.log(_standard_tables() / table)).mean(axis=1).argmin())
+
+
+def chroma_of(image: JpegImagePlugin.JpegImageFile) -> str:
+    if image.mode != "RGB":
+        return "444"
+    (_, across, down, _), (_, chroma_across, chroma_down, _) = image.layer[:2]
+    return _CHROMA.get((across // chroma_across, down // chroma_down), "420")
+
+
+@functools.cache
+def _standard_tables() -> np.ndarray:
+    files = (pillow.save(Image.new("L", (1, 1)), "JPEG", quality=quality) for quality in range(1, 101))
+    return np.array([JpegImagePlugin.JpegImageFile(io.BytesIO(file)).quantization[0] for file in files])
 
 
 def encode(picture: Picture) -> bytes:
     metadata = picture.metadata
-    data = pillow.save(
-        pillow.to_image(picture.samples),
-        "JPEG",
-        quality=QUALITY,
-        subsampling="4:4:4" if picture.samples.shape[2] == 3 else None,
-        icc_profile=metadata.icc,
-        exif=metadata.exif and exif.PREFIX + metadata.exif,
-        xmp=metadata.xmp,
-        dpi=metadata.dpi,
+    assert picture.quality
+    coded = _coded(picture.samples, picture.quality, picture.chroma)
+    head = START + _header(metadata)
+    return head + _with_gain_map(len(head), coded, metadata.gain_map) if metadata.gain_map else head + coded
+
+
+def stripped(data: bytes, metadata: Metadata) -> bytes:
+    """The same compressed picture, with only the way up and the profile and resolution of `metadata`."""
+    image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
+    turn = exif.orientation(exif.bare(image.info.get("exif")))
+    parts = list(segments.split(data := scans.whole(data)))
+    icc = image.info.get("icc_profile") if image.mode == "CMYK" else metadata.icc
+    dpi = metadata.dpi and (metadata.dpi[:: -1 if turn > 4 else 1])
+    # JFIF declares YCbCr, so a file that stores other colours must not get it.
+    jfif = "jfif" in image.info or (dpi and image.mode != "CMYK" and image.info.get("adobe_transform") != 0)
+    block = exif.essentials(turn, None if jfif else dpi)
+    head = _header(Metadata(icc, block, dpi=dpi), jfif=bool(jfif))
+    kept = (part for part in parts if not part.is_metadata or part.is_a(APP14, b"Adobe"))
+    return START + head + b"".join(data[part.start : part.end] for part in kept)
+
+
+def turned(gain_map: GainMap, turn: int) -> GainMap:
+    """The gain map of a picture that has been turned upright."""
+    if turn == 1:
+        return gain_map
+    data = gain_map.jpeg
+    samples = geometry.upright(pillow.to_samples(JpegImagePlugin.JpegImageFile(io.BytesIO(data))), turn)
+    head = b"".join(
+        data[part.start : part.end]
+        for part in segments.split(data)
+        if part.is_metadata and part.marker != APP14 and not part.is_a(APP1, exif.PREFIX)
     )
-    tables = next(start for marker, start, _ in _segments(data) if marker < _APP0)
-    extras = b"".join(_segment(extra.code, extra.data) for extra in metadata.extras)
-    return data[:tables] + extras + data[tables:]
+    return GainMap(START + head + _coded(samples, 95, "444"), gain_map.version)
 
 
-def stripped(data: bytes) -> bytes:
-    """The same compressed picture, with no metadata except its profile and the way up."""
-    turn = exif.orientation(exif.bare(JpegImagePlugin.JpegImageFile(io.BytesIO(data)).info.get("exif")))
-    kept = [
-        data[start:end]
-        for marker, start, end in _segments(data)
-        if not (_APP0 <= marker <= _APP15 or marker == _COMMENT)
-        or any(marker == code and data.startswith(prefix, start + 4) for code, prefix in _NEEDED_TO_DISPLAY)
-    ]
-    if turn > 1:
-        kept.insert(kept[0][1] == _APP0, _segment(_APP1, exif.PREFIX + exif.only_orientation(turn)))
-    return b"\xff\xd8" + b"".join(kept)
+def _coded(samples: np.ndarray, quality: int, chroma: str) -> bytes:
+    """From the tables to the end marker. Unlike Pillow, OpenCV writes 4:4:0, a 4:2:2 turned upright."""
+    sampling = getattr(cv2, f"IMWRITE_JPEG_SAMPLING_FACTOR_{chroma}")
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling]
+    planes = cv2.cvtColor(samples, cv2.COLOR_RGB2BGR) if samples.shape[2] == 3 else samples
+    data = cv2.imencode(".jpg", planes, [*options, cv2.IMWRITE_JPEG_OPTIMIZE, 1])[1].tobytes()
+    return data[next(part.start for part in segments.split(data) if not part.is_metadata) :]
 
 
-def _check_scans(data: bytes) -> None:
-    """Pillow hides libjpeg's warnings, and so returns a half-grey picture for a file with a hole in it."""
-    try:
-        simplejpeg.decode_jpeg(data, "CMYK" if _is_cmyk(data) else "GRAY", min_width=1, min_height=1)
-    except ValueError as warning:
-        if re.search("premature end|bad (huffman|arithmetic)|instead of RST", str(warning), re.IGNORECASE):
-            raise
+def _header(metadata: Metadata, *, jfif: bool = True) -> bytes:
+    density = (1, *map(round, metadata.dpi)) if metadata.dpi else (0, 1, 1)
+    parts = [(APP0, _JFIF + struct.pack(">BBBHH2x", 1, 1, *density))] if jfif else []
+    for prefix, block in ((exif.PREFIX, metadata.exif), (XMP_PREFIX, metadata.xmp)):
+        if block:
+            parts.append((APP1, prefix + block))
+    icc, room = metadata.icc or b"", segments.ROOM - len(_ICC_PREFIX) - 2
+    pieces = [icc[at : at + room] for at in range(0, len(icc), room)]
+    parts += [(APP2, _ICC_PREFIX + bytes([n, len(pieces)]) + piece) for n, piece in enumerate(pieces, 1)]
+    parts += [(extra.code, extra.data) for extra in metadata.extras]
+    return b"".join(segments.make(*part) for part in parts)
 
 
-def _is_cmyk(data: bytes) -> bool:
-    return simplejpeg.decode_jpeg_header(data)[2] in ("CMYK", "YCCK")
+def _with_gain_map(at: int, coded: bytes, gain_map: GainMap) -> bytes:
+    """The rest of a file from the offset `at`: an index of its two pictures (CIPA DC-007), and both."""
+    version = segments.make(APP2, gain_map.version) if gain_map.version else b""
 
+    def index(length: int) -> bytes:
+        offset = max(0, length - at - len(version) - 8)  # from the index's own TIFF header
+        tags = struct.pack(">HHI4sHHIIHHII", 0xB000, 7, 4, b"0100", 0xB001, 4, 1, 2, 0xB002, 7, 32, 50)
+        rows = struct.pack(">III4xIII4x", 0x30000, length, 0, 0, len(gain_map.jpeg), offset)
+        return segments.make(APP2, _INDEX + b"MM\0*\0\0\0\x08\0\x03" + tags + bytes(4) + rows)
 
-def _appended(data: bytes, segments: list[tuple[int, int, int]]) -> Iterator[str]:
-    """Notes on what follows the main picture."""
-    after = segments[-1][2]
-    if data.find(b"\xff\xd8\xff", after) >= 0 and any(
-        data.startswith(b"MPF\0", s + 4) for _, s, _ in segments
-    ):
-        yield "only the main picture is kept, not the others in the file (stereo view, preview or gain map)"
-    if re.compile(rb"ftyp(mp4|iso|qt)").search(data, after):
-        yield "the video of this motion photo is not kept"
-
-
-def _segments(data: bytes) -> Iterator[tuple[int, int, int]]:
-    """The marker, start and end of each segment of the main picture. A scan includes its coded data."""
-    end = 2
-    while found := _MARKER.search(data, end):
-        start, marker = found.start(), found[0][1]
-        end = start + 2 + (0 if marker == _END else int.from_bytes(data[start + 2 : start + 4]))
-        if marker == 0xDA:
-            following = _MARKER.search(data, end)
-            end = following.start() if following else len(data)
-        yield marker, start, end
-        if marker == _END:
-            return
-
-
-def _segment(marker: int, payload: bytes) -> bytes:
-    return struct.pack(">BBH", 0xFF, marker, len(payload) + 2) + payload
+    return version + index(at + len(version) + len(index(0)) + len(coded)) + coded + gain_map.jpeg

@@ -53,7 +53,7 @@ def encode(picture: Picture) -> bytes:
     metadata = picture.metadata
     chunks = [(extra.code.to_bytes(4), extra.data) for extra in metadata.extras]
     if metadata.cicp:
-        chunks.append((b"cICP", bytes([*metadata.cicp, 0, 1])))
+        chunks.append((b"cICP", bytes([*metadata.cicp, 0, not metadata.narrow])))
     if metadata.icc:
         chunks.append((b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc)))
     if metadata.dpi:
@@ -97,7 +97,8 @@ def _metadata(chunks: list[tuple[bytes, bytes]]) -> Metadata:
             elif name == b"eXIf":
                 fields["exif"] = exif.bare(body)
             elif name == b"cICP":
-                fields["cicp"] = colour.unusual_cicp(body[0], body[1])
+                fields["narrow"] = not body[3]
+                fields["cicp"] = colour.unusual_cicp(body[0], body[1]) if body[3] else (body[0], body[1])
             elif name == b"pHYs" and body[8]:
                 fields["dpi"] = tuple(dots * _INCH for dots in struct.unpack_from(">II", body))
             elif name in _TEXT_CHUNKS and keyword == _XMP:

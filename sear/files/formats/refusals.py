@@ -9,7 +9,3 @@ def animation() -> PhotoError:
 
 def several(count: int, things: str) -> PhotoError:
     return PhotoError(f"holds {count} {things}, and SEAR restores single photos only; split it first")
-
-
-def camera_raw() -> PhotoError:
-    return PhotoError("camera RAW; develop it to a 16-bit TIFF first")

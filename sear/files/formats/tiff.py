@@ -9,14 +9,14 @@ import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from sear.errors import PhotoError
-from sear.files import alpha, colour, directory, exif
+from sear.files import alpha, colour, directory, exif, photoshop
 from sear.files.formats import refusals
 from sear.files.photo import Extra, Metadata, Picture, SizeCheck
 
 _DESCRIPTION, _ORIENTATION, _X_RESOLUTION, _XMP = 270, 274, 282, 700
-_ICC, _LAYERS, _DNG_VERSION = 34675, 37724, 50706
-_EXTRAS = {33723: "IPTC", 34377: "Photoshop resources"}
-_SENSOR = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
+_ICC, _LAYERS = 34675, 37724
+_EXTRAS = {33723: "IPTC", photoshop.TIFF_TAG: "Photoshop resources"}
+_ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _CHANNELS = {
     PHOTOMETRIC.MINISWHITE: 1,
     PHOTOMETRIC.MINISBLACK: 1,
@@ -36,12 +36,6 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     file.seek(0)
     with tifffile.TiffFile(file, name="photo") as tiff:
         page = tiff.pages.first
-        if any(
-            part.photometric in _SENSOR
-            for part in (page, *(page.pages or ()))
-            if hasattr(part, "photometric")
-        ):
-            raise refusals.camera_raw()
         check(*(page.imagewidth, page.imagelength)[:: -1 if 4 < turn <= 8 else 1])
         _check_layout(page, size)
         planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # planes x H x W x samples in a plane
@@ -49,7 +43,7 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
         if page.is_shaped:  # Such a description is tifffile's note of the size, which may change.
             root.entries.pop(_DESCRIPTION, None)
         tags = {tag: entry.value for tag, entry in root.entries.items()}
-        samples, icc, notes = _interpret(page, stored, tags.get(_ICC))
+        samples, others, icc, notes = _interpret(page, stored, tags.get(_ICC))
         dpi = (
             page.get_resolution(tifffile.RESUNIT.INCH)
             if _X_RESOLUTION in tags and page.resolutionunit > 1
@@ -59,22 +53,26 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
         notes.append("Photoshop layers are not kept, only the flattened picture")
     extras = tuple(Extra(label, tag, tags[tag]) for tag, label in _EXTRAS.items() if tag in tags)
     metadata = Metadata(icc, exif.descriptive(root), tags.get(_XMP), dpi, extras=extras)
-    return Picture(samples, metadata, turn if turn <= 8 else 1, 8 * samples.itemsize, notes=tuple(notes))
+    return Picture(
+        samples, metadata, turn if turn <= 8 else 1, 8 * samples.itemsize, notes=tuple(notes), others=others
+    )
 
 
 def encode(picture: Picture) -> bytes:
     metadata, channels = picture.metadata, picture.samples.shape[2]
     original = exif.parse(metadata.exif)
     described = original and exif.parse(exif.descriptive(original))
+    samples = picture.samples if picture.others is None else np.dstack([picture.samples, picture.others])
+    meanings = ["unassalpha"] * (1 - channels % 2) + ["unspecified"] * (samples.shape[2] - channels)
     file = io.BytesIO()
     tifffile.imwrite(
         file,
-        picture.samples[..., 0] if channels == 1 else picture.samples,
+        samples[..., 0] if samples.shape[2] == 1 else samples,
         byteorder=">" if described and described.order == ">" else "<",
         bigtiff=False,
         photometric="minisblack" if channels < 3 else "rgb",
-        planarconfig="contig" if channels > 1 else None,
-        extrasamples=None if channels % 2 else ["unassalpha"],
+        planarconfig="contig" if samples.shape[2] > 1 else None,
+        extrasamples=meanings or None,
         compression="adobe_deflate",
         predictor=True,
         resolution=metadata.dpi,
@@ -97,8 +95,6 @@ def encode(picture: Picture) -> bytes:
 
 def _refuse_all_but_one_page(file: IO[bytes], root: directory.Directory) -> None:
     """Previews do not count as pages. A chain that breaks is damage, where tifffile would just stop."""
-    if _DNG_VERSION in root.entries:
-        raise refusals.camera_raw()
     pages, seen, page = 1, set(), root
     while page.next and page.next not in seen:
         seen.add(page.next)
@@ -125,8 +121,8 @@ def _check_layout(page: tifffile.TiffPage, size: int) -> None:
 
 def _interpret(
     page: tifffile.TiffPage, stored: np.ndarray, icc: bytes | None
-) -> tuple[np.ndarray, bytes | None, list[str]]:
-    """Grey or RGB with any alpha, the profile that now applies, and notes."""
+) -> tuple[np.ndarray, np.ndarray | None, bytes | None, list[str]]:
+    """Grey or RGB with any alpha, the other channels, the profile that now applies, and notes."""
     kind, bits, notes = PHOTOMETRIC(page.photometric), page.bitspersample, []
     stored = stored.view(np.uint8) if stored.dtype == bool else stored
     scaled = colour.rescale(stored, bits, 8 if bits <= 8 else 16)
@@ -145,12 +141,11 @@ def _interpret(
         )
         icc = colour.SRGB
         notes.append(note)
-    if (
-        others.size
-    ):  # Writers often leave the meaning of a fourth channel unspecified; viewers take it as alpha.
-        samples = np.dstack([samples, others[..., 0]])
-        if page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,):
+    # Only a channel that says so is alpha. An unspecified one is a scanner's infrared, or a saved selection.
+    meanings = list(page.extrasamples[: others.shape[2]])
+    at = next((at for at, meaning in enumerate(meanings) if meaning in _ALPHA), None)
+    if at is not None:
+        samples, others = np.dstack([samples, others[..., at]]), np.delete(others, at, axis=2)
+        if meanings[at] == EXTRASAMPLE.ASSOCALPHA:
             samples = alpha.unpremultiply(samples)
-    if others.shape[2] > 1:
-        notes.append(f"channels after the alpha channel are not kept ({others.shape[2] - 1})")
-    return samples, icc, notes
+    return samples, others if others.size else None, icc, notes

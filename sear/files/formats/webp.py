@@ -1,4 +1,4 @@
-"""WebP. A lossy file stays lossy; everything else is written losslessly. Alpha is always exact.
+"""WebP, lossy or lossless. Alpha is always exact.
 
 It is read without Pillow, whose plugin enforces Pillow's own pixel limit.
 """
@@ -11,8 +11,6 @@ import imagecodecs
 from sear.files import colour, exif
 from sear.files.formats import pillow, refusals
 from sear.files.photo import Metadata, Picture, SizeCheck
-
-QUALITY = 95
 
 
 def decode(file: IO[bytes], check: SizeCheck) -> Picture:
@@ -27,15 +25,17 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     lossy = b"VP8 " in blocks
     # The lossy decoder's rounding puts the channels of a grey picture up to one level apart.
     samples = colour.grey_if_neutral(imagecodecs.webp_decode(data, index=0), metadata.icc, slack=int(lossy))
-    return Picture(samples, metadata, exif.orientation(metadata.exif), lossy=lossy)
+    return Picture(
+        samples, metadata, exif.orientation(metadata.exif), lossy=lossy, chroma="420" if lossy else "444"
+    )
 
 
 def encode(picture: Picture) -> bytes:
     return pillow.save(
         pillow.to_image(picture.samples),
         "WEBP",
-        lossless=not picture.lossy,
-        quality=QUALITY if picture.lossy else 50,  # Without loss, this is the effort.
+        lossless=picture.quality is None,
+        quality=picture.quality or 50,  # Without loss, this is the effort.
         exact=True,
         icc_profile=picture.metadata.icc,
         exif=picture.metadata.exif,
