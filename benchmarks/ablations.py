@@ -1,31 +1,33 @@
 """The search with one part taken away or replaced, and its ceiling."""
 
-import copy
-import functools
-import json
 import math
 from collections import Counter
-from statistics import fmean, stdev
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import torch
 
 from benchmarks.harness import Setup, restorer, table
-from sear import Proxy, Scorer, Settings, Tool
-from sear.bench import cases, metrics
-from sear.bench.evaluation import HARM, at_size_of
-from sear.execution.evaluator import Evaluator
-from sear.imaging.pixels import to_array, to_tensor
+from sear import Proxy, Restorer, Scorer, Settings, Tool
+from sear.bench import cases
+from sear.bench.evaluation import Row, usual_figures
+from sear.bench.plan import INPUT, SEAR, Plan
+from sear.files import write_png
+from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import luma
-from sear.planning import search
-from sear.planning.agenda import Agenda
 from sear.plugins.registry import Registry
 from sear.plugins.spelling import tool_of
-from sear.plugins.tool import Trajectory, spelled
-from sear.reward.hybrid import Reward
 
-_CPU = torch.device("cpu")
-_CEILING = "ground truth as reward (the ceiling)"
-_DEFAULT = "P-MCTS (the default)"
+_SHARED: dict[str, Any] = {"expect": "damaged", "prefer": "fidelity"}
+_SEARCH, _NO_TOURNAMENT, _CEILING = "P-MCTS", "no tournament", "ground truth as reward (the ceiling)"
+_VARIANTS: dict[str, dict[str, Any]] = {
+    "`--planner fixed`": {"planner": "fixed"},
+    "`--planner greedy`": {"planner": "greedy"},
+    _SEARCH: {},
+    "`--prefer look`": {"prefer": "look"},
+    "`--scorers niqe`": {"scorers": "niqe"},
+}
 
 
 def oracle(truth: torch.Tensor) -> Scorer:
@@ -51,77 +53,64 @@ def oracle(truth: torch.Tensor) -> Scorer:
     )
 
 
-def _judged_by(scorer: Scorer, evaluator: Evaluator) -> Evaluator:
-    """With another reward, but sharing the tools' results."""
-    other = copy.copy(evaluator)
-    other._reward, other._gains = Reward([(scorer, 1.0)], evaluator.source), {(): 0.0}
-    return other
+def _without_tournament(folder: Path, job: tuple[cases.Case, Row]) -> None:
+    case, row = job
+    ranking = [entry["trajectory"] for entry in sorted(row["finalists"], key=lambda entry: -entry["gain"])]
+    write_png(folder / case.name.with_suffix(".png"), restorer().carry_out(case.load()[0], ranking).image)
 
 
-def _variants(case: cases.Case) -> dict[str, tuple[float, tuple[str, ...]]]:
+def _ceiling(folder: Path, case: cases.Case) -> tuple[str, ...]:
+    """The truth guides the search on the proxy, and then picks among its finalists at full size."""
     damaged, truth = case.load()
-    scale, pixels, known = len(truth) // len(damaged), to_tensor(damaged), Registry(Scorer)
-    agenda = Agenda.of(restorer(scale).diagnose(damaged), Registry(Tool), scale)
-    evaluator = Evaluator(
-        pixels, [(known[name], weight) for name, weight in Settings().scorers.items()], _CPU
-    )
-    start = metrics.psnr(metrics.luma(at_size_of(damaged, truth)), metrics.luma(truth))
-
-    @functools.cache
-    def gain(trajectory: Trajectory) -> float:
-        image = to_array(evaluator.run_at_full_size(trajectory), damaged)
-        return metrics.psnr(metrics.luma(image), metrics.luma(truth)) - start
-
-    def finalists(on: Evaluator, settings: Settings) -> list[Trajectory]:
-        return search.finalists(on, agenda, search.plan(on, agenda, settings))
-
-    by_niqe = _judged_by(known["niqe"], evaluator)
-    own = finalists(evaluator, Settings())
-    by_truth = finalists(_judged_by(oracle(to_tensor(truth)), evaluator), Settings())
-    chosen = {
-        "a fixed order of the first tools": tuple(
-            stage.steps[0] for stage in agenda.stages if stage.probability >= 0.5
-        ),
-        "greedy": search.judged(evaluator, finalists(evaluator, Settings(planner="greedy")))[0],
-        _DEFAULT: search.judged(evaluator, own)[0],
-        "NIQE as the only reward": search.judged(by_niqe, finalists(by_niqe, Settings()))[0],
-        "no tournament": max(own, key=evaluator.gain),
-        # The truth also judges the finalists, at full size.
-        _CEILING: max(by_truth, key=gain),
-    }
-    return {"the input": (0.0, ()), **{name: (gain(steps), spelled(steps)) for name, steps in chosen.items()}}
+    settings = Settings(no_memory=True, scorers={"truth": 1}, upscale=len(truth) // len(damaged), **_SHARED)  # type: ignore[arg-type]
+    with Restorer(settings, scorers=[oracle(to_tensor(truth))]) as guided:
+        finalists = [steps for steps, _ in guided.restore(damaged, dry_run=True).finalists] or [()]
+        results = [guided.carry_out(damaged, [steps, finalists[0]]) for steps in finalists]
+    best = max(results, key=lambda result: usual_figures(result.image, truth)["psnr_y"])
+    write_png(folder / case.name.with_suffix(".png"), best.image)
+    return best.trajectory
 
 
 def ablations(setup: Setup) -> str:
-    chosen = cases.synthetic(setup.clean, per_mix=setup.ablation_per_mix)
-    rows = setup.map(_variants, chosen)
-    lines = (
-        json.dumps({"input": case.path.name, "mix": case.mix, **row})
-        for case, row in zip(chosen, rows, strict=True)
-    )
-    (setup.pictures / "ablations.jsonl").write_text("\n".join(lines))
-    gains = {name: [row[name][0] for row in rows] for name in rows[0]}
-    variants = []
-    for name, each in gains.items():
-        lead = [own - other for own, other in zip(gains[_DEFAULT], each, strict=True)]
-        harmed, share = fmean(gain < HARM for gain in each), fmean(each) / fmean(gains[_CEILING])
-        margin = f"{fmean(lead):+.2f} ± {stdev(lead) / math.sqrt(len(lead)):.2f}"
-        variants.append((name, f"{fmean(each):+.2f}", f"{harmed:.1%}", f"{share:.0%}", margin))
-    uses = {
-        name: Counter(tool_of(step) for row in rows for step in row[name][1]) for name in (_DEFAULT, _CEILING)
+    """Each variant is a run of `sear bench`, and a last run compares their results."""
+    plan = partial(Plan, folder=setup.clean_folder, holds="clean", per_mix=setup.ablation_per_mix)
+    names = {
+        name: f"ablations/{number}" for number, name in enumerate([*_VARIANTS, _NO_TOURNAMENT, _CEILING])
     }
-    tools = [
-        (tool.name, uses[_DEFAULT][tool.name], uses[_CEILING][tool.name])
-        for tool in Registry(Tool)
-        if tool.scale != 2
+    folders = {name: setup.pictures / place for name, place in names.items()}
+    reports = {name: setup.bench(names[name], plan(), **_SHARED | own) for name, own in _VARIANTS.items()}
+    chosen, searched = cases.synthetic(setup.clean, per_mix=setup.ablation_per_mix), reports[_SEARCH].rows
+    setup.map(partial(_without_tournament, folders[_NO_TOURNAMENT]), zip(chosen, searched, strict=True))
+    by_truth = setup.map(partial(_ceiling, folders[_CEILING]), chosen)
+    report = setup.bench("ablations/all", plan(results=folders, no_restore=True, baseline=_SEARCH))
+
+    means = report.summary["overall"]["all"]["methods"]
+    gains = {name: each["psnr_y"] - means[INPUT]["psnr_y"] for name, each in means.items()}
+    variants = [
+        (
+            name,
+            f"{gains[name]:+.2f}",
+            f"{each.get('harmed', 0):.1%}",
+            f"{gains[name] / gains[_CEILING]:.0%}",
+            "" if name == _SEARCH else f"{-each['psnr_y_diff']:+.2f} ± {each['psnr_y_se']:.2f}",
+            f"{each['tool_calls']:.1f}" if "tool_calls" in each else "",
+        )
+        for name, each in means.items()
     ]
+    uses = [
+        Counter(tool_of(step) for steps in trajectories for step in steps)
+        for trajectories in ([row["trajectory"] for row in searched], by_truth)
+    ]
+    tools = [(tool.name, *(count[tool.name] for count in uses)) for tool in Registry(Tool) if tool.scale != 2]
     headings = (
         "Chosen by",
         "Luma gain",
-        "Harmed",
+        "Worse by over 0.5 dB",
         "Share of the ceiling",
-        "The default's lead, ± standard error",
+        "The lead of P-MCTS, ± standard error",
+        "Tool calls",
     )
-    return table(f"Ablations, on {len(rows)} cases", headings, variants) + table(
-        "Cases that each tool wins", ("Tool", "By default", "By the ground truth"), tools
+    title = f"Ablations, on {len(chosen)} cases, with `--expect damaged --prefer fidelity`"
+    return table(title, headings, variants) + table(
+        "Cases that each tool wins", ("Tool", f"By {SEAR}", "By the ground truth"), tools
     )

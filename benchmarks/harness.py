@@ -1,22 +1,22 @@
-"""What the quality benchmarks share: their inputs, a pool of workers, and Markdown tables."""
+"""What the quality benchmarks share: their inputs, and short ways to the code of `sear bench`."""
 
 import functools
-import multiprocessing
+import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import cv2
 import torch
 from rich.console import Console
 from rich.progress import track
 
-from sear import Restorer, Settings
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
+from sear import Restorer, SearError, Settings
+from sear.bench.benchmark import Benchmark
+from sear.bench.parallel import Answer, Item, parallel_map
+from sear.bench.plan import Plan
+from sear.bench.report import Report
+from sear.bench.tables import Table
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,37 @@ class Setup:
     per_mix: int | None
     ablation_per_mix: int
     workers: int
+    resume: bool = False
+
+    @property
+    def clean_folder(self) -> Path:
+        return Path(os.path.commonpath([path.parent for path in self.clean]))
 
     def map(self, work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-        with ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"), _one_thread) as pool:
-            todo = list(items)
-            return list(track(pool.map(work, todo), "", len(todo), console=Console(stderr=True)))
+        todo = list(items)
+        return _gathered(
+            parallel_map(functools.partial(_without_gradients, work), todo, self.workers), len(todo)
+        )
+
+    def bench(self, name: str, plan: Plan, **settings: Any) -> Report:
+        """`sear bench` without memory, with `-o` in the pictures' folder."""
+        own = Settings(
+            no_memory=True, format="png", workers=self.workers, overwrite=not self.resume, **settings
+        )
+        benchmark = Benchmark(plan, own, self.pictures / name)
+        _gathered(benchmark.run(), len(benchmark.cases))
+        if benchmark.report.failures:
+            raise SearError("\n".join(benchmark.report.failures))
+        return benchmark.report
 
 
-def _one_thread() -> None:
-    torch.set_num_threads(1)
-    torch.set_grad_enabled(False)
-    cv2.setNumThreads(1)
+def _gathered(answers: Iterable[Answer], total: int) -> list[Answer]:
+    return list(track(answers, "", total, console=Console(stderr=True)))
+
+
+def _without_gradients(work: Callable[[Item], Answer], item: Item) -> Answer:
+    with torch.no_grad():
+        return work(item)
 
 
 @functools.cache
@@ -47,5 +67,4 @@ def restorer(upscale: Any = "auto") -> Restorer:
 
 
 def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    return f"### {title}\n\n" + "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines) + "\n"
+    return f"### {title}\n\n{Table(headings, [list(rows)]).markdown()}\n"

@@ -21,15 +21,7 @@ from training.candidates import HELD_OUT
 
 _SIGMA = 25 / 255
 _MIDDLE = 256
-_SINGLE = {
-    "noise": "noise",
-    "jpeg": "jpeg",
-    "motion_blur": "motion",
-    "defocus_blur": "defocus",
-    "rain": "rain",
-    "haze": "haze",
-    "dark": "dark",
-}
+_SINGLE = [name for name in DEGRADATIONS if name != "low_resolution"]
 
 
 def _probabilities(case: cases.Case) -> list[float]:
@@ -98,13 +90,13 @@ def diagnosis(setup: Setup) -> str:
 def _verdicts(path: Path) -> dict[str, list[tuple[float, float]]]:
     """For each tool, the critic's gain and the true one, on a photo that has its fault and on a clean one."""
     clean, critic, verdicts = cases.read_rgb(path), Registry(Scorer)["critic"], {}
-    for task, mix in _SINGLE.items():
+    for task in _SINGLE:
         benches = [
             [
                 Evaluator(to_tensor(image), [(scorer, 1.0)], torch.device("cpu"))
                 for scorer in (critic, oracle(to_tensor(clean)))
             ]
-            for image in (damage.degrade(clean, mix, np.random.default_rng(int(clean.sum()))), clean)
+            for image in (damage.degrade(clean, task, np.random.default_rng(int(clean.sum()))), clean)
         ]
         for tool in (tool for tool in Registry(Tool) if tool.task == task):
             steps = (Step(tool, tool.strengths[0]),)

@@ -1,12 +1,12 @@
 """Measure restoration quality, and write one Markdown file a part."""
 
 import argparse
-import os
 from pathlib import Path
 
 from benchmarks import ablations, parts, restoration
 from benchmarks.harness import Setup
 from sear.bench.cases import photos_in
+from sear.execution.machine import cores
 
 _PARTS = {
     part.__name__: part
@@ -33,7 +33,10 @@ def main() -> None:
     parser.add_argument(
         "--pictures", type=Path, default=Path("runs/benchmark"), help="for contact sheets and single cases"
     )
-    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    parser.add_argument("--workers", type=int, default=cores())
+    parser.add_argument(
+        "--resume", action="store_true", help="keep what is done; only if no code or weight has changed"
+    )
     given = parser.parse_args()
     setup = Setup(
         photos_in(given.clean),
@@ -42,6 +45,7 @@ def main() -> None:
         given.per_mix,
         given.ablation_per_mix,
         given.workers,
+        given.resume,
     )
     for folder in (given.results, given.pictures):
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,1 +1,1 @@
-"""Synthetic damage and the measurement of restorations against ground truth."""
+"""`sear bench`: simulated damage, papers' test sets, and the measurement of restorations."""

@@ -1,28 +1,43 @@
-"""Damaged photos with their truth: synthesised from clean ones, or found as pairs."""
+"""Damaged photos and their truths: made from clean photos, or found on disk."""
 
+import os
+import re
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from sear.bench.damage import MIXES, degrade
+from sear.bench.damage import MIXES, check_mix, degrade, standard_name
 from sear.errors import PhotoError, UsageError
 from sear.files import find_photos, read_photo
 
 _SMALLEST = 48
+OTHER_GROUP = "other"
 
 
 @dataclass(frozen=True)
 class Case:
-    """`load` gives the damaged picture and its truth, as 8-bit RGB."""
+    """`load` gives the damaged picture and its truth, as 8-bit RGB. With no `truth` file, the picture twice.
+
+    name: its place in the set, as a relative path that no other case shares, whatever the extension.
+    results: what other methods made of it, by their names.
+    """
 
     path: Path
     mix: str
     group: str
     load: Callable[[], tuple[np.ndarray, np.ndarray]]
+    name: Path = Path()
+    truth: Path | None = None
+    results: Mapping[str, Path] = field(default_factory=dict, hash=False)
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.truth == self.path
 
 
 def read_rgb(path: Path) -> np.ndarray:
@@ -32,10 +47,13 @@ def read_rgb(path: Path) -> np.ndarray:
     return pixels if pixels.ndim == 3 else np.dstack([pixels] * 3)
 
 
-def photos_in(folder: Path) -> list[Path]:
+def photos_in(folder: Path, without: Iterable[Path] = ()) -> list[Path]:
+    """At any depth, but for those in the folders `without`, where these lie inside it."""
     if not folder.is_dir():
-        raise UsageError(f"{folder}: no such folder")
-    if not (paths := list(find_photos([folder]))):
+        raise UsageError(f"{folder}: {'not a' if folder.exists() else 'no such'} folder")
+    root = folder.resolve()
+    inner = [folder / p.relative_to(root) for p in map(Path.resolve, without) if root in p.parents]
+    if not (paths := [path for path in find_photos([folder]) if not any(map(path.is_relative_to, inner))]):
         raise UsageError(f"{folder}: holds no photos")
     return paths
 
@@ -44,24 +62,56 @@ def synthetic(
     paths: Sequence[Path], mixes: Sequence[str] = (), per_mix: int | None = None, seed: int = 0
 ) -> list[Case]:
     """Each mix on every photo or, with `per_mix`, on that many, taking the photos in turn."""
-    if unknown := [mix for mix in mixes if mix not in MIXES]:
-        raise UsageError(f"no mix is named {unknown[0]!r}; the mixes are {', '.join(MIXES)}")
+    words = (word for mix in mixes or MIXES for word in ([mix] if standard_name(mix) else mix.split()))
+    wanted = dict.fromkeys(standard_name(word) or word for word in words)
+    numbers = {mix: number for number, mix in enumerate(MIXES) if mix in wanted}
+    numbers |= {mix: zlib.crc32(mix.encode()) for mix in wanted if mix not in MIXES}
+    names = _names(paths, Path(os.path.commonpath([path.parent for path in paths])))
     count, cases = min(per_mix or len(paths), len(paths)), []
-    for number, mix in enumerate(MIXES):
+    for mix, number in numbers.items():
+        check_mix(mix)
         # The odd stride keeps a mix from always meeting the same photos as its neighbours.
-        chosen = sorted((number * (count | 1) + i) % len(paths) for i in range(count))
-        if mix in (mixes or MIXES):
-            cases += [Case(paths[i], mix, MIXES[mix], partial(_damaged, paths[i], mix, seed)) for i in chosen]
+        for i in sorted((number * (count | 1) + i) % len(paths) for i in range(count)):
+            path, load = paths[i], partial(_damaged, paths[i], mix, seed)
+            cases.append(Case(path, mix, MIXES.get(mix, OTHER_GROUP), load, mix / names[path], path))
     return cases
 
 
 def pairs(paths: Sequence[Path]) -> list[Case]:
     """Every NAME.ext that has a NAME.gt.ext beside it. Its folder stands for the mix."""
-    truths = {path.with_name(path.stem[:-3]): path for path in paths if path.stem.endswith(".gt")}
-    matched = [(path, truths.get(path.with_name(path.stem))) for path in paths]
+    named = {path.with_name(path.stem[:-3]): path for path in paths if path.stem.endswith(".gt")}
+    truths = {path: truth for path in paths if (truth := named.get(path.with_name(path.stem)))}
+    names = _names(truths, Path(os.path.commonpath([path.parent for path in paths] or ["."])))
     return [
-        Case(path, path.parent.name, "pairs", partial(_pair, path, truth)) for path, truth in matched if truth
+        Case(path, path.parent.name, "pairs", partial(_pair, path, truth), names[path], truth)
+        for path, truth in truths.items()
     ]
+
+
+def on_disk(folder: Path, truths: Mapping[Path, Path | None]) -> list[Case]:
+    """Inputs under `folder`, each with its truth or None. An input's folder is its mix, in a group above."""
+    names, root = _names(truths, folder), folder.resolve().name
+    folders = dict.fromkeys(name.parent for name in names.values())
+    leaves, labels = Counter(inner.name for inner in folders), {}
+    for inner in folders:
+        mix, above = inner.name or root, inner.parent.name
+        # MiO100 sorts its mixes into d2 and d3, by their length. Its groups are A, B and C.
+        group = above if re.sub(r"^d\d$", "", above) else MIXES.get(standard_name(mix) or "", above)
+        labels[inner] = (mix if leaves[inner.name] == 1 else inner.as_posix(), group or OTHER_GROUP)
+    return [
+        Case(path, *labels[names[path].parent], partial(_pair, path, truth), names[path], truth)
+        for path, truth in truths.items()
+    ]
+
+
+def _names(paths: Iterable[Path], folder: Path) -> dict[Path, Path]:
+    """Where a.jpg lies beside a.png, they become a.jpg.png and a.png.png."""
+    names = {path: path.relative_to(folder) for path in paths}
+    stems = Counter(str(name.with_suffix("")).casefold() for name in names.values())
+    return {
+        path: name if stems[str(name.with_suffix("")).casefold()] == 1 else Path(f"{name}.png")
+        for path, name in names.items()
+    }
 
 
 def _damaged(path: Path, mix: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -72,11 +122,19 @@ def _damaged(path: Path, mix: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
     ), clean
 
 
-def _pair(path: Path, truth_path: Path) -> tuple[np.ndarray, np.ndarray]:
-    damaged, truth = read_rgb(path), _truth(truth_path)
-    if truth.shape[:2] not in [(len(damaged) * scale, damaged.shape[1] * scale) for scale in (1, 2, 4)]:
-        raise PhotoError(f"{truth_path}: a truth must be 1, 2 or 4 times the size of {path.name}")
-    return damaged, truth
+def _pair(path: Path, truth_path: Path | None) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns that a reduction left over are cut from the truth's far edges."""
+    damaged = read_rgb(path)
+    if truth_path is None:
+        return damaged, damaged
+    truth, (height, width) = _truth(truth_path), damaged.shape[:2]
+    scale = len(truth) // height
+    if not scale or (len(truth) // scale, truth.shape[1] // scale) != (height, width):
+        raise PhotoError(
+            f"{truth_path}: is {truth.shape[1]} x {len(truth)}, "
+            f"which is no whole multiple of the {width} x {height} of {path}"
+        )
+    return damaged, truth[: height * scale, : width * scale]
 
 
 def _truth(path: Path) -> np.ndarray:

@@ -1,9 +1,9 @@
 """The demo: damage a few photos that scikit-image ships, and restore them by search and then from memory."""
 
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,10 @@ import numpy as np
 from skimage import data
 
 from sear.bench.damage import degrade
-from sear.bench.evaluation import compare
+from sear.bench.evaluation import compare, timed
 from sear.bench.sheet import contact_sheet
 from sear.files import write_png
+from sear.plugins.diagnosis import describe
 from sear.restorer import Restorer
 from sear.settings import Settings
 
@@ -30,20 +31,13 @@ def demo(folder: Path, settings: Settings) -> Iterator[dict[str, Any]]:
     before, after = [], []
     with (
         tempfile.TemporaryDirectory() as memory,
-        Restorer(replace(settings, memory=Path(memory))) as restorer,
+        Restorer(replace(settings, memory=Path(memory), expect="damaged")) as restorer,
     ):
         for first_time in (True, False):
             for name, mix in _CASES:
-                started = time.perf_counter()
-                result = restorer.restore(damaged[name])
-                account = {
-                    "input": name,
-                    "mix": mix,
-                    **result.to_json(),
-                    "seconds": time.perf_counter() - started,
-                }
-                yield account | compare(damaged[name], result.image, photos[name])
+                account, image = timed(partial(restorer.restore, damaged[name]))
+                yield {"input": name, "mix": mix, **account} | compare(damaged[name], image, photos[name])
                 if first_time:
-                    before.append((f"Before: {result.diagnosis}", damaged[name]))
-                    after.append((f"After: {', '.join(result.trajectory) or 'left alone'}", result.image))
+                    before.append((f"Before: {describe(account['diagnosis'])}", damaged[name]))
+                    after.append((f"After: {', '.join(account['trajectory']) or 'left alone'}", image))
     write_png(folder / PICTURE, contact_sheet([before, after], 400, 300))
