@@ -31,12 +31,16 @@ class Report:
         self.summary = summarise(rows, plan.baseline or INPUT)
         self.stream = stream(rows) if learns else []
         self.notes = list(notes_on(record, rows))
-        self.table = tables.comparison(self.summary, plan.methods, plan.metrics, self.notes)
 
-    def text(self, format: str) -> str:
+    def text(self, format: str | None = None) -> str:
+        """markdown, csv or latex; or for a terminal, where only the first metric has room for differences."""
         if format == "csv":
             return tables.summary_csv(self.summary, self.notes)
-        return self.table.latex() if format == "latex" else self.table.markdown()
+        plan = self.record.plan
+        table = tables.comparison(self.summary, plan.methods, plan.metrics, self.notes, brief=not format)
+        if format:
+            return table.latex() if format == "latex" else table.markdown()
+        return table.plain() + ("\n" + tables.learning_curve(self.stream).plain() if self.stream else "")
 
     def save(self, output: Output) -> None:
         texts = {

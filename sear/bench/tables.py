@@ -3,19 +3,32 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from sear.bench.catalogue import METRICS
-from sear.bench.evaluation import Row
+from sear.bench.catalogue import METRICS, Metric
+from sear.bench.evaluation import COSTS, Row
 from sear.bench.summary import Summary
 
-_EXTRAS = {"harmed": ("Harmed", ".1%"), "tool_calls": ("Calls", ".1f"), "seconds": ("Seconds", ".2f")}
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}"},
     **{"±": r"$\pm$", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "†": r"$\dagger$"},
+}
+
+
+def _percent(share: float) -> str:
+    return f"{round(100 * share, 1):g}%"
+
+
+_COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "from_memory": ("From memory", _percent),
+    "gain_y": ("PSNR-Y gain", "{:+.2f}".format),
+    "harmed": ("Harmed", _percent),
+    "tool_calls": ("Calls", "{:.1f}".format),
+    "seconds": ("Seconds", "{:.2f}".format),
 }
 
 
@@ -31,6 +44,21 @@ class Table:
     blocks: Sequence[Sequence[Sequence[object]]]
     notes: Sequence[str] = ()
     labels: int = 1
+
+    def plain(self) -> str:
+        """For a terminal. With two columns of names, the first stands above its block."""
+        skipped = self.labels - 1
+        rows = [self.headings, *(row for block in self.blocks for row in block)]
+        widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+
+        def line(row: Sequence[object]) -> str:
+            name, *figures = list(zip(map(str, row), widths, strict=True))[skipped:]
+            cells = [name[0].ljust(name[1]), *(text.rjust(width) for text, width in figures)]
+            return (" " * skipped + " ".join(cells)).rstrip() + "\n"
+
+        blocks = (f"\n{block[0][0]}\n" * skipped + "".join(map(line, block)) for block in self.blocks)
+        notes = "".join(f"{textwrap.fill(note, 80)}\n" for note in self.notes)
+        return line(self.headings) + "".join(blocks) + (notes and f"\n{notes}")
 
     def markdown(self) -> str:
         def cell(value: object) -> str:
@@ -62,48 +90,51 @@ class Table:
 
 
 def comparison(
-    summary: Summary, methods: Sequence[str], metrics: Sequence[str], notes: Sequence[str]
+    summary: Summary, methods: Sequence[str], metrics: Sequence[str], notes: Sequence[str], *, brief: bool
 ) -> Table:
     """A block of methods for each mix, each group and the whole. A section of one says nothing new."""
     sections = [parts for name, parts in summary.items() if len(parts) > 1 or name == "overall"]
     parts = [part for section in sections for part in section.items()]
     everyone = [means for _, part in parts for means in part["methods"].values()]
-    extras = {key: extra for key, extra in _EXTRAS.items() if any(key in means for means in everyone)}
+    extras = [key for key in ("harmed", *COSTS) if any(key in means for means in everyone)]
     chosen, blocks = [METRICS[name] for name in metrics], []
     for name, part in parts:
         present = {method: part["methods"][method] for method in methods if method in part["methods"]}
         whole = [means for means in present.values() if means["photos"] == part["photos"]]
-        rows = []
-        for method, means in present.items():
-            row: list[object] = ["" if rows else name, method + " †" * (means not in whole), means["photos"]]
-            for metric in chosen:
-                rivals = [other[metric.key] for other in whole if metric.key in other]
-                best = (max if metric.higher_is_better else min)(rivals) if len(rivals) > 2 else None
-                text = _figure(means, metric.key, metric.digits)
-                row.append(Best(text) if means in whole and means.get(metric.key, "") == best else text)
-            rows.append(
-                row + [format(means[key], form) if key in means else "" for key, (_, form) in extras.items()]
-            )
-        blocks.append(rows)
+        blocks.append(
+            [
+                [
+                    "" if place else name,
+                    method + " †" * (means not in whole),
+                    means["photos"],
+                    *(_figure(m, means, whole, bare=brief and m is not chosen[0]) for m in chosen),
+                    *(_COLUMNS[key][1](means[key]) if key in means else "" for key in extras),
+                ]
+                for place, (method, means) in enumerate(present.items())
+            ]
+        )
     titles = [f"{metric.heading} {'↑' if metric.higher_is_better else '↓'}" for metric in chosen]
     return Table(
-        ["Set", "Method", "Photos", *titles, *(title for title, _ in extras.values())], blocks, notes, 2
+        ["Set", "Method", "Photos", *titles, *(_COLUMNS[key][0] for key in extras)], blocks, notes, 2
     )
 
 
-def _figure(means: Row, key: str, digits: int) -> str:
+def _figure(metric: Metric, means: Row, rivals: list[Row], *, bare: bool) -> str:
+    """The best of several methods that have every photo is bold."""
+    key, form = metric.key, f".{metric.digits}f"
     if key not in means:
         return ""
-    difference, error = means.get(f"{key}_diff"), means.get(f"{key}_se")
-    margin = "" if error is None else f" ± {error:.{digits}f}"
-    return f"{means[key]:.{digits}f}" + ("" if difference is None else f" ({difference:+.{digits}f}{margin})")
+    text, difference, error = format(means[key], form), means.get(f"{key}_diff"), means.get(f"{key}_se")
+    if difference is not None and not bare:
+        text += f" ({difference:+{form}}" + (")" if error is None else f" ± {error:{form}})")
+    figures = sorted((rival[key] for rival in rivals if key in rival), reverse=metric.higher_is_better)
+    return Best(text) if len(figures) > 2 and means in rivals and means[key] == figures[0] else text
 
 
 def learning_curve(stretches: Sequence[Row]) -> Table:
-    columns = {"from_memory": ("From memory", ".0%"), **_EXTRAS, "gain_y": ("PSNR-Y gain", "+.2f")}
-    shown = {key: column for key, column in columns.items() if all(key in part for part in stretches)}
+    shown = {key: column for key, column in _COLUMNS.items() if all(key in part for part in stretches)}
     rows = [
-        [f"{part['first']} to {part['last']}", *(format(part[key], form) for key, (_, form) in shown.items())]
+        [f"{part['first']} to {part['last']}", *(spell(part[key]) for key, (_, spell) in shown.items())]
         for part in stretches
     ]
     return Table(["Cases, in order", *(title for title, _ in shown.values())], [rows])

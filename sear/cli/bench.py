@@ -5,18 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import rich.table
 import typer
-from rich.text import Text
 
 from sear.cli import options
-from sear.cli.console import report, say, say_json, say_table, warn, with_progress
+from sear.cli.console import report, say, say_json, warn, with_progress
 from sear.errors import UsageError
 from sear.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from sear.bench.benchmark import Benchmark
-    from sear.bench.tables import Table
 
 # A benchmark has defaults of its own for these, which neither the settings file nor a variable changes.
 _OWN_DEFAULTS = {"expect": "damaged", "upscale": "auto", "format": "png", "memory": None, "dry_run": False}
@@ -143,7 +140,6 @@ def _given(**values: Any) -> dict[str, Any]:
 
 def _run(benchmark: "Benchmark", as_json: bool, format: str | None) -> None:
     from sear.bench.report import failures_in
-    from sear.bench.tables import learning_curve
 
     with closing(benchmark.run()) as rows:
         for row in with_progress(rows, len(benchmark.cases), shown=not as_json):
@@ -155,25 +151,8 @@ def _run(benchmark: "Benchmark", as_json: bool, format: str | None) -> None:
     if as_json:
         more = {"baseline": benchmark.plan.baseline, "notes": done.notes, "stream": done.stream}
         say_json({"summary": done.summary, **more, "unmatched": benchmark.layout.unmatched})
-    elif format:
-        say(done.text(format).rstrip())
     else:
-        for table in (done.table, *([learning_curve(done.stream)] if done.stream else [])):
-            _show(table)
-
-
-def _show(table: "Table") -> None:
-    from sear.bench.tables import Best
-
-    grid = rich.table.Table(box=None, padding=(0, 0, 0, 1))
-    for place, heading in enumerate(table.headings):
-        grid.add_column(heading, justify="left" if place < table.labels else "right", overflow="fold")
-    for rows in table.blocks:
-        grid.add_row()
-        for row in rows:
-            grid.add_row(*(Text(str(cell), "bold" if isinstance(cell, Best) else "") for cell in row))
-    say_table(grid)
-    say("".join(f"\n{note}" for note in table.notes) + "\n" * bool(table.notes))
+        say(done.text(format).rstrip())
 
 
 def _show_pairing(benchmark: "Benchmark", as_json: bool) -> None:

@@ -57,9 +57,9 @@ def test_each_format_holds_the_figures_and_the_conventions(mio, bench):
     command = (*SET, *OTHERS, "--no-restore", "--metrics", "psnr-rgb", "--border", 4, "--resample", "pillow")
     texts = {form: bench(*command, "--table", form).stdout for form in ("markdown", "latex", "csv")}
     assert all("Border: 4" in text and "BT.601" in text and "by Pillow" in text for text in texts.values())
-    assert "|  | far_net | 3 | 12.57 (-3.52 ± 0.00) | 100.0% |" in texts["markdown"]
-    assert "|  | near | 3 | **36.92 (+20.83 ± 2.79)** | 0.0% |" in texts["markdown"]
-    assert r" & far\_net & 3 & 12.57 ($-$3.52 $\pm$ 0.00) & 100.0\% \\" in texts["latex"]
+    assert "|  | far_net | 3 | 12.57 (-3.52 ± 0.00) | 100% |" in texts["markdown"]
+    assert "|  | near | 3 | **36.92 (+20.83 ± 2.79)** | 0% |" in texts["markdown"]
+    assert r" & far\_net & 3 & 12.57 ($-$3.52 $\pm$ 0.00) & 100\% \\" in texts["latex"]
     assert texts["latex"].isascii()
     last = list(csv.DictReader(io.StringIO(texts["csv"])))[-1]
     assert (last["set"], last["method"], float(last["psnr_rgb"])) == (
