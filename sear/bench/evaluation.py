@@ -102,6 +102,8 @@ class Evaluation:
         state = self._output.progress(case.name) if self._output else {}
         digests = {"digest": _digest(damaged), "truth_digest": _digest(truth)}
         if stale := not digests.items() <= state.items():
+            if self._output and "result" in state:
+                self._output.remove([state["result"]])
             state = {**digests, "figures": {}, "files": []}
         if self._output and case.is_synthetic:
             name = case.name.with_suffix(".png")

@@ -88,6 +88,8 @@ class Layout:
         places = [(folder.resolve().name, *path.relative_to(folder).parts[:-1]) for path in paths]
         damaged = {part for part in set().union(*places) if standard_name(part) or _says(_DAMAGE, part)}
         by_name = 2 * sum(not damaged.isdisjoint(parts) for parts in places) > len(paths)
+        beside = [p for p in folder.resolve().parent.glob("*/") if _says(_TRUTH, p.name) and p.is_dir()]
+        by_name |= bool(beside) and _says("inputs?", folder.resolve().name)
         by_use = not plan.mixes and (
             (plan.metrics and not any(METRICS[name].needs_truth for name in plan.metrics))
             or (plan.results and not any(map(self._is_sorted_by_mix, plan.results.values())))

@@ -25,6 +25,8 @@ def notes_on(record: Record, rows: list[Row]) -> Iterator[str]:
     if not plan.no_restore:
         yield _configuration(record)
     done = [row for row in rows if row["status"] != "failed"]
+    if noted := [row["notes"][0] for row in done if row.get("notes")]:
+        yield f"{SEAR} left a note on {len(noted)} of {len(done)} photos, such as: {noted[0].rstrip('.')}."
     yield from _unevenness(plan, done)
     left = {"that failed": len(rows) - len(done), NO_TRUTH: len(record.unmatched.get(NO_TRUTH, ()))}
     if any(left.values()):

@@ -1,7 +1,7 @@
 """The folder that `-o` names: where a benchmark keeps its pictures, and what lets it resume."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,10 +86,13 @@ class Output:
         for name in _REPORTS[1:]:
             (self.folder / name).unlink(missing_ok=True)
         for path in list((self.folder / _PROGRESS).rglob("*.json")) if pictures else ():
-            for file in self.progress(path.relative_to(self.folder / _PROGRESS)).get("files", ()):
-                if (self.folder / file).resolve().is_relative_to(self.folder.resolve()):
-                    (self.folder / file).unlink(missing_ok=True)
+            self.remove(self.progress(path.relative_to(self.folder / _PROGRESS)).get("files", ()))
             path.unlink()
+
+    def remove(self, files: Iterable[str]) -> None:
+        for file in files:
+            if (self.folder / file).resolve().is_relative_to(self.folder.resolve()):
+                (self.folder / file).unlink(missing_ok=True)
 
     def _progress(self, name: Path) -> Path:
         return self.folder / _PROGRESS / name.with_suffix(".json")

@@ -48,8 +48,9 @@ def methods_in(results: Sequence[str]) -> dict[str, Path]:
         own = (
             part for i, part in enumerate(parts) if sum(other[i : i + 1] == (part,) for other in paths) == 1
         )
-        name = name or next(own, parts[0])
-        if name.casefold() in map(str.casefold, (INPUT, SEAR, *methods)):
+        taken, usual = [method.casefold() for method in (INPUT, SEAR, *methods)], next(own, parts[0])
+        name = name or (f"{folder.as_posix()}/" if usual.casefold() in taken else usual)
+        if name.casefold() in taken:
             raise UsageError(f"--results {folder}: the name {name} is taken; write --results NAME={folder}")
         methods[name] = folder
     return methods

@@ -19,6 +19,7 @@ from sear.bench.summary import stream, summarise
 from sear.files import write_png
 
 _SHEET_ROWS, _MOST_SHEET_ROWS, _CELL = 8, 24, (360, 270)
+_CAPTION = 48  # characters
 
 
 class Report:
@@ -62,19 +63,19 @@ class Report:
         metric, lines = METRICS[self.record.plan.metrics[0]], []
         for row in rows:
             damaged, truth = self._cases[row["name"]].load()
-            cells = []
+            cells, name = [], row["name"][-_CAPTION:]
             for method in self.record.plan.methods:
                 each = row["methods"].get(method, {})
                 figure = (
                     f": {metric.heading} {each[metric.key]:.{metric.digits}f}" if metric.key in each else ""
                 )
                 if method == INPUT:
-                    cells.append((row["name"] + figure, damaged))
+                    cells.append((method + figure if row["truth"] else name, damaged))
                 elif "file" in each:
                     cells.append((method + figure, read_rgb(Path(each["file"]))))
                 else:
                     cells.append((f"{method}: no result", np.full((1, 1, 3), 255, np.uint8)))
-            lines.append([*cells, *([("Truth", truth)] if row["truth"] else [])])
+            lines.append([*cells, *([(f"Truth: {name}", truth)] if row["truth"] else [])])
         return contact_sheet(lines, *_CELL)
 
     def _typical(self) -> Iterator[Row]:

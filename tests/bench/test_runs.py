@@ -95,11 +95,16 @@ def test_every_flag_of_restore_is_taken_and_reaches_the_restorer(mio, toy, bench
 
 
 def test_a_stream_shows_memory_taking_over(mio, toy, bench):
-    run = bench(*SET, "--memory", "store", "--shuffle", "-o", "run", "--json")
-    assert [row["name"] for row in run.rows] != [row["name"] for row in bench(*SET, "--json").rows]
-    assert run.rows[0]["route"] == "search" and run.last["stream"][-1]["from_memory"] == 1
-    assert run.last["stream"][0]["tool_calls"] == (run.rows[0]["tool_calls"] + run.rows[1]["tool_calls"]) / 2
-    assert "9 to 9" in bench(*SET, "--memory", "store", "--shuffle", "-o", "run").stdout
+    command = (*SET, "--memory", "store", "--shuffle", "-o", "run")
+    run = bench(*command, "--json")
+    assert [row["input"] for row in run.rows] != [
+        row["input"] for row in bench(*SET, "--dry-run", "--json").rows
+    ]
+    stream, recalled = run.last["stream"], [row["route"] == "memory" for row in run.rows]
+    assert any(recalled) and not recalled[0]
+    assert [part["from_memory"] for part in stream] == [np.mean(recalled[i : i + 2]) for i in range(0, 9, 2)]
+    assert stream[0]["tool_calls"] == (run.rows[0]["tool_calls"] + run.rows[1]["tool_calls"]) / 2
+    assert "9 to 9" in bench(*command).stdout
 
 
 def test_workers_give_the_rows_of_one_process(mio, bench):
@@ -119,3 +124,4 @@ def test_methods_are_named_by_their_folders():
         "mine",
         "Ours (large)",
     ]
+    assert list(methods_in(["out/sear"])) == ["out/sear/"]
