@@ -25,6 +25,7 @@ def main(run: Run) -> None:
             rows["crops"][chosen, :, top : top + side, left : left + side].flatten(0, 1).permute(0, 3, 1, 2)
         )
         inputs = (crops / 255, rows["spectrum"][chosen].float(), rows["small"][chosen])
+        network.temperature.fill_(1)
         with fast_precision(run.device):
             return network(*(part.to(run.device) for part in inputs))
 
@@ -33,24 +34,24 @@ def main(run: Run) -> None:
         top, left = (8 * rng.integers((SIDE - _SEEN) // 8 + 1, size=2)).tolist()
         logits, levels = read(rows, chosen, top, left, _SEEN)
         truth = rows["levels"][chosen].to(run.device)
-        present = (truth > 0).float()
+        present, known = (truth > 0).float(), truth.isfinite().float()
         return (
-            3 * F.binary_cross_entropy_with_logits(logits, present)
-            + ((levels - truth).square() * present).mean()
+            3 * F.binary_cross_entropy_with_logits(logits, present, known)
+            + ((levels - truth.nan_to_num()).square() * present).mean()
         )
 
-    train("detail", network, loss, run, rate=1.5e-3)
+    train("detail", network, loss, run, rate=8e-4 if run.tune else 1.5e-3)
 
-    count = max(1, run.scenes // 30)
+    count = max(1, run.scenes // 15)
     held_out = survey(run, count, held_out=True)
     with torch.no_grad():
         logits = torch.cat(
             [read(held_out, part, 0, 0, SIDE)[0].cpu() for part in torch.arange(count).split(50)]
         )
-    present = (held_out["levels"] > 0).float()
+    present, known = (held_out["levels"] > 0).float(), held_out["levels"].isfinite().float()
     temperatures = torch.from_numpy(np.geomspace(0.5, 4, 40)).float()
     losses = [
-        F.binary_cross_entropy_with_logits(logits / t, present, reduction="none").mean(0)
+        F.binary_cross_entropy_with_logits(logits / t, present, known, reduction="none").mean(0)
         for t in temperatures
     ]
     network.temperature.copy_(temperatures[torch.stack(losses).argmin(0)])

@@ -232,6 +232,26 @@ def motion(rng: Generator, shape: str | None = None) -> Fault:
     return blurred("motion_blur", Blur(shape, size, angle, kernel))
 
 
+def uneven_motion(rng: Generator) -> Fault:
+    """A camera that turns, or things at several depths or speeds: each part of the frame has its own line."""
+    size, angle, spread = log_uniform(rng, 5, 26), rng.uniform(0, math.pi), log_uniform(rng, 0.1, 1.2)
+    lines = [
+        kernels.line_kernel(max(1.5, size * log_uniform(rng, 0.25, 1.6)), angle + rng.normal(0, spread))
+        for _ in range(3)
+    ]
+
+    def render(image: np.ndarray, rng: Generator) -> np.ndarray:
+        field = imaging.smooth_field(image.shape, int(rng.integers(2, 5)), rng)[..., None]
+        result, steepness = imaging.convolve(image, lines[0]), log_uniform(rng, 4, 40)
+        for line, edge in zip(lines[1:], np.quantile(field[::8, ::8], (0.33, 0.67)).tolist(), strict=True):
+            result += (imaging.convolve(image, line) - result) * np.clip(
+                (field - edge) * steepness + 0.5, 0, 1
+            )
+        return result
+
+    return Fault("motion_blur", _seeded("motion_blur", rng, render).render, size / 4)
+
+
 def defocus(rng: Generator) -> Fault:
     if rng.random() < 0.25:
         size = log_uniform(rng, 1.2, 3.5)

@@ -76,15 +76,16 @@ def starry(image: np.ndarray, rng: Generator) -> np.ndarray:
     """A night sky with stars or their trails, above a skyline that `image` fills dimly."""
     height, width = image.shape[:2]
     down = np.linspace(0, 1, height, dtype=np.float32)[:, None, None]
-    glow = np.array([rng.uniform(0.3, 1), rng.uniform(0.5, 1), 1], np.float32) * rng.uniform(0, 0.45) ** 2
+    glow = np.array([rng.uniform(0.3, 1), rng.uniform(0.5, 1), 1], np.float32) * rng.uniform(0, 0.62) ** 2
     count = int(height * width * np.exp(rng.uniform(-8.5, -4.5))) + 1
     places = rng.random(count) * width + 1j * rng.random(count) * height
-    pole = complex(*rng.normal(0.5, 2, 2)) * width
-    length = int(rng.integers(10, 70)) if rng.random() < 0.35 else 1
+    pole = complex(*rng.normal(0.5, 2 if rng.random() < 0.5 else 20, 2)) * width
+    length = int(rng.integers(10, 70)) if rng.random() < 0.5 else 1
     turns = np.exp(1j * np.arange(length) / (abs(pole - complex(width, height) / 2) + width / 2))
-    points = pole + (places[: count // length * 5 + 1, None] - pole) * turns
+    points = pole + (places[: count // length * 12 + 1, None] - pole) * turns
     inside = (points.real >= 0) & (points.real < width) & (points.imag >= 0) & (points.imag < height)
-    colours = (rng.random((len(points), 1, 1)) ** 3 + 0.05) * rng.uniform(0.7, 1, (len(points), 1, 3))
+    brightness = rng.random((len(points), 1, 1)) ** rng.uniform(1, 4) + 0.05
+    colours = brightness * rng.uniform(rng.uniform(0.6, 1), 1, (len(points), 1, 3))
     stars = np.zeros_like(image)
     stars[points.imag[inside].astype(int), points.real[inside].astype(int)] = colours.repeat(length, 1)[
         inside

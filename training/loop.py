@@ -4,7 +4,7 @@ import argparse
 import time
 import zlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import cv2
@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from sear.execution.machine import reuse_freed_memory
-from sear_tools.networks.store import channels_last
+from sear_tools.networks.store import WEIGHTS, channels_last
 
 _SHARD = 250
 
@@ -28,11 +28,15 @@ class Run:
     scenes: int
     seed: int
     device: torch.device
+    camera: Path | None = None
+    tune: bool = False
 
     @classmethod
     def from_command_line(cls, description: str | None, steps: int, scenes: int = 0) -> "Run":
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("photos", type=Path, help="a folder of clean photos")
+        parser.add_argument("--camera", type=Path, help="a folder of pieces of camera files, at native size")
+        parser.add_argument("--tune", action="store_true", help="start from the shipped weights")
         parser.add_argument("--out", type=Path, default=Path("runs"), help="for weights and checkpoints")
         parser.add_argument("--steps", type=int, default=steps)
         parser.add_argument(
@@ -47,7 +51,8 @@ class Run:
         reuse_freed_memory()
         torch.set_flush_denormal(True)
         torch.manual_seed(given.seed)
-        return cls(given.photos, given.out, given.steps, given.scenes, given.seed, torch.device(given.device))
+        given.device = torch.device(given.device)
+        return cls(**{field.name: getattr(given, field.name) for field in fields(cls)})
 
     def batch(self, images: Iterable[np.ndarray]) -> Tensor:
         """H x W x 3 arrays as one N x 3 x H x W tensor on the device."""
@@ -58,6 +63,8 @@ def train(
     name: str, network: nn.Module, loss_at: Callable[[Generator], Tensor], run: Run, rate: float = 1e-3
 ) -> None:
     """Minimise `loss_at`, leaving NAME.safetensors in `run.out`. The same call resumes a stopped run."""
+    if run.tune and (WEIGHTS / f"{name}.safetensors").exists():
+        network.load_state_dict(load_file(WEIGHTS / f"{name}.safetensors"))
     channels_last(network.to(run.device)).train()
     # Muon takes matrices, so each hidden layer's weight gets a flat alias of the same memory.
     hidden = [

@@ -1,5 +1,6 @@
 """Clean photos to train on, and the random views that stretch a few hundred of them."""
 
+import copy
 from functools import cached_property
 from pathlib import Path
 
@@ -37,6 +38,23 @@ class Photos:
         image = (self.images if side > _SHORT_SIDE // 3 else self._halves)[rng.integers(len(self.images))]
         extent = round(min(image.shape[:2]) * min(1.0, rng.uniform(0.45, 1.2)))
         return _vary(_cut(image, extent, side, rng), rng, upright=True)
+
+    def whole(self, side: int, rng: Generator) -> np.ndarray:
+        """Nearly all of a photo, in its own colours, squeezed into a square as an overview is."""
+        image = self._halves[rng.integers(len(self.images))]
+        height, width = (round(size * min(1.0, rng.uniform(0.65, 1.15))) for size in image.shape[:2])
+        top, left = rng.integers(len(image) - height + 1), rng.integers(image.shape[1] - width + 1)
+        piece = cv2.resize(
+            image[top : top + height, left : left + width], (side, side), None, 0, 0, cv2.INTER_AREA
+        )
+        return from_bytes(cv2.flip(piece, 1) if rng.random() < 0.5 else piece)
+
+    def split(self, count: int) -> list["Photos"]:
+        """Into folds, which share no photo unless there are too few."""
+        folds = [copy.copy(self) for _ in range(count)]
+        for k, fold in enumerate(folds):
+            fold.images = [one for i, one in enumerate(self.images) if i // 8 % count == k] or self.images
+        return folds
 
     @cached_property
     def _halves(self) -> list[np.ndarray]:

@@ -1,5 +1,6 @@
 """Whole photos with a random mix of faults, or none, as the diagnoser and the critic will meet them."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sear.imaging import kernels
-from training import faults
+from training import faults, good
 from training.faults import Fault
 from training.photos import Photos
 
@@ -43,7 +44,7 @@ class Scene:
     clean: np.ndarray
     damaged: np.ndarray
     faults: list[Fault]
-    levels: dict[str, float]  # of the local faults, on the continuous 0..4 scale
+    levels: dict[str, float]  # of the local faults, on the continuous 0..4 scale; NaN where nobody knows
 
     @property
     def scale(self) -> int:
@@ -52,6 +53,13 @@ class Scene:
     @property
     def tasks(self) -> set[str]:
         return {fault.task for fault in self.faults}
+
+
+def any_scene(photos: Photos, camera: Photos, rng: Generator) -> Scene:
+    """Of every kind, damaged or not."""
+    kind = rng.choice(6, p=(0.4, 0.13, 0.2, 0.1, 0.1, 0.07))
+    make = (scene, tangled_scene, good_scene, enlarged_scene, soft_scene, camera_scene)[kind]
+    return make(camera if make is camera_scene else photos, rng)
 
 
 def scene(photos: Photos, rng: Generator) -> Scene:
@@ -71,6 +79,8 @@ def tangled_scene(photos: Photos, rng: Generator) -> Scene:
 def _scene(photos: Photos, kinds: set[str], camera: bool, rng: Generator) -> Scene:
     if "lowres" in kinds:
         clean = photos.patch(448, rng)
+    elif rng.random() < 0.1:
+        clean = good.crisp(photos, _SIDE, rng)
     else:
         # A camera's full-size file is softer than a reduced photo, and that is no fault.
         soft = rng.random() < (0.55 if camera else 0.1)
@@ -83,15 +93,54 @@ def _scene(photos: Photos, kinds: set[str], camera: bool, rng: Generator) -> Sce
     for fault in chain:
         before, damaged = damaged, faults.render(damaged, [fault])
         if fault.task in ("noise", "rain"):
-            amount = float((damaged - before)[::3, ::3].std()) * 255
+            amount = _spread(damaged - before)
         else:
             amount = -fault.amount if fault.task == "jpeg" else fault.amount
         if fault.task in _SCALES:
             amount /= 3 if "lowres" in kinds and len(before) == len(clean) else 1
-            levels[fault.task] = float(np.interp(amount, _SCALES[fault.task], _LEVELS))
+            levels[fault.task] = _level(fault.task, amount)
     if "jpeg" not in kinds and rng.random() < (0.6 if camera else 0.1):
         damaged = faults.jpeg(rng, 85, 98).render(damaged)
     return Scene(clean, faults.quantise(damaged), chain, levels)
+
+
+def good_scene(photos: Photos, rng: Generator) -> Scene:
+    """No fault, in a picture that is easily accused of one."""
+    kind = rng.random()
+    clean = good.crisp(photos, _SIDE, rng) if kind < 0.35 else photos.patch(_SIDE, rng, rng.uniform(0.7, 1.3))
+    if kind > 0.35:
+        clean = (good.drawn if kind < 0.8 else good.low_key if kind < 0.9 else good.misty)(clean, rng)
+    if rng.random() < 0.4:
+        clean = faults.render(clean, [faults.camera_noise(rng, 0.3, 1.3)])
+    clean = faults.quantise(clean)
+    saved = faults.render(clean, [faults.jpeg(rng, 74, 97)] * (rng.random() < 0.7))
+    return Scene(clean, faults.quantise(saved), [], {})
+
+
+def enlarged_scene(photos: Photos, rng: Generator) -> Scene:
+    clean = faults.quantise(photos.patch(_SIDE, rng, 1 if rng.random() < 0.7 else rng.uniform(1, 1.6)))
+    saved = faults.render(good.enlarged(clean, rng), [faults.jpeg(rng, 78, 97)] * (rng.random() < 0.4))
+    return Scene(clean, faults.quantise(saved), [], {})
+
+
+def camera_scene(camera: Photos, rng: Generator) -> Scene:
+    """A piece of a camera's own file. How grainy it is nobody knows, unless more grain is added."""
+    clean = camera.patch(_SIDE, rng)
+    if rng.random() < 0.7:
+        return Scene(clean, faults.quantise(clean), [], {"noise": math.nan})
+    grain = faults.camera_noise(rng, 4, 14)
+    damaged = faults.render(clean, [grain, faults.jpeg(rng, 85, 98)])
+    return Scene(
+        clean, faults.quantise(damaged), [grain], {"noise": _level("noise", _spread(damaged - clean))}
+    )
+
+
+def _spread(change: np.ndarray) -> float:
+    return float(change[::3, ::3].std()) * 255
+
+
+def _level(task: str, amount: float) -> float:
+    return float(np.interp(amount, _SCALES[task], _LEVELS))
 
 
 def soft_scene(photos: Photos, rng: Generator) -> Scene:
@@ -107,7 +156,8 @@ def soft_scene(photos: Photos, rng: Generator) -> Scene:
     clean = faults.render(clean.clip(0, 1), [faults.camera_noise(rng, 0.2, 1.2)])
     chain = [faults.camera_noise(rng, 2, 10)] if rng.random() < 0.85 else []
     damaged = faults.render(clean, chain + [faults.jpeg(rng, 80, 98)] * (rng.random() < 0.6))
-    return Scene(clean, faults.quantise(damaged), chain, {})
+    levels = {"noise": _level("noise", _spread(damaged - clean))} if chain else {}
+    return Scene(clean, faults.quantise(damaged), chain, levels)
 
 
 def _chain(kinds: set[str], camera: bool, rng: Generator) -> list[Fault]:
@@ -118,6 +168,8 @@ def _chain(kinds: set[str], camera: bool, rng: Generator) -> list[Fault]:
         blur.append(faults.motion(rng, "shake" if camera and rng.random() < 0.5 else None))
         if rng.random() < 0.06:
             blur[0] = faults.in_part(blur[0], rng.uniform(0.6, 0.9), rng)
+        elif rng.random() < (0.3 if camera else 0.06):
+            blur[0] = faults.uneven_motion(rng)
     if "defocus" in kinds:
         blur.append(faults.defocus(rng))
     chain = [faults.rain(rng)] if "rain" in kinds else []

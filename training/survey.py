@@ -13,7 +13,7 @@ from sear_tools.networks import detail, spectrum
 from training import faults
 from training.loop import Run, cached
 from training.photos import Photos
-from training.scenes import Scene, scene
+from training.scenes import Scene, any_scene
 
 SIDE = 96
 SHAPES = ("none", "shake", "trail", "line", "disk", "gaussian")
@@ -21,9 +21,9 @@ SHAPES = ("none", "shake", "trail", "line", "disk", "gaussian")
 
 def survey(run: Run, count: int, *, held_out: bool = False) -> dict[str, Tensor]:
     photos = Photos(run.photos, held_out=held_out)
-    return cached(
-        "survey-held-out" if held_out else "survey", count, lambda rng: _row(scene(photos, rng), rng), run
-    )
+    camera = Photos(run.camera, held_out=held_out) if run.camera else photos
+    name = "survey-held-out" if held_out else "survey"
+    return cached(name, count, lambda rng: _row(any_scene(photos, camera, rng), rng), run)
 
 
 def _row(case: Scene, rng: Generator) -> dict[str, Tensor]:
@@ -56,7 +56,7 @@ def _log_noise(case: Scene) -> float:
     """Noise and compression error against the power of the sharp picture's gradients."""
     sharp, damaged = case.clean[..., 1], case.damaged[..., 1]
     sharp = cv2.resize(sharp, damaged.shape, interpolation=cv2.INTER_AREA)
-    level = case.levels.get("noise", 0.0)
+    level = np.nan_to_num(case.levels.get("noise", 0.0), nan=0.5)
     sigma = float(np.interp(level, (0, 0.5, 1.5, 2.5, 3.5, 4), (0.4, 1.5, 5, 12, 28, 50)))
     sigma = math.hypot(sigma, np.interp(case.levels.get("jpeg", 0.0), (0, 0.5, 4), (0, 1.5, 7)))
     contrast = 0.25 if case.tasks & {"dark", "haze"} else 1.0

@@ -1,0 +1,87 @@
+"""Haze and darkness over a whole frame, as an overview shows them."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from torch import Tensor
+
+from sear.imaging import map_value, smooth_field
+from training import faults
+
+UNDEREXPOSED = 0.68
+
+
+def hazy(clean: np.ndarray, rng: Generator, *, distant: bool) -> np.ndarray:
+    if not distant:
+        return faults.render(clean, [faults.haze(rng)])
+    veiled = faults.render(clean, [faults.distant_haze(rng)])
+    black = float(veiled.min()) * rng.uniform(0, 0.9)  # a camera stretches the contrast a little
+    return (veiled - black) / (1 - black + 1e-6)
+
+
+def lively(clean: np.ndarray) -> np.ndarray:
+    """Nothing says that a nearly black scene was low-key, and its owner wants to see it."""
+    return clean ** min(1.0, math.log(0.45) / math.log(float(np.clip(clean.mean(), 0.15, 0.9))))
+
+
+def backlit(clean: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Exposed for the sky or a window, so that whatever stands before it sinks; and the frame to aim for."""
+    floor = faults.log_uniform(rng, 0.12, 0.5)
+    down = np.linspace(0, 1, len(clean), dtype=np.float32)[:, None]
+    skyline = smooth_field((1, clean.shape[1]), int(rng.integers(3, 12)), rng) * rng.uniform(0.2, 0.7)
+    sky = np.clip((skyline + rng.uniform(-0.05, 0.3) - down) * 40, 0, 1)
+    if rng.random() < 0.4:  # somebody stands before it
+        centre, axes = rng.uniform((0.3, 0.6), (0.7, 1)), rng.uniform((0.08, 0.3), (0.35, 0.7))
+        sky = sky * (np.hypot((down.T - centre[0]) / axes[0], (down - centre[1]) / axes[1]) > 1)
+    sky = sky[..., None]
+    blue = 1 - rng.uniform(-0.1, 0.6) * (1 - down[..., None]) * np.array([1, 0.55, 0])
+    glow = (
+        rng.uniform(0.55, 1.1) * blue * (0.85 + 0.15 * smooth_field(clean.shape, 6, rng)[..., None])
+    ).clip(0, 1)
+    clean = clean + (glow.astype(np.float32) - clean) * sky * rng.uniform(0.75, 1)
+    return map_value(clean, lambda v: v * (floor + (1 - floor) * np.maximum(sky, v**8))), clean
+
+
+def at_nightfall(clean: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Blue or lamp-lit, with the lamps far brighter than the rest; and the frame to aim for."""
+    floor, warmth = faults.log_uniform(rng, 0.15, 0.5), np.exp(rng.normal(0, 0.5) * np.array([1, 0, -1]))
+    clean = clean ** (1 / warmth * warmth.max()).astype(np.float32)
+    lit = smooth_field(clean.shape, 3, rng)[..., None] ** rng.uniform(0, 2)
+    lamps = rng.uniform(2, 12)
+    return map_value(clean, lambda v: v * (floor + (1 - floor) * lit * v**lamps)), clean
+
+
+def darkened(clean: np.ndarray, kind: float, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The dark frame, and the one to aim for. A `kind` below `UNDEREXPOSED` dims all of it."""
+    if kind < 0.55:
+        return faults.render(clean, [faults.dark(rng)]), clean
+    if kind < UNDEREXPOSED:
+        return faults.render(lively(clean), [faults.dark(rng, deep=True)]), lively(clean)
+    return (backlit if kind < 0.82 else at_nightfall)(lively(clean), rng)
+
+
+def blurred_or_rainy(clean: np.ndarray, rng: Generator) -> np.ndarray:
+    """Sometimes, and as reduction leaves those."""
+    if rng.random() < 0.15:
+        clean = cv2.GaussianBlur(clean, (0, 0), rng.uniform(0.4, 1.3))
+    if rng.random() < 0.15:
+        clean = clean + (faults.rain(rng).render(clean).clip(0, 1) - clean) * rng.uniform(0.2, 0.5)
+    return clean
+
+
+def noisy(frame: np.ndarray, rng: Generator) -> np.ndarray:
+    """Sometimes. The noise was clipped at black and white before reduction averaged it."""
+    if rng.random() > 0.25:
+        return frame
+    sigma = faults.log_uniform(rng, 0.02, 0.2) * min(1.0, 5 * float(frame.mean()))
+    clipped = ((frame + sigma).clip(0, 1) + (frame - sigma).clip(0, 1) + frame) / 3
+    return (clipped + rng.standard_normal(frame.shape, np.float32) * (sigma * rng.uniform(0.05, 0.25))).clip(
+        0, 1
+    )
+
+
+def level(toned: Tensor, clean: Tensor) -> Tensor:
+    """Severity on the continuous 0..4 scale, from the size of the change."""
+    return (0.3 + 9 * (toned - clean).square().mean((1, 2, 3)).sqrt()).clamp(1, 4)
