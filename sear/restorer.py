@@ -21,10 +21,11 @@ from sear.planning.selector import Selector
 from sear.planning.triage import agenda_for, diagnosed
 from sear.plugins.assessors import Diagnoser, Scorer
 from sear.plugins.diagnosis import Diagnosis
-from sear.plugins.registry import Registry, ready_scorers
+from sear.plugins.registry import Registry
 from sear.plugins.tool import Step, Tool, Trajectory, scale_of, spelled
 from sear.result import Result, Route
 from sear.reward import artefacts
+from sear.reward.scorers import jury_for, scorers_for
 from sear.settings import Settings, store_for
 from sear.settings.layers import overridden
 
@@ -51,7 +52,7 @@ class Restorer:
         self._diagnoser = diagnoser or Registry(Diagnoser)[settings.diagnoser]
         # Wrong steps and scorers are reported now, not with the first photo.
         self._parsed(settings.steps)
-        ready_scorers(settings.reward, self._scorers)
+        scorers_for(settings, self._scorers)
         self._decisions_for = decisions_for(settings)
         self._own_store = open_memory(settings) if store is None else None
         self._store = self._own_store if store is None else store
@@ -61,20 +62,21 @@ class Restorer:
         """Restore a file or a picture. The keywords are settings for this call alone."""
         chosen = overridden(self.settings, settings)
         given, steps = open_input(source, chosen), self._parsed(chosen.steps)
-        scale = scale_of(steps) if steps else _scale(given, chosen)
+        scale = scale_of(steps) if steps else chosen.scale_for(*given.size)
         evaluator = self._evaluator(given, scale, chosen)
         decisions = self._decisions_for(evaluator)
         diagnosis = decisions.diagnosis(diagnosed(self._diagnoser, evaluator.source, scale, chosen.assume))
         agenda = Agenda(()) if steps else agenda_for(evaluator, diagnosis, self._tools, scale, chosen)
+        self._prepare(evaluator, diagnosis, agenda, chosen)
         selector = self._selector(Selector(evaluator, diagnosis, agenda, chosen))
         route: Route
-        if not agenda.stages:
-            route, ranking = "none", [steps]
-        elif ranking := selector.replay():
+        if ranking := selector.replay():
             route = "memory"
-        else:
+        elif agenda.stages:
             route, ranking = "search", selector.search(decisions)
-        outcome = settle(selector, ranking)
+        else:
+            route, ranking = "none", [steps]
+        outcome = settle(selector, self._diagnoser, ranking)
         winner, image = _carried_out(given, evaluator, outcome.ranking, dry_run=chosen.dry_run)
         episode = selector.learn(ranking, ranking[0] if winner == outcome.ranking[0] else winner)
         result = self._result(image, selector, route, ranking, outcome, winner)
@@ -101,7 +103,7 @@ class Restorer:
         chosen = overridden(self.settings, settings)
         given, steps = open_input(source, chosen), self._parsed(chosen.steps)
         evaluator = Evaluator(to_tensor(given.pixels), (), self._device)
-        scale = scale_of(steps) if steps else _scale(given, chosen)
+        scale = scale_of(steps) if steps else chosen.scale_for(*given.size)
         own = diagnosed(self._diagnoser, evaluator.source, scale, chosen.assume)
         return self._decisions_for(evaluator).diagnosis(own)
 
@@ -123,22 +125,26 @@ class Restorer:
 
     def _evaluator(self, given: Input, scale: int, settings: Settings) -> Evaluator:
         pixels = to_tensor(given.pixels)
-        megapixels = pixels.shape[-2] * pixels.shape[-1] * scale**2 / 1e6
+        megapixels = given.size[0] * given.size[1] * scale**2 / 1e6
         if megapixels > settings.max_megapixels:
             raise PhotoError(
                 f"the result would have {megapixels:.3g} megapixels, "
                 f"and max_megapixels is {settings.max_megapixels:g}"
             )
-        return Evaluator(pixels, ready_scorers(settings.reward, self._scorers), self._device)
+        return Evaluator(pixels, scorers_for(settings, self._scorers), self._device)
+
+    def _prepare(
+        self, evaluator: Evaluator, diagnosis: Diagnosis, agenda: Agenda, settings: Settings
+    ) -> None:
+        """Tell the scorers the diagnosis, and call in the jury if there will be finalists."""
+        evaluator.believe(diagnosis)
+        if agenda.stages:
+            evaluator.jury, notes = jury_for(settings, self._scorers)
+            evaluator.notes += notes
 
     def _selector(self, plain: Selector) -> Selector:
-        """A photo with nothing to treat has nothing to teach, and nor has an unjudged one."""
-        settings = plain.settings
-        if (
-            self._store is None
-            or not (plain.agenda.stages and store_for(settings))
-            or settings.planner == "fixed"
-        ):
+        """An unjudged photo has nothing to teach."""
+        if self._store is None or not store_for(plain.settings) or plain.settings.planner == "fixed":
             return plain
         return Experience(self._store, self._tools, plain.evaluator.scorers, self._diagnoser).selector_for(
             plain
@@ -161,21 +167,20 @@ class Restorer:
             route=route,
             trajectory=spelled(winner),
             suggested=spelled(outcome.suggested),
+            change=evaluator.change((), winner) if judged else None,
+            treated=tuple(sorted({step.tool.task for step in winner})),
             ranking=tuple(map(spelled, outcome.ranking)),
             tool_calls=evaluator.tool_calls,
-            gain=evaluator.gain(winner) if judged else None,
-            finalists=tuple((spelled(entry), evaluator.gain(entry)) for entry in contestants),
+            gain=evaluator.final_gain(winner) if judged else None,
+            finalists=tuple((spelled(entry), evaluator.final_gain(entry)) for entry in contestants),
             tried=tuple((spelled(entry), gain) for entry, gain in evaluator.scored()),
             diagnoser=self._diagnoser.name,
-            scorers=tuple(scorer.name for scorer, _ in evaluator.scorers) if judged else (),
+            scorers=tuple(scorer.name for scorer, _ in (*evaluator.scorers, *evaluator.jury))
+            if judged
+            else (),
             judge=artefacts.NAME if judged else None,
             notes=tuple(evaluator.notes),
         )
-
-
-def _scale(given: Input, settings: Settings) -> int:
-    pixels = np.atleast_2d(given.pixels)
-    return settings.scale_for(pixels.shape[1], pixels.shape[0])
 
 
 def _carried_out(

@@ -22,6 +22,8 @@ class Result:
     trajectory: the steps that made it; empty when the photo was left alone.
     suggested: steps that the user may want instead, for a change that may be a matter of taste.
     ranking: the trajectories that may be carried out, the best first. The first that holds is.
+    change: how far the pixels moved, as a root mean square where white is 1; None when nothing was judged.
+    treated: the degradations that the steps are for.
     gain: the reward that the trajectory earned, in roughly decibels; None when nothing was judged.
     finalists: the tournament's contestants, each with its reward.
     tried: every trajectory that was scored, in order, with its reward. Their prefixes are the search tree.
@@ -50,6 +52,8 @@ class Result:
     llm_tokens: int = 0
     suggested: tuple[str, ...] = ()
     ranking: tuple[tuple[str, ...], ...] = ()
+    change: float | None = None
+    treated: tuple[str, ...] = ()
     source: Input | None = field(default=None, repr=False)
 
     @property
@@ -87,6 +91,8 @@ class Result:
             "trajectory": list(self.trajectory),
             "suggested": list(self.suggested),
             "ranking": [list(steps) for steps in self.ranking],
+            "change": None if self.change is None else round(self.change, 4),
+            "treated": list(self.treated),
             "tool_calls": self.tool_calls,
             "gain": None if self.gain is None else round(self.gain, 3),
             "finalists": [

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +8,7 @@ from PIL import Image
 import sear
 from sear import PhotoError, Restorer, Settings, Tool
 from sear.bench.metrics import psnr
+from sear.plugins.registry import Registry
 from sear.plugins.spelling import tool_of
 from sear.settings import home
 
@@ -59,13 +62,15 @@ def test_a_broken_tool_loses_its_branch_and_not_the_photo(damaged, apply):
 
 
 def test_the_runner_up_takes_over_when_the_winner_fails_at_full_size(damaged):
-    real = Restorer(Settings(no_memory=True))._tools["denoise"]
-    frail = Tool(
-        name="denoise", task="noise", multiple=8, apply=lambda p, c: real.apply(p, c) if len(p) > 1 else 1 / 0
-    )
-    result = Restorer(Settings(no_memory=True), tools=[frail]).restore(damaged("noise"))
-    assert "denoise" in result.finalists[0][0][0]
-    assert "denoise" not in "".join(result.trajectory)
+    def frail(real):
+        return replace(
+            real, apply=lambda pixels, call: real.apply(pixels, call) if len(pixels) > 1 else 1 / 0
+        )
+
+    tools = [frail(Registry(Tool)[name]) for name in ("denoise", "degrain")]
+    result = Restorer(Settings(no_memory=True), tools=tools).restore(damaged("noise"))
+    assert tool_of(result.finalists[0][0][0]) in ("denoise", "degrain")
+    assert not {"denoise", "degrain"} & set(map(tool_of, result.trajectory))
     assert "ZeroDivisionError" in result.notes[0]
 
 
@@ -87,7 +92,7 @@ def test_a_flat_colour_is_no_fault(value):
 
 
 @pytest.mark.parametrize(
-    "array", [np.zeros((4, 4, 4)), np.zeros((0, 4)), np.zeros((4, 4), int), np.full((4, 4), 2.0)]
+    "array", [np.zeros((4, 4, 5)), np.zeros((0, 4)), np.zeros((4, 4), int), np.full((4, 4), 2.0)]
 )
 def test_an_array_that_is_no_image_is_explained(array):
     with pytest.raises(PhotoError, match="image array"):

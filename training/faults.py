@@ -302,6 +302,22 @@ def lowres(rng: Generator, factor: int = 4) -> Fault:
     return Fault("low_resolution", render, factor)
 
 
+def web(rng: Generator, factor: int = 4) -> list[Fault]:
+    """What a small picture on the web has been through: it is soft, noisy and compressed."""
+    soft = Blur("gaussian", 0, 0, kernels.gaussian_kernel(rng.uniform(0.3, 2.6) * factor / 4))
+    sigma = rng.uniform(0.5, 10) / 255
+    white = _seeded(
+        "noise", rng, lambda image, rng: image + rng.standard_normal(image.shape, np.float32) * sigma
+    )
+    quality = int(rng.integers(35, 96))
+    return [
+        *[blurred("defocus_blur", soft)] * (rng.random() < 0.85),
+        lowres(rng, factor),
+        *[white if rng.random() < 0.7 else camera_noise(rng, 1, 8)] * (rng.random() < 0.78),
+        *[Fault("jpeg", lambda image: imaging.compress(image, quality), quality)] * (rng.random() < 0.85),
+    ]
+
+
 def render(image: np.ndarray, faults: list[Fault]) -> np.ndarray:
     for fault in faults:
         image = np.clip(fault.render(image), 0, 1, dtype=np.float32)

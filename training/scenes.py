@@ -27,6 +27,7 @@ _TANGLES = (
     *["motion+lowres"] * 4,
     *["motion+defocus+noise", "defocus+lowres", "dark+noise"] * 2,
     *["motion+noise", "haze+noise", "dark+defocus+jpeg", "rain+noise+lowres", "rain+haze"],
+    *["motion+jpeg", "motion+jpeg", "defocus+jpeg", "noise+jpeg", "rain+lowres"],
 )
 _LEVELS = (0.5, 1.5, 2.5, 3.5, 4.0)
 # Where each measure of damage crosses those levels: RMS in 8-bit steps, blur in pixels, minus JPEG quality.
@@ -76,6 +77,14 @@ def tangled_scene(photos: Photos, rng: Generator) -> Scene:
     return _scene(photos, kinds, rng.random() < 0.08, rng)
 
 
+def shaken_scene(photos: Photos, rng: Generator) -> Scene:
+    """A hand-held camera's blur, which has any shape and often varies over the frame."""
+    clean = faults.quantise(photos.patch(_SIDE, rng, rng.uniform(0.8, 1.5)))
+    blur = faults.motion(rng, "shake") if rng.random() < 0.45 else faults.uneven_motion(rng)
+    after = [faults.camera_noise(rng, 0.3, 2.5), faults.jpeg(rng, 80, 98)][: rng.integers(3)]
+    return Scene(clean, faults.quantise(faults.render(clean, [blur, *after])), [blur], {})
+
+
 def _scene(photos: Photos, kinds: set[str], camera: bool, rng: Generator) -> Scene:
     if "lowres" in kinds:
         clean = photos.patch(448, rng)
@@ -121,6 +130,16 @@ def enlarged_scene(photos: Photos, rng: Generator) -> Scene:
     clean = faults.quantise(photos.patch(_SIDE, rng, 1 if rng.random() < 0.7 else rng.uniform(1, 1.6)))
     saved = faults.render(good.enlarged(clean, rng), [faults.jpeg(rng, 78, 97)] * (rng.random() < 0.4))
     return Scene(clean, faults.quantise(saved), [], {})
+
+
+def web_scene(photos: Photos, rng: Generator) -> Scene:
+    """A small picture as the web has them."""
+    clean = faults.quantise(photos.patch(384, rng))
+    factor = 2 if rng.random() < 0.2 else 4
+    chain = faults.web(rng, factor)
+    return Scene(
+        clean, faults.quantise(faults.render(clean, chain)), [f for f in chain if rng.random() < 0.6], {}
+    )
 
 
 def camera_scene(camera: Photos, rng: Generator) -> Scene:

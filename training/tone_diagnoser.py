@@ -8,14 +8,15 @@ from torch import Tensor
 
 from sear.imaging import luma
 from sear_tools.networks.tone import SIDE, TASKS
-from sear_tools.networks.tone_diagnoser import MEMBERS, statistics, tone_diagnoser
+from sear_tools.networks.tone_diagnoser import MEMBERS, may_be_sure, statistics, tone_diagnoser
 from training import good, graphics, lighting
 from training.loop import Run, cached, export, train
 from training.photos import Photos
 
 _KINDS = ["photo"] * 12 + ["drawn"] * 3 + ["moody"] * 3 + ["haze"] * 6 + ["dark"] * 8
-# The shares of good photos that may get a suggestion, and that may be changed unasked; for each task.
-_SUGGESTED, _CHANGED = (0.035, 0.07), (0.003, 0.003)
+# The shares of good photos that are accused of each task: enough for a suggestion, for a change where
+# other faults are plain, and for a change without that.
+_ACCUSED = ((0.04, 0.08), (0.012, 0.055), (0.002, 0.0015))
 
 
 def _exposed(photos: Photos, rng: Generator) -> np.ndarray:
@@ -71,12 +72,13 @@ def main(run: Run) -> None:
     folds, network = Photos(run.photos).split(MEMBERS), tone_diagnoser()
     rows = cached("tone-survey", max(1, run.scenes // len(_KINDS)), lambda rng: _rows(folds, run, rng), run)
     rows = {key: row.to(run.device) for key, row in rows.items()}
+    dark = TASKS.index("dark")  # Even at dusk, nobody means a frame to hold nothing bright at all.
+    rows["unintended"][:, dark] |= (rows["present"] & may_be_sure(rows["features"]))[:, dark]
 
     def loss(rng: Generator) -> Tensor:
         chosen = torch.from_numpy(rng.integers(len(rows["fold"]), size=256))
         batch = {key: row[chosen].float() for key, row in rows.items()}
-        network.offsets.zero_()
-        verdict = network(batch["features"] + 0.03 * torch.randn_like(batch["features"]))
+        verdict = network(batch["features"] + 0.15 * torch.randn_like(batch["features"]))
         present, unintended = (batch[key].expand_as(verdict.present) for key in ("present", "unintended"))
         errors = (
             F.binary_cross_entropy_with_logits(verdict.present, present, batch["weight"], reduction="none")
@@ -92,15 +94,17 @@ def main(run: Run) -> None:
     with torch.no_grad():
         verdict = network(rows["features"].float())
     unseen = [part[rows["fold"], torch.arange(len(rows["fold"]))] for part in verdict[:2]]
-    offsets = []
-    for logits, shares, label in zip(unseen, (_SUGGESTED, _CHANGED), ("present", "unintended"), strict=True):
+    present, unintended = unseen
+    surely = unintended.where(may_be_sure(rows["features"]), -100)
+    for row, (logits, shares) in enumerate(zip((present, unintended, surely), _ACCUSED, strict=True)):
         for i, task in enumerate(TASKS):
-            offsets.append(-logits[rows["photo"], i].quantile(1 - shares[i]))
-            found = (logits[rows[label][:, i], i] + offsets[-1] > 0).float().mean()
-            print(f"{task}, {label}: offset {offsets[-1]:.2f}; finds {found:.0%} in photos it has not seen")
-    network.offsets[: len(offsets)] = torch.stack(offsets)
+            network.thresholds[row, i] = threshold = logits[rows["photo"], i].quantile(1 - shares[i])
+            found = (logits[rows["present"][:, i], i] > threshold).float().mean()
+            print(
+                f"{task}: from {threshold:.2f}, {shares[i]:.1%} of unseen photos accused, found {found:.0%}"
+            )
     export("tone_diagnoser", network, run)
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=4000, scenes=64000))
+    main(Run.from_command_line(__doc__, steps=2000, scenes=64000))

@@ -3,8 +3,6 @@
 The teacher is Real-ESRGAN's general model, under the name that `sear models` has it by.
 """
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import torch
@@ -12,8 +10,6 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from sear import imaging
-from sear.imaging import kernels
 from sear.models import installed
 from sear.models.checkpoint import read_network
 from sear_tools.networks import unet
@@ -36,19 +32,9 @@ def _pair(photos: Photos, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
         truth = cv2.resize(
             graphics.screenshot(truth[::2, ::2], rng), truth.shape[:2], interpolation=cv2.INTER_CUBIC
         )
-    truth, chain = truth.clip(0, 1), []
-    worn = rng.random() < 0.75
-    if worn and rng.random() < 0.85:
-        soft = faults.Blur("gaussian", 0, 0, kernels.gaussian_kernel(rng.uniform(0.3, 2.6)))
-        chain.append(faults.blurred("defocus_blur", soft))
-    small = faults.render(truth, [*chain, faults.lowres(rng)])
-    if worn and rng.random() < 0.55:
-        small = small + rng.standard_normal(small.shape, np.float32) * rng.uniform(0.5, 10) / 255
-    elif worn and rng.random() < 0.5:
-        small = faults.camera_noise(rng, 1, 8).render(small)
-    if worn and rng.random() < 0.85:
-        small = imaging.compress(small, int(rng.integers(35, 96)))
-    return faults.quantise(small), truth
+    truth = truth.clip(0, 1)
+    chain = faults.web(rng) if rng.random() < 0.75 else [faults.lowres(rng)]
+    return faults.quantise(faults.render(truth, chain)), truth
 
 
 def main(run: Run) -> None:
@@ -90,7 +76,7 @@ def main(run: Run) -> None:
         return 10 * _edge_loss(output, taught) + 3 * F.l1_loss(output, truth) + 3 * distance
 
     train("upscaler_first", network, imitation, run, rate=1.5e-3)
-    train("upscaler", network, look, replace(run, steps=max(1, run.steps // 3)), rate=5e-4)
+    train("upscaler", network, look, run, rate=5e-4)
 
 
 def _true_to_tone(taught: Tensor, truth: Tensor) -> Tensor:
@@ -105,4 +91,4 @@ def _edge_loss(output: Tensor, target: Tensor) -> Tensor:
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=9000, scenes=10000))
+    main(Run.from_command_line(__doc__, steps=2750, scenes=10000))

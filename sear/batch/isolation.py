@@ -66,7 +66,7 @@ class Isolating:
 
 def judged_by_plugins(settings: Settings) -> bool:
     """Such code runs on every photo."""
-    named = {name for name, weight in settings.reward.items() if weight}
+    named = {name for name, weight in settings.scorers.items() if weight}
     return bool(named & _from_plugins(Registry(Scorer))) or settings.diagnoser in _from_plugins(
         Registry(Diagnoser)
     )

@@ -3,18 +3,23 @@
 import weakref
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
 from sear.errors import PhotoError
 from sear.execution import runner
+from sear.execution.frame import Frame
 from sear.execution.prefixes import PrefixCache
 from sear.imaging.proxy import Proxy, resize
 from sear.plugins.assessors import Scorer
+from sear.plugins.detection import blamed_on
+from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.registry import degradations
-from sear.plugins.tool import Step, Tool, Trajectory, scale_of
+from sear.plugins.spelling import listed
+from sear.plugins.tool import Step, Tool, Trajectory, scale_of, spelled
 from sear.reward import artefacts
 from sear.reward.hybrid import Reward
 from sear.reward.relief import relief
@@ -28,11 +33,13 @@ class Evaluator:
         self, photo: Tensor | Proxy, scorers: Sequence[tuple[Scorer, float]], device: torch.device
     ) -> None:
         """With a stored proxy in place of the photo, everything works but the run at full size."""
-        self._photo, self._device = photo, device
-        self.source = (photo if isinstance(photo, Proxy) else Proxy.of(photo)).to(device)
+        self._device, self.frame = device, None if isinstance(photo, Proxy) else Frame(photo)
+        self.source = (Proxy.of(self.frame.picture) if self.frame else cast(Proxy, photo)).to(device)
         self.tool_calls = 0
         self.notes: list[str] = []
         self.scorers, self._reward = scorers, Reward(scorers, self.source)
+        self.jury: Sequence[tuple[Scorer, float]] = ()
+        self._jury_gains: dict[Trajectory, float] = {(): 0.0}
         self._rewards_after: dict[Trajectory, Reward] = {}
         self._reliefs: dict[Trajectory, float] = {}
         evaluator = weakref.proxy(self)  # A cycle would keep the photo until the next full collection.
@@ -49,20 +56,30 @@ class Evaluator:
         window = self.source.windows[0]
         return self.source.crops[0, 0].numel() / float((window[2:] - window[:2]).prod()) / 1e6
 
+    def believe(self, diagnosis: Diagnosis) -> None:
+        """Let the scorers know the diagnosis. It comes before any trial."""
+        beliefs = {name: finding.probability for name, finding in diagnosis.findings.items()}
+        self._reward = Reward(self.scorers, replace(self.source, beliefs=beliefs))
+
     def proxy(self, trajectory: Trajectory) -> Proxy:
         return self._trials[trajectory]
 
     def viable(self, trajectory: Trajectory) -> bool:
-        """Whether every step runs and changes something."""
+        """Whether every step runs, and does something about its degradation."""
         if trajectory not in self._viable:
             try:
-                self._viable[trajectory] = self.viable(trajectory[:-1]) and (
-                    self.differ(trajectory[:-1], trajectory) or trajectory[-1].tool.scale > 1
-                )
+                self._viable[trajectory] = self.viable(trajectory[:-1]) and self._works(trajectory)
             except runner.ToolError as error:
                 self.note(str(error))
                 self._viable[trajectory] = False
         return self._viable[trajectory]
+
+    def _works(self, trajectory: Trajectory) -> bool:
+        tool, kind = trajectory[-1].tool, degradations()[trajectory[-1].tool.task]
+        if not self.differ(trajectory[:-1], trajectory):
+            return tool.scale > 1
+        with blamed_on(f"the degradation {kind.name}"):
+            return not (kind.feigned and kind.feigned(self.proxy(trajectory[:-1]), self.proxy(trajectory)))
 
     def change(self, first: Trajectory, second: Trajectory) -> float:
         """The root mean square of the difference, in the crops or the overview, whichever is larger."""
@@ -78,13 +95,23 @@ class Evaluator:
             self._gains[trajectory] = self._worth(trajectory) - PRICE_OF_A_STEP * len(trajectory)
         return self._gains[trajectory]
 
+    def final_gain(self, trajectory: Trajectory) -> float:
+        """With the jury's scores, which cost too much for any but the finalists."""
+        if self.jury and trajectory not in self._jury_gains:
+            self._jury_gains[trajectory] = self._jury(self.proxy(trajectory))
+        return self.gain(trajectory) + self._jury_gains.get(trajectory, 0.0)
+
+    @cached_property
+    def _jury(self) -> Reward:
+        return Reward(self.jury, self.source)
+
     def _worth(self, trajectory: Trajectory) -> float:
         """The scorers never see the cure of a degradation that is new to them: they start from its result."""
         cures = tuple(step for step in trajectory if not _is_scored(step))
         if not cures or not self.viable(cures):
             return self._reward(self.proxy(trajectory))
         if cures not in self._rewards_after:
-            cured = self.proxy(cures)
+            cured = replace(self.proxy(cures), beliefs=self._reward.source.beliefs)
             self._rewards_after[cures] = Reward(self.scorers, replace(cured, plain=cured.crops))
         rest = self._rewards_after[cures](self.proxy(trajectory)) if cures != trajectory else 0.0
         places = (i for i, step in enumerate(trajectory) if step in cures)
@@ -101,13 +128,12 @@ class Evaluator:
 
     def flaws(self, trajectory: Trajectory) -> float:
         if trajectory not in self._flaws:
-            expected = {c for step in trajectory for c in degradations()[step.tool.task].changes}
             candidate = self.proxy(trajectory)
             if not all(map(_is_scored, trajectory)):  # The judge does see those cures.
                 seen = tuple(step for step in trajectory if step.tool.is_global)
                 plain = self.proxy(seen if self.viable(seen) else ()).enlarged(scale_of(trajectory)).crops
                 candidate = replace(candidate, plain=plain)
-            self._flaws[trajectory] = artefacts.flaws(self.source, candidate, expected)
+            self._flaws[trajectory] = artefacts.flaws(self.source, candidate, _expected_of(trajectory))
         return self._flaws[trajectory]
 
     def share(self, trajectory: Trajectory) -> float:
@@ -131,22 +157,40 @@ class Evaluator:
         return trajectory
 
     def run_first_that_holds(self, ranking: Sequence[Trajectory]) -> tuple[Trajectory, Tensor]:
-        """A tool that held on the proxy can still fail at full size; then the runner-up gets its turn."""
-        for trajectory in ranking:
+        """What held on the proxy can still fail at full size, or do harm where no crop looked.
+
+        Then the runner-up gets its turn. The last in the ranking is not inspected.
+        """
+        assert self.frame
+        for i, trajectory in enumerate(ranking, 1):
             try:
-                return trajectory, self.run_at_full_size(trajectory)
+                picture = self._run_within_borders(trajectory)
+                if not trajectory or i == len(ranking) or not (harms := self._harms(trajectory, picture)):
+                    return trajectory, self.frame.around(picture)
+                steps = listed(spelled(trajectory))
+                self.note(f"{steps} was set aside: the whole frame showed {' and '.join(harms)}")
             except runner.ToolError as error:
                 self.note(str(error))
         raise PhotoError("; ".join(self.notes))
 
     def run_at_full_size(self, trajectory: Trajectory) -> Tensor:
-        """With the parameters that were fitted on the proxy. A small photo is its own proxy."""
-        if trajectory and self.source.is_whole:
+        """With the parameters that were fitted on the proxy."""
+        assert self.frame
+        return self.frame.around(self._run_within_borders(trajectory))
+
+    def _run_within_borders(self, trajectory: Trajectory) -> Tensor:
+        assert self.frame
+        if trajectory and self.source.is_whole:  # A small photo is its own proxy.
             return self.proxy(trajectory).crops
-        assert isinstance(self._photo, Tensor)
-        steps = [(step, self._fitted(trajectory[:i], step.tool)) for i, step in enumerate(trajectory)]
-        self.tool_calls += len(steps)
-        return runner.run_trajectory(steps, self._photo, self._device)
+        self.tool_calls += len(trajectory)
+        return runner.run_trajectory(self._with_fits(trajectory), self.frame.picture, self._device)
+
+    def _harms(self, trajectory: Trajectory, picture: Tensor) -> list[str]:
+        assert self.frame
+        return self.frame.harms(self.source, self._with_fits(trajectory), picture, _expected_of(trajectory))
+
+    def _with_fits(self, trajectory: Trajectory) -> list[tuple[Step, Any]]:
+        return [(step, self.fitted(trajectory[:i], step.tool)) for i, step in enumerate(trajectory)]
 
     def note(self, message: str) -> None:
         if message not in self.notes:
@@ -157,11 +201,11 @@ class Evaluator:
         if step.blend < 1:
             return self.proxy(prefix).towards(self.proxy((*prefix, replace(step, blend=1.0))), step.blend)
         self.tool_calls += 1
-        fitted = self._fitted(prefix, step.tool)
+        fitted = self.fitted(prefix, step.tool)
         done = runner.run_on_proxy(step, fitted, self.proxy(prefix), unscored=not _is_scored(step))
         return replace(done, evidence=done.evidence + runner.evidence(step.tool, fitted))
 
-    def _fitted(self, prefix: Trajectory, tool: Tool) -> Any:
+    def fitted(self, prefix: Trajectory, tool: Tool) -> Any:
         """Shared by all the strengths of a tool."""
         if tool.fit and (prefix, tool.name) not in self._fits:
             self._fits[prefix, tool.name] = runner.fit(tool, self.proxy(prefix))
@@ -170,3 +214,7 @@ class Evaluator:
 
 def _is_scored(step: Step) -> bool:
     return degradations()[step.tool.task].scored
+
+
+def _expected_of(trajectory: Trajectory) -> set[str]:
+    return {change for step in trajectory for change in degradations()[step.tool.task].changes}

@@ -3,6 +3,8 @@
 Pixels, here and everywhere inside SEAR, are float32 tensors of N x 3 x H x W: RGB, in 0..1.
 """
 
+import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import cv2
@@ -17,6 +19,8 @@ _GRID = 16  # JPEG's 8-pixel blocks, doubled for its subsampled colour
 _PLACES_A_SIDE = 8
 # The busiest places show blur; the calmer ones show noise and JPEG blocks.
 _DETAIL_RANKS = (1.0, 0.85, 0.6, 0.35)
+_SAME = torch.empty(0)
+_SURVEYED, _SURVEYED_A_SIDE = 96, 6
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Proxy:
         the local steps did.
     margin: the width of the crops' rim, where tools lacked context and scorers should not look.
     evidence: what the steps' own measurements speak for them, in decibels; see `Tool.evidence`.
+    original: the crops before any step.
+    beliefs: the probability of each degradation, once the photo has been diagnosed.
     """
 
     crops: Tensor
@@ -38,32 +44,52 @@ class Proxy:
     plain: Tensor
     margin: int
     evidence: float = 0.0
+    original: Tensor = _SAME
+    beliefs: Mapping[str, float] = dataclasses.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.original is _SAME:
+            object.__setattr__(self, "original", self.crops)
 
     @classmethod
     def of(cls, pixels: Tensor) -> "Proxy":
         height, width = pixels.shape[-2:]
-        if height * width <= 2 * CROP * CROP:
+        if height * width <= 3 * CROP * CROP:
             boxes, margin = [(0, 0, width, height)], 0
         else:
             boxes, margin = _informative_boxes(pixels), _MARGIN if min(height, width) >= CROP else 0
         crops = _cut(pixels, boxes)
-        windows = torch.tensor(boxes) / torch.tensor([width, height, width, height])
-        return cls(crops, windows.to(pixels.device), _overview(pixels), crops, margin)
+        return cls(crops, _windows(pixels, boxes), _overview(pixels), crops, margin)
+
+    def surveying(self, pixels: Tensor) -> "Proxy":
+        """The proxy of the same `pixels` with many small crops, spread evenly over the frame."""
+        height, width = (min(_SURVEYED, side) for side in pixels.shape[-2:])
+        tops, lefts = (
+            torch.linspace(0, side - part, min(_SURVEYED_A_SIDE, -(-side // part))).long().tolist()
+            for side, part in zip(pixels.shape[-2:], (height, width), strict=True)
+        )
+        boxes = [(left, top, left + width, top + height) for top in tops for left in lefts]
+        crops = _cut(pixels, boxes)
+        return Proxy(crops, _windows(pixels, boxes), self.overview, crops, 0).to(self.crops.device)
+
+    def crops_of(self, pixels: Tensor) -> Tensor:
+        """Another picture of the same frame, cut at the same places."""
+        height, width = pixels.shape[-2:]
+        boxes = (self.windows.cpu().double() * torch.tensor([width, height, width, height])).round().long()
+        return _cut(pixels, boxes.tolist())
 
     def like(self, pixels: Tensor) -> "Proxy":
         """The proxy of another picture of the same frame, cut at the same places."""
-        height, width = pixels.shape[-2:]
-        boxes = (self.windows.cpu().double() * torch.tensor([width, height, width, height])).round().long()
-        crops = _cut(pixels, boxes.tolist())
+        crops = self.crops_of(pixels)
         overview = resize(_overview(pixels), *self.overview.shape[-2:])
         margin = self.margin * crops.shape[-1] // self.crops.shape[-1]
-        return replace(self, crops=crops, plain=crops, overview=overview, margin=margin)
+        return replace(self, crops=crops, plain=crops, original=crops, overview=overview, margin=margin)
 
     def to(self, device: torch.device) -> "Proxy":
         crops = self.crops.to(device)
-        plain = crops if self.plain is self.crops else self.plain.to(device)
+        plain, original = (crops if c is self.crops else c.to(device) for c in (self.plain, self.original))
         windows, overview = self.windows.to(device), self.overview.to(device)
-        return replace(self, crops=crops, windows=windows, overview=overview, plain=plain)
+        return replace(self, crops=crops, windows=windows, overview=overview, plain=plain, original=original)
 
     def enlarged(self, scale: int) -> "Proxy":
         """The same after plain resampling."""
@@ -136,6 +162,11 @@ def _overview(pixels: Tensor) -> Tensor:
     height, width = pixels.shape[-2:]
     factor = min(1.0, OVERVIEW / max(height, width))
     return resize(pixels, max(1, round(height * factor)), max(1, round(width * factor)))
+
+
+def _windows(pixels: Tensor, boxes: list[tuple[int, int, int, int]]) -> Tensor:
+    height, width = pixels.shape[-2:]
+    return (torch.tensor(boxes) / torch.tensor([width, height, width, height])).to(pixels.device)
 
 
 def _cut(pixels: Tensor, boxes: list[tuple[int, int, int, int]]) -> Tensor:

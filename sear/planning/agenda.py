@@ -36,7 +36,10 @@ class Stage:
 
 @dataclass(frozen=True)
 class Agenda:
+    """spare: a stage for every degradation that may be treated, for what a second look finds."""
+
     stages: tuple[Stage, ...]
+    spare: tuple[Stage, ...] = ()
 
     @classmethod
     def of(cls, diagnosis: Diagnosis, tools: Iterable[Tool], scale: int) -> "Agenda":
@@ -46,10 +49,10 @@ class Agenda:
             usable = [tool for tool in ranked if tool.task == task and tool.scale in (1, scale)]
             if task == "low_resolution" and scale > 1 and not usable:
                 raise UsageError(f"no installed tool enlarges {scale} times")
-            if usable and diagnosis[task].probability >= WORTH_A_TRY:
+            if usable:
                 steps = _interleaved([Step(tool, strength) for strength in tool.strengths] for tool in usable)
                 stages.append(Stage(task, diagnosis[task].probability, tuple(steps)))
-        return cls(tuple(stages))
+        return cls(tuple(stage for stage in stages if stage.probability >= WORTH_A_TRY), tuple(stages))
 
     def moves(self, prefix: tuple[Move, ...]) -> list[Move]:
         """The next stage's moves, and the steps of the one after it: neighbours may change places."""

@@ -69,4 +69,4 @@ def judged(
     evaluator: Evaluator, entries: list[Trajectory], decisions: Decisions | None = None
 ) -> list[Trajectory]:
     """The winner first."""
-    return tournament(entries, evaluator.gain, (decisions or Decisions(evaluator)).judge)
+    return tournament(entries, evaluator.final_gain, (decisions or Decisions(evaluator)).judge)

@@ -13,15 +13,15 @@ from sear.settings import Settings
 class Selector:
     """This one knows nothing, so it only searches. `sear.memory` has the one that remembers.
 
-    obeyed: the ranking is led by what the user chose for similar photos, so it is no matter of doubt.
-    withheld: what that choice keeps SEAR from doing. It is offered as a suggestion.
+    obeyed: the degradations that the user's rules ask to have treated, so they are no matter of doubt.
+    withheld: what a rule keeps SEAR from doing, or only proposes. It is offered as a suggestion.
     """
 
     def __init__(
         self, evaluator: Evaluator, diagnosis: Diagnosis, agenda: Agenda, settings: Settings
     ) -> None:
         self.evaluator, self.diagnosis, self.agenda, self.settings = evaluator, diagnosis, agenda, settings
-        self.obeyed = False
+        self.obeyed: set[str] = set()
         self.withheld: Trajectory = ()
 
     def replay(self) -> list[Trajectory]:

@@ -22,6 +22,7 @@ class Scorer:
         that gets well under 1 is blended back.
     prepare: optionally, loads what it needs when a run asks for it, or raises a UsageError that says
         how to get that.
+    look: optionally, takes the place of `score` under `--prefer look`.
     installed: optionally, a quick check that it has what it needs. With the default scorers it then
         joins in without a flag, for the finalists alone.
     cost: the work of rating one candidate, in megapixels through the built-in denoiser. `--effort`
@@ -37,6 +38,7 @@ class Scorer:
     version: str = "1"
     installed: Callable[[], bool] | None = None
     cost: float = 1.0
+    look: Callable[[Proxy, Proxy], float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

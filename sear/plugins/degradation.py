@@ -37,6 +37,8 @@ class Degradation:
     scored: whether the scorers were trained on it. If not they never see its cure, which is rewarded
         by `judge` or, without one, by how much less of it `detect` finds.
     judge: the gain in decibels from one proxy to the next, between which a tool treated it.
+    feigned: whether the step from one proxy to the next did something else than treat it. It is then
+        not tried further, however it scores.
     version: change it with the behaviour of `detect` or `judge`.
     """
 
@@ -53,6 +55,7 @@ class Degradation:
     sure: float = 0.5
     scored: bool = False
     judge: "Callable[[Proxy, Proxy], float] | None" = None
+    feigned: "Callable[[Proxy, Proxy], bool] | None" = None
     version: str = "1"
 
     def __post_init__(self) -> None:

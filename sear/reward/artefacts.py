@@ -7,20 +7,31 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear.imaging.proxy import Proxy, luma, resize
+from sear.reward.thresholds import CLEARLY_LESS_FLAWED, LOCAL_TOLERANCES, TOLERANCES
 
 NAME = "artefacts"
-# On training scenes, the undamaged picture itself stays within each in over 99 cases of 100.
-TOLERANCES = {"clipping": 0.2, "halos": 0.045, "colour shift": 0.06, "lost texture": 0.4}
-_CLEARLY = 0.1
+_LOCAL = 0.9  # Harm in more than a tenth of the frame counts.
 
 
 def measure(source: Proxy, candidate: Proxy) -> dict[str, float]:
     plain, crops = (_at_source_size(candidate.inner(c), source) for c in (candidate.plain, candidate.crops))
     return {
         "clipping": _clipped(candidate.overview) - _clipped(source.overview),
-        "halos": _overshoot(luma(plain), luma(crops)),
+        "halos": float(_overshoot(luma(plain), luma(crops)).mean()),
         "colour shift": max(_hue_change(source.overview, candidate.overview), _hue_change(plain, crops)),
-        "lost texture": _lost_texture(plain, crops),
+        "lost texture": float(_lost_texture(plain, crops).mean()),
+        "lifted blacks": _lifted_blacks(luma(source.overview), luma(candidate.overview)),
+    }
+
+
+def measure_locally(source: Proxy, candidate: Proxy) -> dict[str, float]:
+    """With crops from all over the frame: how bad the worst tenth of them are."""
+    plain, crops = (_at_source_size(c, source) for c in (candidate.plain, candidate.crops))
+    return {
+        "halos": float(_ringing(luma(plain), luma(crops)).quantile(_LOCAL)),
+        "lost texture": float(_lost_texture(plain, crops).quantile(_LOCAL)),
+        "banding": float(_banding(source.crops, crops).quantile(_LOCAL)),
+        "lifted blacks": _lifted_blacks(luma(source.overview), luma(candidate.overview)),
     }
 
 
@@ -30,9 +41,15 @@ def flaws(source: Proxy, candidate: Proxy, expected: Collection[str] = ()) -> fl
     return sum(max(0.0, value / TOLERANCES[name] - 1) for name, value in found if name not in expected)
 
 
+def local_harms(source: Proxy, candidate: Proxy, expected: Collection[str] = ()) -> list[str]:
+    found = measure_locally(source, candidate).items()
+    return [name for name, value in found if value > LOCAL_TOLERANCES[name] and name not in expected]
+
+
 def verdict(first_flaws: float, second_flaws: float) -> int:
     """1 or -1 when the first or the second is clearly the less flawed, and otherwise 0."""
-    return (second_flaws - first_flaws > _CLEARLY) - (first_flaws - second_flaws > _CLEARLY)
+    lead = second_flaws - first_flaws
+    return (lead > CLEARLY_LESS_FLAWED) - (-lead > CLEARLY_LESS_FLAWED)
 
 
 def _at_source_size(crops: Tensor, source: Proxy) -> Tensor:
@@ -43,16 +60,28 @@ def _cells(pixels: Tensor, side: int) -> Tensor:
     return F.avg_pool2d(pixels, side, ceil_mode=True)
 
 
+def _each(values: Tensor) -> Tensor:
+    """The mean of each crop."""
+    return values.mean((1, 2, 3))
+
+
 def _clipped(overview: Tensor) -> float:
     brightness = luma(overview)
     return float(((brightness > 0.99) | (brightness < 0.004)).float().mean())
 
 
-def _overshoot(before: Tensor, after: Tensor) -> float:
+def _overshoot(before: Tensor, after: Tensor) -> Tensor:
     """How far the result leaves the range of values that the neighbourhood held."""
     cells = F.max_pool2d(torch.cat([before, -before], 1), 4, ceil_mode=True)
     bounds = F.interpolate(F.max_pool2d(cells, 3, 1, 1), before.shape[-2:])
-    return float((torch.cat([after, -after], 1) - bounds).clamp(min=0).sum(1).mean())
+    return 2 * _each((torch.cat([after, -after], 1) - bounds).clamp(min=0))
+
+
+def _ringing(before: Tensor, after: Tensor) -> Tensor:
+    """Overshoot at two pixels and more, against the contrast that there was. Fine detail averages out."""
+    before, after = _cells(before, 2), _cells(after, 2)
+    contrast = _each((before - F.avg_pool2d(before, 9, 1, 4, count_include_pad=False)).abs())
+    return _overshoot(before, after) / (contrast + 0.01)
 
 
 def _hue_change(before: Tensor, after: Tensor) -> float:
@@ -62,13 +91,30 @@ def _hue_change(before: Tensor, after: Tensor) -> float:
     return float((new - gain * old).norm(dim=1).mean())
 
 
-def _lost_texture(before: Tensor, after: Tensor) -> float:
+def _lost_texture(before: Tensor, after: Tensor) -> Tensor:
     """The drop in contrast at 4 to 12 pixels, where there is much picture and little noise."""
     old, new = (_cells(luma(crops), 4) for crops in (before, after))
-    had, has = ((c - F.avg_pool2d(c, 3, 1, 1, count_include_pad=False)).abs().mean() for c in (old, new))
+    had, has = (_each((c - F.avg_pool2d(c, 3, 1, 1, count_include_pad=False)).abs()) for c in (old, new))
     # Noise shows in a cell's mean too, at a quarter of its size, and its removal is no loss.
-    noise = (_cells(luma(before - after).square(), 4) - (old - new).square()).mean().clamp(min=0).sqrt() / 4
+    noise = _each(_cells(luma(before - after).square(), 4) - (old - new).square()).clamp(min=0).sqrt() / 4
     had = (had.square() - noise.square()).clamp(min=0).sqrt()
     # Smoothing fills in dark detail as much as it shaves off bright; removing rain only darkens.
-    filled = 2 * (new - old).clamp(min=0).mean()
-    return float(torch.minimum(had - has, filled) / (had + 0.008))
+    filled = 2 * _each((new - old).clamp(min=0))
+    return torch.minimum(had - has, filled) / (had + 0.008)
+
+
+def _lifted_blacks(before: Tensor, after: Tensor) -> float:
+    """The share of the frame that was empty black beside highlights, such as a night sky, and is grey."""
+    if before.max() < 0.6:
+        return 0.0
+    black = F.max_pool2d(before, 3, 1, 1) < 0.03
+    return float((black & (after > before + 0.035)).float().mean())
+
+
+def _banding(before: Tensor, after: Tensor) -> Tensor:
+    """The share of places where one level of the input has become a visible step between flat patches."""
+    old, new = (F.pad(c[:, 1:2], (0, 1, 0, 1), mode="replicate") for c in (before, after))
+    old, new = (c.diff(dim=2)[..., :-1].abs().maximum(c.diff(dim=3)[..., :-1, :].abs()) for c in (old, new))
+    flat = _cells((new < 0.3 / 255).float(), 16) > 0.6
+    had, has = (F.max_pool2d(steps, 16, ceil_mode=True) for steps in (old, new))
+    return _each((flat & (has > 5 / 255) & (has > 2.5 * had) & (had < 4.5 / 255)).float())

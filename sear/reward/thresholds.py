@@ -4,6 +4,7 @@
 PRICE_OF_A_STEP = 0.08  # so that doing nothing, or less, wins near-ties
 HEADROOM = {"fast": 1.0, "balanced": 2.0, "thorough": 6.0}  # a branch this far behind the leader is pruned
 WORTH_A_REWRITE = 0.0  # in a mixed folder
+WORTH_A_FOLLOW_UP = 0.15  # of a step for what others left over or brought out
 RELIEF = 2.0  # for each level by which a cure lowers what its own detector finds
 
 # Root mean square of a change, where white is 1
@@ -16,3 +17,18 @@ WORTH_BLENDING = 0.9  # A step of which no more than this was right is turned do
 # Probabilities of a degradation
 WORTH_A_TRY = 0.2  # It gets a stage on the agenda, beside one that is named.
 NAMED = 0.5
+
+# Artefacts, each in the unit of its measure. On training scenes the undamaged picture itself stays within
+# each in over 99 cases of 100.
+TOLERANCES = {
+    "clipping": 0.2,
+    "halos": 0.045,
+    "colour shift": 0.06,
+    "lost texture": 0.4,
+    "lifted blacks": 0.2,
+}
+LOCAL_TOLERANCES = {"halos": 1.0, "lost texture": 0.45, "banding": 0.3, "lifted blacks": 0.2}
+CLEARLY_LESS_FLAWED = 0.1  # in tolerances
+
+# Work for each finalist, in megapixels through the built-in denoiser, of the scorers that join in unasked
+JURY_COST = {"fast": 3.0, "balanced": 40.0, "thorough": float("inf")}

@@ -2,10 +2,9 @@
 
 import functools
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import Annotated, Any, Literal, NamedTuple, cast, get_args
 
 import platformdirs
 from pydantic import Field, TypeAdapter, ValidationError
@@ -108,6 +107,7 @@ class Settings:
             "flag": Flag("NAME=WEIGHT,...", "The reward, or the preset `paper`. Default: critic,naturalness.")
         },
     )
+    tool_timeout: Positive = 120
     llm_url: values.Url | None = _flag(None, "URL", "An OpenAI-compatible server. Default: OpenAI's own.")
     llm_model: values.Name | None = _flag(
         None, "NAME", "A vision-language model to consult. It is sent your pixels."
@@ -133,11 +133,6 @@ class Settings:
     def _may_enlarge(self) -> bool:
         return "low_resolution" in (self.only or DEGRADATIONS) and "low_resolution" not in self.skip
 
-    @property
-    def reward(self) -> Mapping[str, float]:
-        """The weight of each scorer."""
-        return self.scorers
-
     def scale_for(self, width: int, height: int) -> int:
         """The enlargement for a photo of this size. With `steps` it is 1: the tools named decide."""
         if self.steps or not self._may_enlarge:
@@ -161,7 +156,7 @@ def parse(key: str, value: Any, name: str) -> Any:
 
 @functools.cache
 def _adapter(key: str) -> TypeAdapter[Any]:
-    return TypeAdapter(FIELDS[key].type)
+    return TypeAdapter(cast(Any, FIELDS[key].type))
 
 
 def home() -> Path:

@@ -9,7 +9,7 @@ import math
 import torch
 
 from sear import Proxy, Scorer
-from sear.imaging import luma
+from sear_tools.diagnoser import tone_findings
 from sear_tools.networks import critics, tone
 from sear_tools.networks.store import fast_precision, load
 from sear_tools.patches import judged_patches
@@ -26,12 +26,22 @@ def _tone(source: Proxy, candidate: Proxy) -> tuple[float, float]:
     first, second = tone.read(source.overview), tone.read(candidate.overview)
     features = critics.tone_features(first, second, source.overview, candidate.overview)
     split = load(critics.tone_critic, features.device)(features)
-    # A low-key photo looks much like an underexposed one, and then the whole change is error.
-    fine = float((-first.logits).sigmoid().prod())
-    loss = 10 * math.log10(1 + float(split.change) / _UNNOTICED)
-    # Where nearly nothing can be seen, brightening wrongly is the smaller mistake.
-    loss *= min(1.0, max(0.25, (float(luma(source.overview).mean()) - 0.1) / 0.15))
-    return (1 - fine) * float(split.gain(critics.TONE_FLOOR)) - fine * loss, float(split.overall_share())
+    return float(split.gain(critics.TONE_FLOOR)) if _is_off(source) else _loss(split), float(
+        split.overall_share()
+    )
+
+
+def _is_off(source: Proxy) -> bool:
+    """Whether darkness or haze is named. If that is only the picture's mood is for the user to say."""
+    beliefs = source.beliefs or {
+        task: found.probability for task, found in tone_findings(source.overview).items()
+    }
+    return any(beliefs.get(task, 0) >= 0.5 for task in tone.TASKS)
+
+
+def _loss(split: critics.Split) -> float:
+    """To a frame that was fine, the whole change is error."""
+    return -10 * math.log10(1 + float(split.change) / _UNNOTICED)
 
 
 def _detail(candidate: Proxy) -> tuple[float, float]:

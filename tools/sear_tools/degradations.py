@@ -27,6 +27,16 @@ def _built_in(name: str, simulator: str, **facts: Any) -> Degradation:
     return Degradation(name=name, **{**usual, **facts})
 
 
+def _only_hides_noise(before: "Proxy", after: "Proxy") -> bool:
+    from sear_tools.sharpness import only_hides_noise
+
+    return only_hides_noise(before, after)
+
+
+# Darkness and haze can be a picture's mood, and their cures magnify whatever else it holds.
+SURE = 0.9
+_TONE = {"sure": SURE, "reveals": ("jpeg", "noise")}
+
 DEGRADATIONS = [
     _built_in(
         "jpeg",
@@ -50,6 +60,7 @@ DEGRADATIONS = [
         "defocus_blur",
         "defocus",
         order=30,
+        feigned=_only_hides_noise,
         looks="the subject is out of focus",
         words=(
             r"defocus\w*(?:[ -]blur\w*)?|out[ -]of[ -]focus(?: blur)?|(?:un|mis-?)focus+ed|lens blur",
@@ -60,6 +71,7 @@ DEGRADATIONS = [
         "motion_blur",
         "motion",
         order=40,
+        feigned=_only_hides_noise,
         looks="smearing in one direction",
         words=(
             r"motion(?:[ -]blur\w*)?|(?:camera|hand)[ -]?shake|shak(?:e|es|y|en|ing|iness)|smear\w*",
@@ -70,6 +82,7 @@ DEGRADATIONS = [
         "dark",
         "dark",
         order=50,
+        **_TONE,
         label="darkness",
         aliases=("darkness",),
         looks="underexposure",
@@ -83,6 +96,7 @@ DEGRADATIONS = [
         "haze",
         "haze",
         order=60,
+        **_TONE,
         looks="a veil of fog or smog",
         words=(r"(?:de-?)?haz\w+|(?:de-?)?fog\w*|mist(?:y|iness)?|smog\w*|murk\w*",),
     ),

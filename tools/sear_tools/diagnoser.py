@@ -1,13 +1,19 @@
 """The built-in diagnoser: one network reads the native-resolution crops, another the overview."""
 
-import torch
+import math
+
+from torch import Tensor
 
 from sear import Diagnoser, Finding, Proxy
+from sear_tools.degradations import SURE
 from sear_tools.networks import detail, spectrum, tone
 from sear_tools.networks.store import load
+from sear_tools.networks.tone_diagnoser import may_be_sure, statistics, tone_diagnoser
 
 # Below this side there is too little picture to tell a fault from content.
 _SMALLEST = 32
+# The most that the look of a frame alone gives. The rest is whether nobody could have meant it.
+_LOOKS_SO = 0.8
 
 
 def _diagnose(proxy: Proxy, scale: int) -> dict[str, Finding]:
@@ -19,10 +25,31 @@ def _diagnose(proxy: Proxy, scale: int) -> dict[str, Finding]:
         return {}
     small = crops.new_tensor([float(scale > 1)])
     logits, levels = load(detail.detail, device)(crops, spectrum.polar_spectrum(crops)[None], small)
-    reading = tone.read(proxy.overview)
-    probabilities = torch.cat([logits[0], reading.logits[0]]).sigmoid().tolist()
-    levels = torch.cat([levels[0], reading.levels[0]]).clamp(0.5, 4).tolist()
-    return dict(zip((*detail.TASKS, *tone.TASKS), map(Finding, probabilities, levels), strict=True))
+    local = _findings(detail.TASKS, logits[0].sigmoid(), levels[0])
+    return local | tone_findings(proxy.overview, neglected=_is_neglected(local))
 
 
-DIAGNOSER = Diagnoser(name="builtin", diagnose=_diagnose)
+def tone_findings(overview: Tensor, *, neglected: bool = False) -> dict[str, Finding]:
+    """`neglected`: other faults show that this is no finished picture, whose darkness could be its mood."""
+    network, features = load(tone_diagnoser, overview.device), statistics(overview)
+    present, unintended, levels = (part.mean(0)[0] for part in network(features))
+    looks_so, likely, surely = network.thresholds
+    if neglected:  # Those faults may be all that is wrong with it, so looks count for less.
+        looks, lead = present - looks_so - 2, unintended - likely
+    else:
+        looks, lead = present - looks_so, (unintended - surely).where(may_be_sure(features)[0], -10)
+    sure = (4 * lead + math.log(SURE / (1 - SURE))).sigmoid()
+    return _findings(tone.TASKS, looks.sigmoid().clamp(max=_LOOKS_SO).maximum(sure), levels)
+
+
+def _is_neglected(local: dict[str, Finding]) -> bool:
+    """Mild grain and compression say nothing: a finished night picture has those too."""
+    mild = {"noise": 2.0, "jpeg": 1.5}
+    return any(found.probability > 0.8 and found.level > mild.get(task, 0) for task, found in local.items())
+
+
+def _findings(tasks: tuple[str, ...], probabilities: Tensor, levels: Tensor) -> dict[str, Finding]:
+    return dict(zip(tasks, map(Finding, probabilities.tolist(), levels.clamp(0.5, 4).tolist()), strict=True))
+
+
+DIAGNOSER = Diagnoser(name="builtin", diagnose=_diagnose, version="2")

@@ -1,9 +1,12 @@
 """Tools for noise."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
-from sear import Call, Proxy
+from sear import Call, Proxy, Tool
+from sear_tools import grain
 from sear_tools.declare import classical, learned
 from sear_tools.filters import pad
 from sear_tools.networks import unet
@@ -39,23 +42,17 @@ def _shrink(pixels: Tensor, call: Call) -> Tensor:
     return torch.einsum("oc,nohw->nchw", _OPPONENT.to(pixels), total)
 
 
+def _network(name: str, mode: str, summary: str) -> Tool:
+    index = unet.CLEANER_MODES.index(mode)
+    apply, fit = partial(grain.denoise, mode=index), partial(grain.measure, mode=index)
+    return learned(
+        name=name, task="noise", summary=summary, apply=apply, fit=fit, multiple=8, reach=48, version="2"
+    )
+
+
 TOOLS = [
-    learned(
-        name="denoise",
-        task="noise",
-        summary="a network for fine, strong noise, compressed or not",
-        apply=unet.as_tool(unet.cleaner, unet.CLEANER_MODES.index("noise")),
-        multiple=8,
-        reach=48,
-    ),
-    learned(
-        name="degrain",
-        task="noise",
-        summary="a network for the blotchy grain that a camera leaves",
-        apply=unet.as_tool(unet.cleaner, unet.CLEANER_MODES.index("grain")),
-        multiple=8,
-        reach=48,
-    ),
+    _network("denoise", "noise", "a network for fine, strong noise, compressed or not"),
+    _network("degrain", "grain", "a network for the blotchy grain that a camera leaves"),
     classical(
         name="wavelet",
         task="noise",

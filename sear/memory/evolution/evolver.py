@@ -21,9 +21,10 @@ from sear.memory.store.records import CITED, Episode, Lesson, Link, Overruling, 
 from sear.memory.toolbox import Toolbox, offered_by
 from sear.planning.agenda import Agenda
 from sear.plugins.assessors import Diagnoser
-from sear.plugins.registry import Registry, degradations, ready_scorers
+from sear.plugins.registry import Registry, degradations
 from sear.plugins.spelling import listed, plain, tool_of
 from sear.plugins.tool import Tool, Trajectory, spelled
+from sear.reward.scorers import scorers_for
 from sear.settings import Settings
 
 _UNCOVERED, _FAILED = 3, 2
@@ -52,7 +53,7 @@ class Change:
 
 def evolve(memory: Memory, settings: Settings, *, dry_run: bool = False) -> list[Change]:
     """With the installed tools, and the reward that the settings name."""
-    toolbox = Toolbox(Registry(Tool), ready_scorers(settings.reward), Registry(Diagnoser)[settings.diagnoser])
+    toolbox = Toolbox(Registry(Tool), scorers_for(settings), Registry(Diagnoser)[settings.diagnoser])
     return Evolver(memory, toolbox, choose_device(settings.device)).run(dry_run=dry_run)
 
 

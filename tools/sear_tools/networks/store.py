@@ -44,6 +44,12 @@ def fast_precision(device: torch.device) -> torch.autocast:
     """bfloat16 where the hardware computes it natively; emulation would be slower than float32."""
     if device.type == "cuda":
         return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
-    return torch.autocast(
-        "cpu", torch.bfloat16, device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    )
+    return torch.autocast("cpu", torch.bfloat16, device.type == "cpu" and _bfloat16_pays())
+
+
+@functools.cache
+def _bfloat16_pays() -> bool:
+    """On AMD it does. Intel's processors, which alone have float16 too, need their matrix unit for that."""
+    if not (torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()):
+        return False
+    return torch.cpu._is_amx_tile_supported() or not torch.ops.mkldnn._is_mkldnn_fp16_supported()

@@ -13,7 +13,7 @@ from sear.imaging import luma, resize
 from sear_tools.networks.tone import SIDE, TASKS, hsv_value, quantiles
 
 MEMBERS = 4
-_STATISTICS = 344
+_STATISTICS, _HIGHEST_VALUE = 344, 14
 
 
 class Verdict(NamedTuple):
@@ -63,17 +63,18 @@ class ToneDiagnoser(nn.Module):
             )
             for _ in range(MEMBERS)
         )
-        self.offsets: Tensor
-        self.register_buffer("offsets", torch.zeros(3 * len(TASKS)))
+        self.thresholds: Tensor  # from which a frame looks so, is likely at fault, and surely is
+        self.register_buffer("thresholds", torch.zeros(3, len(TASKS)))
 
     def forward(self, features: Tensor) -> Verdict:
         """Of each member: MEMBERS x N x TASKS."""
-        return Verdict(
-            *(torch.stack([member(features) for member in self.members]) + self.offsets).chunk(3, 2)
-        )
+        return Verdict(*torch.stack([member(features) for member in self.members]).chunk(3, 2))
 
-    def read(self, overview: Tensor) -> Verdict:
-        return Verdict(*(part.mean(0)[0] for part in self(statistics(overview))))
+
+def may_be_sure(features: Tensor) -> Tensor:
+    """N x TASKS. A frame with real highlights is never surely underexposed: it may be low-key."""
+    highlights = features[:, _HIGHEST_VALUE] > 4 * 0.7 - 1.5
+    return ~highlights[:, None] | highlights.new_tensor([task != "dark" for task in TASKS])
 
 
 def tone_diagnoser() -> ToneDiagnoser:

@@ -1,0 +1,38 @@
+"""A second look at a result: what its steps left over or brought out is treated too, if that pays."""
+
+from dataclasses import replace
+
+from sear.planning.agenda import treated_by
+from sear.planning.selector import Selector
+from sear.plugins.assessors import Diagnoser
+from sear.plugins.detection import findings_of
+from sear.plugins.diagnosis import Diagnosis
+from sear.plugins.registry import degradations
+from sear.plugins.tool import Trajectory, scale_of
+from sear.reward.thresholds import WORTH_A_FOLLOW_UP
+
+_TRIED = {"fast": 1, "balanced": 2, "thorough": 6}  # steps for each degradation
+
+
+def followed_up(selector: Selector, diagnoser: Diagnoser, trajectory: Trajectory) -> Trajectory:
+    """With at most one more step for each degradation, before the enlargement if there is one."""
+    evaluator, settings = selector.evaluator, selector.settings
+    done = tuple(step for step in trajectory if step.tool.scale == 1)
+    enlargement = trajectory[len(done) :]
+    if not done or done + enlargement != trajectory or selector.obeyed or settings.planner != "mcts":
+        return trajectory
+    revealed = {name for task in treated_by(done) for name in degradations()[task].reveals}
+    # A second brightening would be a matter of taste even where the first is not.
+    repeatable = {task for task in treated_by(done) if degradations()[task].sure <= 0.5}
+    left = None
+    for stage in (stage for stage in selector.agenda.spare if stage.task in revealed | repeatable):
+        if left is None:
+            proxy = evaluator.proxy(done)
+            left = Diagnosis(findings_of(diagnoser, replace(proxy, plain=proxy.crops), scale_of(trajectory)))
+        if not left[stage.task].severity:
+            continue
+        longer = [(*done, step, *enlargement) for step in stage.steps[: _TRIED[settings.effort]]]
+        best = max(filter(evaluator.viable, longer), key=evaluator.gain, default=trajectory)
+        if evaluator.gain(best) > evaluator.gain(trajectory) + WORTH_A_FOLLOW_UP:
+            trajectory, done, left = best, best[: len(done) + 1], None
+    return trajectory
