@@ -9,7 +9,7 @@ from rich.text import Text
 
 from sear.cli import options
 from sear.cli.console import guarded, say, say_json, say_table
-from sear.plugins.degradation import DEGRADATIONS
+from sear.errors import UsageError
 
 app = typer.Typer(no_args_is_help=True, help="See, check and write restoration tools.")
 _FIELDS = ("name", "task", "summary", "strengths", "scale", "cost", "is_global", "licence", "version")
@@ -19,13 +19,12 @@ _FIELDS = ("name", "task", "summary", "strengths", "scale", "cost", "is_global",
 @guarded
 def list_tools(as_json: options.Json = False) -> None:
     """List the installed tools, built-in and from plugins."""
-    from sear.plugins.registry import Registry
+    from sear.plugins.registry import Registry, degradations
     from sear.plugins.tool import Tool
 
+    tasks = list(degradations())
     table = Table("Name", "Task", "Strengths", "What it is", box=None)
-    for tool in sorted(
-        Registry(Tool), key=lambda tool: (DEGRADATIONS.index(tool.task), tool.scale, tool.rank)
-    ):
+    for tool in sorted(Registry(Tool), key=lambda tool: (tasks.index(tool.task), tool.scale, tool.rank)):
         if as_json:
             say_json({field: getattr(tool, field) for field in _FIELDS})
         table.add_row(tool.name, tool.task, ", ".join(f"{s:g}" for s in tool.strengths), Text(tool.summary))
@@ -37,14 +36,26 @@ def list_tools(as_json: options.Json = False) -> None:
 @guarded
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The tool's name.")],
-    task: Annotated[str, typer.Option("--task", metavar="TASK", help=f"One of {', '.join(DEGRADATIONS)}.")],
+    task: Annotated[
+        str | None,
+        typer.Option("--task", metavar="TASK", help="What it undoes: a task in `sear tools list`."),
+    ] = None,
+    new_task: Annotated[
+        str | None,
+        typer.Option(
+            "--new-task", metavar="KIND", help="Or a new kind of damage, which gets a detector too."
+        ),
+    ] = None,
 ) -> None:
     """Start a plugin. The folder sear-NAME gets a package with a working tool and a test."""
+    if (task is None) == (new_task is None):
+        raise UsageError("give either --task, for damage that SEAR knows, or --new-task, for a new kind")
     from sear.plugins.kit.scaffold import new_plugin
     from sear.plugins.registry import Registry
     from sear.plugins.tool import Tool
 
-    folder = new_plugin(name, task, Path(), {tool.name for tool in Registry(Tool)})
+    taken = {tool.name for tool in Registry(Tool)}
+    folder = new_plugin(name, task or new_task or "", Path(), taken, declare=task is None)
     say(f"Created {folder}. Next, in SEAR's environment:\n")
     say(f"    pip install --editable ./{folder}\n    sear tools check {name}")
 
@@ -56,19 +67,20 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Check that a tool keeps the contract. It is compared with the built-in ones; a breach exits 1."""
-    from sear.plugins.kit.contract import CHECKS
     from sear.plugins.kit.report import report_on
 
-    found = report_on(name).to_json()
+    report = report_on(name)
+    found = report.to_json()
     if as_json:
         say_json(found)
     else:
         table = Table("Tool", "RGB gain, dB", "Seconds a megapixel", "Cost", "Declared", box=None)
         for row in found["tools"]:
             figures = (row["seconds_a_megapixel"], row["cost"], row["declared_cost"])
-            table.add_row(row["name"], f"{row['gain']:+.2f}", *(f"{figure:.2f}" for figure in figures))
+            gain = "not simulated" if row["gain"] is None else f"{row['gain']:+.2f}"
+            table.add_row(row["name"], gain, *(f"{figure:.2f}" for figure in figures))
         if found["tools"]:
             say_table(table)
-        for line in found["breaches"] or [f"{', '.join(CHECKS)}, cost"]:
+        for line in found["breaches"] or [", ".join(report.checks)]:
             say(f"{name} {'passes' if found['passed'] else 'fails'} {line}")
     raise typer.Exit(int(not found["passed"]))

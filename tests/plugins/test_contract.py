@@ -1,11 +1,12 @@
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 
-from sear import PhotoError, Restorer, Settings, Tool, check_tool, external_program
+from sear import Degradation, Finding, PhotoError, Restorer, Settings, Tool, check_tool, external_program
 from sear.plugins.kit.comparison import Measure, cost_breaches
 from sear.plugins.registry import Registry
 
@@ -38,6 +39,34 @@ def spoiling_fit(proxy):
 )
 def test_each_breach_is_named(check, change):
     assert check_tool(replace(SOUND, **change))[0].startswith(f"{check}: ")
+
+
+def tint(proxy, scale):
+    return Finding(float(proxy.crops[:, 2].amin() > 0.95), 2)
+
+
+TINT = Degradation(name="tint", detect=tint, simulate=lambda image, rng: image + np.float32([0, 0, 1]))
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"simulate": None}, None),
+        ({}, "detection: `detect` finds no less tint"),
+        ({"detect": lambda proxy, scale: Finding(1, 1)}, "detection: `detect` finds tint in a clean"),
+        ({"detect": lambda proxy, scale: Finding()}, "detection: `detect` misses"),
+        ({"detect": lambda proxy, scale: proxy.crops[0, 0, 5]}, "detection: the detector of tint raised"),
+        ({"simulate": lambda image, rng: image[1:]}, "task: the simulation of tint returned no"),
+        ({"name": "other"}, "task: the tool is for tint"),
+    ],
+)
+def test_a_degradation_is_checked_with_its_tool(change, reason):
+    breaches = check_tool(replace(SOUND, task="tint"), replace(TINT, **change))
+    assert [breach[: len(reason or "")] for breach in breaches] == [reason] * bool(reason)
+
+
+def test_a_task_that_nothing_declares_is_a_breach():
+    assert "'tint' is not one of noise" in check_tool(replace(SOUND, task="tint"))[0]
 
 
 @pytest.mark.parametrize("name", ["dejpeg", "brighten", "dark-channel", "enlarge-x2"])

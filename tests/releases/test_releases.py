@@ -6,8 +6,10 @@ from pathlib import Path
 
 import lmdb
 import pytest
+import torch
 from starlette.testclient import TestClient
 
+from sear import Diagnoser, Finding, Restorer, Scorer, Settings, Tool
 from sear.memory import Memory
 from sear.memory.inspector import unpacked
 from sear.models import installed
@@ -85,6 +87,33 @@ def test_a_choice_made_in_it_can_be_undone():
     assert page.post(f"/api/photos/{card['id']}/undo", json={"revision": revision}).status_code == 200
     assert output.read_bytes() == displaced
     assert json.loads(sear("memory", "stats", "--json").stdout)["overrulings"] == 0
+
+
+def test_a_plugin_of_its_time_still_gets_tensors():
+    """It uses only what 0.1.0 documented."""
+    seen = []
+
+    def fit(proxy):
+        seen.extend([proxy.crops, proxy.overview, proxy.plain])
+        return 0.1
+
+    def apply(pixels, call):
+        seen.append(pixels)
+        assert (call.strength, call.windows.shape) == (1, (len(pixels), 4))
+        return pixels + call.fitted
+
+    def score(source, candidate):
+        seen.extend([source.crops, candidate.inner(candidate.crops)])
+        return 50 * float(candidate.crops.mean())
+
+    tool = Tool(name="old", task="noise", apply=apply, fit=fit, rank=-9, cost=0.1)
+    diagnoser = Diagnoser(name="old", diagnose=lambda proxy, scale: {"noise": Finding(1, 2)})
+    settings = Settings(scorers="old", upscale=1, effort="fast", no_memory=True)
+    plugins = {"tools": [tool], "scorers": [Scorer(name="old", score=score)], "diagnoser": diagnoser}
+    with Restorer(settings, **plugins) as restorer:
+        assert restorer.restore("in/a.png").trajectory == ("old",)
+    assert {(type(t), t.dtype, t.ndim, t.shape[1]) for t in seen} == {(torch.Tensor, torch.float32, 4, 3)}
+    assert all(0 <= t.min() <= t.max() <= 1 for t in seen)
 
 
 def test_its_installed_model_is_recognised():

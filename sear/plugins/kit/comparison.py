@@ -20,10 +20,10 @@ _UNDERSTATED, _NEGLIGIBLE = 4, 1.0
 
 @dataclass(frozen=True)
 class Measure:
-    """gain: RGB PSNR in dB. seconds: a megapixel, without `fit`, at the best of the runs."""
+    """gain: RGB PSNR in dB, if the damage is simulated. seconds: a megapixel at best, without `fit`."""
 
     tool: Tool
-    gain: float
+    gain: float | None
     seconds: float
 
 
@@ -35,8 +35,9 @@ def measure(tool: Tool) -> Measure:
         fitted, started = runner.fit(tool, Proxy.of(pixels)), time.perf_counter()
         output = runner.run_in_tiles(Step(tool, tool.strengths[0]), fitted, pixels, torch.device("cpu"))
         times.append((time.perf_counter() - started) / pixels[0, 0].numel() * 1e6)
-        gains.append(compare(damaged, to_array(output, damaged), truth)["gain_rgb"])
-    return Measure(tool, fmean(gains), min(times))
+        if damaged is not truth:
+            gains.append(compare(damaged, to_array(output, damaged), truth)["gain_rgb"])
+    return Measure(tool, fmean(gains) if gains else None, min(times))
 
 
 def rivals(tool: Tool, installed: Iterable[Tool], own: Iterable[str]) -> list[Tool]:

@@ -8,11 +8,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from sear.errors import SearError
 from sear.execution import runner
 from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import Proxy, resize
+from sear.plugins.degradation import Degradation
+from sear.plugins.detection import detected
 from sear.plugins.kit.samples import samples
 from sear.plugins.tool import Call, Step, Tool
+from sear.reward.relief import relief
 
 _CPU = torch.device("cpu")
 _SIZES = ((1, 1), (3, 70), (37, 29))
@@ -23,15 +27,25 @@ _TONE_CHANGE = 0.1
 
 
 @torch.no_grad()
-def check_tool(tool: Tool) -> list[str]:
-    """Each way in which the tool breaks the contract, as "check: reason". A sound tool gives none."""
-    damaged, truth = (to_tensor(image) for image in samples(tool)[0])
+def check_tool(tool: Tool, degradation: Degradation | None = None) -> list[str]:
+    """Each way in which the tool breaks the contract, as "check: reason". A sound tool gives none.
+
+    Given the degradation of its task, which need not be installed, its detector is checked too.
+    """
+    if degradation and degradation.name != tool.task:
+        return [f"task: the tool is for {tool.task}, and the degradation is named {degradation.name}"]
+    try:
+        pairs = [(to_tensor(damaged), to_tensor(truth)) for damaged, truth in samples(tool, degradation)]
+    except SearError as error:
+        return [f"task: {error}"]
+    damaged, truth = pairs[0]
+    checks = CHECKS | ({"detection": lambda *_: _detection(tool, degradation, pairs)} if degradation else {})
     pictures = [damaged, resize(truth, *damaged.shape[-2:])]
     breaches = []
-    for name, check in CHECKS.items():
+    for name, check in checks.items():
         try:
             reason = next(check(tool, pictures), None)
-        except runner.ToolError as error:
+        except SearError as error:
             reason = str(error)
         if reason:
             breaches.append(f"{name}: {reason}")
@@ -121,6 +135,22 @@ def _tone(tool: Tool, pictures: list[Tensor]) -> Iterator[str]:
         change = float(resize(run_once(tool, pictures[0]) - pictures[0], 4, 4).abs().mean())
         if change > _TONE_CHANGE:
             yield f"it moves brightness or colour by {change:.2f}, which is judged only with `is_global=True`"
+
+
+def _detection(tool: Tool, kind: Degradation, pairs: list[tuple[Tensor, Tensor]]) -> Iterator[str]:
+    """Without each of these the search would not reach the tool, or not choose it."""
+    for height, width in _SIZES:
+        for pixels in (pairs[0][1], pairs[0][1] * 0):
+            detected(kind, Proxy.of(pixels[..., :height, :width]))
+    for damaged, truth in pairs:
+        before = Proxy.of(damaged)
+        if detected(kind, Proxy.of(truth)).severity:
+            yield f"`detect` finds {kind.label} in a clean photo"
+        if kind.simulate and not detected(kind, before).severity:
+            yield f"`detect` misses the {kind.label} that `simulate` adds"
+        cures = (before.like(run_once(tool, damaged, strength)) for strength in tool.strengths)
+        if kind.simulate and not kind.scored and not any(relief(kind, before, after) > 0 for after in cures):
+            yield f"`{'judge' if kind.judge else 'detect'}` finds no less {kind.label} after the tool"
 
 
 CHECKS: dict[str, Callable[[Tool, list[Tensor]], Iterator[str]]] = {

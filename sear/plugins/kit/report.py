@@ -1,13 +1,13 @@
 """Everything that `sear tools check` finds out about an installed tool."""
 
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
-from sear.execution.runner import ToolError
+from sear.errors import SearError
+from sear.plugins.degradation import Degradation
 from sear.plugins.kit.comparison import Measure, cost_breaches, measure, rivals
-from sear.plugins.kit.contract import check_tool
-from sear.plugins.registry import Registry
+from sear.plugins.kit.contract import CHECKS, check_tool
+from sear.plugins.registry import Plugin, Registry, degradations
 from sear.plugins.tool import Tool
 
 _UNIT_OF_COST = "denoise"
@@ -18,6 +18,7 @@ class Report:
     """measures: the tool's own first, then its rivals'; none if it does not run."""
 
     name: str
+    checks: list[str]
     breaches: list[str]
     measures: list[Measure]
     unit_seconds: float
@@ -26,7 +27,7 @@ class Report:
         measures = [
             {
                 "name": each.tool.name,
-                "gain": round(each.gain, 2),
+                "gain": None if each.gain is None else round(each.gain, 2),
                 "seconds_a_megapixel": round(each.seconds, 3),
                 "cost": round(each.seconds / self.unit_seconds, 2),
                 "declared_cost": each.tool.cost,
@@ -37,15 +38,22 @@ class Report:
 
 
 def report_on(name: str) -> Report:
+    """A degradation is checked with the tools that its own plugin brings."""
     installed = Registry(Tool)
-    tool = installed[name]
-    breaches, unit = check_tool(tool), measure(installed[_UNIT_OF_COST])
+    tool, packages = installed[name], _packages(installed)
+    declares = packages[name] == _packages(Registry(Degradation))[tool.task] != "sear"
+    checks = [*CHECKS, *["detection"] * declares, "cost"]
+    breaches = check_tool(tool, degradations()[tool.task] if declares else None)
+    unit = measure(installed[_UNIT_OF_COST])
     try:
         measured = measure(tool)
-    except ToolError as error:
-        return Report(name, breaches or [f"shape: {error}"], [], unit.seconds)
-    own = [names for point, names in installed.offered.items() if getattr(point.dist, "name", "") == "sear"]
-    others = [
-        unit if other is unit.tool else measure(other) for other in rivals(tool, installed, chain(*own))
-    ]
-    return Report(name, breaches + cost_breaches(measured, unit), [measured, *others], unit.seconds)
+    except SearError as error:
+        return Report(name, checks, breaches or [f"shape: {error}"], [], unit.seconds)
+    own = [other for other, package in packages.items() if package == "sear"]
+    others = [unit if other is unit.tool else measure(other) for other in rivals(tool, installed, own)]
+    return Report(name, checks, breaches + cost_breaches(measured, unit), [measured, *others], unit.seconds)
+
+
+def _packages(registry: Registry[Plugin]) -> dict[str, str]:
+    offered = registry.offered.items()
+    return {name: getattr(point.dist, "name", "") for point, names in offered for name in names}

@@ -4,120 +4,21 @@ import re
 import shutil
 from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
 
 from sear.errors import UsageError
-from sear.plugins.degradation import DEGRADATIONS
+from sear.plugins.degradation import DEGRADATION_NAME
+from sear.plugins.kit import templates
+from sear.plugins.registry import degradation_called, task_called
 
 
-class _Start(NamedTuple):
-    """A plain method for one task, as source text."""
+def new_plugin(name: str, task: str, parent: Path, taken: Collection[str], *, declare: bool = False) -> Path:
+    """Create the plugin's folder in `parent`, whole or not at all. `taken` are the installed tools' names.
 
-    summary: str
-    apply: str
-    limits: str = "reach=1"
-    fit: str = ""
-
-
-_SMOOTH = "smooth = F.avg_pool2d(pixels, 3, 1, 1, count_include_pad=False)\n    "
-_SOFTEN = _Start("blends in a 3 x 3 average", _SMOOTH + "return pixels.lerp(smooth, 0.6 * call.strength)")
-_SHARPEN = _Start(
-    "an unsharp mask", _SMOOTH + "return (pixels + call.strength * (pixels - smooth)).clamp(0, 1)"
-)
-_STARTS = {
-    "noise": _SOFTEN,
-    "jpeg": _SOFTEN,
-    "motion_blur": _SHARPEN,
-    "defocus_blur": _SHARPEN,
-    "rain": _Start(
-        "removes what is bright and narrow",
-        "darkest = -F.max_pool2d(-pixels, (1, 3), 1, (0, 1))\n"
-        "    return pixels.lerp(F.max_pool2d(darkest, (1, 3), 1, (0, 1)), call.strength)",
-        "reach=2",
-    ),
-    "haze": _Start(
-        "makes the darkest tones black again",
-        "veil = call.strength * call.fitted\n    return ((pixels - veil) / (1 - veil)).clamp(0, 1)",
-        "reach=0,\n    is_global=True",
-        "return min(0.6, float(proxy.overview.quantile(0.01)))",
-    ),
-    "dark": _Start(
-        "a power curve that lifts the middle tones",
-        "return pixels ** (call.fitted**call.strength)",
-        "reach=0,\n    is_global=True",
-        "return min(0.9, 0.4 + float(proxy.overview.mean()))",
-    ),
-    "low_resolution": _Start(
-        "bicubic resampling",
-        'return F.interpolate(pixels, scale_factor=4, mode="bicubic").clamp(0, 1)',
-        "scale=4,\n    reach=2",
-    ),
-}
-
-_PROJECT = """\
-[build-system]
-requires = ["setuptools>=70"]
-build-backend = "setuptools.build_meta"
-
-[project]
-name = "sear-plugin-{name}"
-version = "0.1.0"
-description = "The tool {name} for SEAR"
-# Install this where SEAR is. SEAR is not on a package index, so it is not named as a dependency.
-dependencies = []
-
-[project.entry-points."sear.tools"]
-"{name}" = "{module}:TOOL"
-
-[tool.setuptools]
-py-modules = ["{module}"]
-"""
-_FIT = '''
-def fit(proxy: Proxy) -> float:
-    """Runs once a photo. What it returns is `call.fitted`, the same in every tile."""
-    {}
-
-'''
-_MODULE = '''\
-"""The tool {name} for SEAR. `help(sear.Tool)` explains each field."""
-
-{imports}
-
-{fit}
-def apply(pixels: Tensor, call: Call) -> Tensor:
-    """`pixels` are N x 3 x H x W: RGB floats in 0..1. Return new ones, and leave these as they are."""
-    {apply}
-
-
-TOOL = Tool(
-    name="{name}",
-    task="{task}",
-    summary="{summary}",
-    apply=apply,
-    {limits},
-    cost=0.5,  # time a pixel, where the built-in denoiser is 1
-    rank=-1,  # tried before the built-in tools, which have 0 to 2
-    version="1",  # change it with the behaviour, so that memory forgets what the old one earned
-)
-'''
-_TEST = """\
-from sear import check_tool
-
-from {module} import TOOL
-
-
-def test_the_tool_keeps_the_contract():
-    assert check_tool(TOOL) == []
-"""
-
-
-def new_plugin(name: str, task: str, parent: Path, taken: Collection[str]) -> Path:
-    """Create the plugin's folder in `parent`, whole or not at all. `taken` are the installed tools' names."""
-    task = task.strip().lower().replace("-", "_")
+    With `declare` the task is a new kind of damage, and the plugin holds its degradation too.
+    """
     if not re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", name):
         raise UsageError(f"the name {name!r} must be letters and digits, with single '-' or '_' between them")
-    if task not in DEGRADATIONS:
-        raise UsageError(f"--task is {task!r}, but must be one of {', '.join(DEGRADATIONS)}")
+    task = _new_task(task) if declare else _known_task(task)
     if name in taken:
         raise UsageError(f"a tool named {name!r} is installed already; choose another name")
     folder = parent / f"sear-{name}"
@@ -126,7 +27,7 @@ def new_plugin(name: str, task: str, parent: Path, taken: Collection[str]) -> Pa
     except OSError as error:
         raise UsageError(f"{folder}: cannot be created: {error.strerror}") from error
     try:
-        for file, text in _files(name, task).items():
+        for file, text in _files(name, task, declare).items():
             (folder / file).write_text(text, "utf-8")
     except OSError as error:
         shutil.rmtree(folder, ignore_errors=True)
@@ -134,24 +35,50 @@ def new_plugin(name: str, task: str, parent: Path, taken: Collection[str]) -> Pa
     return folder
 
 
-def _files(name: str, task: str) -> dict[str, str]:
-    start, module = _STARTS[task], "sear_plugin_" + name.lower().replace("-", "_")
+def _known_task(text: str) -> str:
+    try:
+        return task_called(text).name
+    except UsageError as error:
+        raise UsageError(f"{error}; for a new kind of damage, use --new-task") from None
+
+
+def _new_task(text: str) -> str:
+    if kind := degradation_called(text):
+        raise UsageError(f"{kind.name} is declared already; for another tool for it, use --task {kind.name}")
+    if not re.fullmatch(DEGRADATION_NAME, task := re.sub(r"[- ]", "_", text.strip().lower())):
+        raise UsageError(f"--new-task is {text!r}, but must be a name such as scan_lines: a-z, 0-9 and _")
+    return task
+
+
+def _start(task: str) -> templates.Start:
+    general = templates.BALANCE if "colour shift" in task_called(task).changes else templates.SOFTEN
+    return templates.STARTS.get(task, general)
+
+
+def _files(name: str, task: str, declare: bool) -> dict[str, str]:
+    start = templates.UNSTRIPE if declare else _start(task)
+    words = {"name": name, "task": task, "module": "sear_plugin_" + name.lower().replace("-", "_")}
+    classes = "Degradation, Finding, Proxy, " if declare else "Proxy, " if start.fit else ""
     imports = [
+        *(["import numpy as np"] if declare else []),
         *(["import torch.nn.functional as F"] if "F." in start.apply else []),
-        f"from sear import Call, {'Proxy, ' if start.fit else ''}Tool",
+        f"from sear import Call, {classes}Tool",
         "from torch import Tensor",
     ]
-    source = _MODULE.format(
-        name=name,
-        task=task,
+    before = templates.DEGRADATION if declare else templates.FIT if start.fit else ""
+    source = templates.MODULE.format(
+        **words,
+        help="`help(sear.Tool)` " + ("and `help(sear.Degradation)` explain" if declare else "explains"),
         summary=start.summary,
         imports="\n".join(imports),
-        fit=_FIT.format(start.fit) if start.fit else "",
+        before=before.format(**words, fit=start.fit, fitted=start.fitted),
         apply=start.apply,
         limits=f"fit=fit,\n    {start.limits}" if start.fit else start.limits,
     )
+    names, arguments = ("DEGRADATION, TOOL", "TOOL, DEGRADATION") if declare else ("TOOL", "TOOL")
+    entry_point = templates.ENTRY_POINT.format(**words) if declare else ""
     return {
-        "pyproject.toml": _PROJECT.format(name=name, module=module),
-        f"{module}.py": source,
-        f"test_{module}.py": _TEST.format(module=module),
+        "pyproject.toml": templates.PROJECT.format(**words, more=entry_point),
+        f"{words['module']}.py": source,
+        f"test_{words['module']}.py": templates.TEST.format(**words, names=names, arguments=arguments),
     }
