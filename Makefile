@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Where PyTorch's CPU build comes from. Empty: always take the default build.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test lint
+.PHONY: demo test lint cpu-torch
 
 demo: .venv/installed
 	$(BIN)/sear demo
 
+# The plugin goes beside the environment: in it, it would join the benchmarks and the starter memory.
 test: .venv/installed-dev
 	$(BIN)/pytest
+	$(BIN)/pip install --quiet --upgrade --no-build-isolation --target .venv/plugins ./plugins/sear-descreen
+	PYTHONPATH=.venv/plugins $(BIN)/pytest plugins/sear-descreen
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -17,8 +22,19 @@ lint: .venv/installed-dev
 
 .venv/installed: pyproject.toml memory_db/starter.jsonl
 	$(PYTHON) -m venv .venv
+	@$(MAKE) --no-print-directory cpu-torch
 	$(BIN)/pip install --editable .
 	touch $@
+
+# On Linux, the default build brings 4 GB of CUDA libraries that only an NVIDIA driver can use.
+cpu-torch:
+	@if [ -z "$(TORCH_INDEX)" ] || [ "$$(uname)" != Linux ] || nvidia-smi > /dev/null 2>&1; then \
+		echo "Taking PyTorch's default build."; \
+	else \
+		echo "No NVIDIA driver: asking $(TORCH_INDEX) for PyTorch's CPU build."; \
+		$(BIN)/pip install --no-deps --retries 1 --timeout 15 --index-url "$(TORCH_INDEX)" torch torchvision \
+			|| echo "That failed, so the default build follows, which is about 4 GB larger."; \
+	fi
 
 # With their dependencies, pyiqa and BasicSR would put the desktop OpenCV over the headless one, and an
 # isolated build of BasicSR would download a second torch. BasicSR does not build from Python 3.13 on.
