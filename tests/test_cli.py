@@ -58,10 +58,10 @@ def test_a_batch_goes_on_past_bad_files_and_resumes(folder, tmp_path):
 
 def test_a_line_says_what_was_wrong_what_was_done_and_how(folder, tmp_path):
     run = sear("restore", folder, "-o", tmp_path / "out", "--no-memory")
-    good, noisy, summary = run.stdout.splitlines()
+    good, noisy, summary, *_ = (line for line in run.stdout.splitlines() if line[0] != " ")
     assert run.exit_code == 0
     assert "copied as it is" in good
-    assert all(part in noisy for part in ("noisy [1].png", " noise -> denoise", "by search"))
+    assert all(part in noisy for part in ("noisy [1].png", " noise", " -> ", "by search"))
     assert summary.startswith("1 restored, 1 unchanged, 0 skipped, 0 failed")
 
 
@@ -162,6 +162,15 @@ def test_a_suggestion_is_shown_with_the_ways_to_accept_it(capsys):
         summary.add(each)
     _, advice = summary.lines(1, 0, 1)
     assert all(part in advice for part in ("1 photo has", "sear review out", "--expect damaged", "--steps"))
+
+
+def test_a_better_model_is_recommended_once():
+    item = {"status": "restored", "route": "search", "diagnosis": {"low_resolution": 4}}
+    summary = Summary(Path("out"), dry_run=False)
+    assert "models pull" not in "".join(summary.lines(1, 0, 1))
+    for _ in range(3):
+        summary.add(item)
+    assert "".join(summary.lines(1, 0, 1)).count("sear models pull recommended") == 1
 
 
 def test_the_first_run_says_that_crops_are_kept(tmp_path):

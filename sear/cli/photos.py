@@ -10,7 +10,6 @@ import typer
 
 from sear.cli import options
 from sear.cli.console import one_line, report, say, say_json, warn
-from sear.cli.summary import Summary
 from sear.errors import UsageError
 from sear.settings import Settings, load_settings, store_for
 
@@ -33,6 +32,7 @@ def restore(
     _check_some_exist(inputs)
     from sear.batch import Batch
     from sear.cli.progress import metered
+    from sear.cli.summary import Summary
 
     batch, started = Batch(inputs, output, settings), time.monotonic()
     if not batch:

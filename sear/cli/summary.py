@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sear.cli.console import roughly
+from sear.models.recommended import Recommendation
 
 
 class Summary:
@@ -18,8 +19,10 @@ class Summary:
         self._output, self._dry_run = output, dry_run
         self.counts = Counter[str]()
         self._suggestions, self._seconds_ahead = 0, 0.0
+        self._recommendation = Recommendation()
 
     def add(self, item: dict[str, Any]) -> None:
+        self._recommendation.see(item)
         status = item["status"]
         if item.get("dry_run"):  # What an earlier dry run planned is still to do.
             status = "restored" if item.get("chosen", item["trajectory"]) else "unchanged"
@@ -47,3 +50,5 @@ class Summary:
                 f"{count} photo{' has' if count == 1 else 's have'} a suggested change that was not made. "
                 f"Choose in `{review}`, accept all with --expect damaged, or give a photo's steps to --steps."
             )
+        if sentence := self._recommendation.sentence():
+            yield sentence
