@@ -22,7 +22,8 @@ import torch
 from benchmarks import speed_probes as probes
 from benchmarks.harness import table
 from sear import Proxy, Restorer, Settings, Tool
-from sear.batch.photo import Original, Outcome, restore_photo
+from sear.batch.job import Original, Outcome
+from sear.batch.photo import restore_photo
 from sear.batch.sizing import count_workers
 from sear.batch.worker import restoring
 from sear.bench.damage import degrade

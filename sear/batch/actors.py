@@ -7,7 +7,7 @@ from typing import Any
 
 import ray
 
-from sear.batch.photo import Original
+from sear.batch.job import Original
 from sear.batch.worker import Reply, Worker
 from sear.errors import StoreError
 from sear.execution.activity import Activity

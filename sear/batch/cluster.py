@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from sear.batch.executor import Executor, Launch
+from sear.batch.job import Original
 from sear.batch.loopback import NODE, on_loopback
-from sear.batch.photo import Original
 from sear.batch.pool import ATTEMPTS, Pool, WorkerDied
 from sear.batch.sizing import WORKERS_A_GPU, memory_needed
 from sear.batch.worker import Reply
@@ -63,7 +63,7 @@ def _pool(settings: Settings, photos: Sequence[Path]) -> Iterator[Executor]:
     workers = ray.remote(RayWorker).options(scheduling_strategy="SPREAD", **share)
     witness = _on_this_node(WitnessActor).remote()
     make = partial(workers.remote, settings, share["num_cpus"], store_actor, witness)
-    with closing(Pool(size, lambda: _Actor(make, witness))) as pool:
+    with closing(Pool(size, lambda: _Actor(make, witness), settings.tool_timeout)) as pool:
         yield pool
 
 

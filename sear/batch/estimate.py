@@ -3,10 +3,7 @@
 import functools
 from collections.abc import Sequence
 
-import torch
-
 from sear.execution.activity import pace
-from sear.execution.runner import TILE
 from sear.plugins.registry import Registry
 from sear.plugins.spelling import tool_of
 from sear.plugins.tool import Tool
@@ -17,6 +14,10 @@ _TOOL, _READING, _WRITING = 1.8, 0.04, 0.06
 
 def seconds_for(steps: Sequence[str], megapixels: float) -> float:
     """By each tool's pace in the search; one that has not run in this process goes by its declared cost."""
+    import torch
+
+    from sear.execution.runner import TILE
+
     seconds = _READING * megapixels
     for name in map(tool_of, steps):
         cost, scale, reach = _limits().get(name, (1.0, 1, 0))

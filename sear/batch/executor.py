@@ -11,7 +11,8 @@ from typing import Protocol
 import torch
 
 from sear.batch.isolation import Isolating, judged_by_plugins
-from sear.batch.photo import Original, Outcome, Ranking, Restore, engine_of
+from sear.batch.job import Original, Outcome, Ranking
+from sear.batch.photo import Restore, engine_of
 from sear.batch.pipeline import Pipeline
 from sear.batch.pool import Pool
 from sear.batch.process import Process
@@ -62,7 +63,7 @@ def _local(restorer: Restorer, photos: Sequence[Path], after_a_break: bool) -> I
     size = count_workers(photos, settings, cores, machine.free_memory(), on_gpu)
     # PyTorch's own number counts physical cores, and heeds OMP_NUM_THREADS.
     threads = max(1, min(cores // size, torch.get_num_threads()))
-    with closing(Pool(size, lambda: Process(settings, threads))) as pool:
+    with closing(Pool(size, lambda: Process(settings, threads), settings.tool_timeout)) as pool:
         # One of these photos may be what ended the last run, and must not end this one too.
         if size > 1 or after_a_break or judged_by_plugins(settings):
             yield pool

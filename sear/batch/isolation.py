@@ -4,7 +4,8 @@ import threading
 from concurrent.futures import Future
 from functools import partial
 
-from sear.batch.photo import Engine, Original, Outcome, Ranking
+from sear.batch.job import Original, Outcome, Ranking
+from sear.batch.photo import Engine
 from sear.batch.pipeline import Pipeline
 from sear.batch.pool import Pool
 from sear.execution.activity import Activity, witnessed_by

@@ -4,11 +4,10 @@ import contextlib
 import hashlib
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sear.batch.photo import Original, Outcome
 from sear.errors import PhotoError
 from sear.files.atomic import stage
 from sear.files.reading import cause, read_file
@@ -16,6 +15,7 @@ from sear.plugins.registry import degradations
 from sear.settings import Settings
 
 Item = dict[str, Any]
+Ranking = list[list[str]]
 _CLOCK_TICK = 2e9  # nanoseconds; FAT's is the coarsest
 
 
@@ -23,6 +23,25 @@ _CLOCK_TICK = 2e9  # nanoseconds; FAT's is the coarsest
 class Job:
     source: Path
     target: Path
+
+
+@dataclass(frozen=True)
+class Original:
+    """ranking: what a dry run decided for it, which takes the place of a search."""
+
+    path: Path
+    data: bytes = field(repr=False)
+    ranking: Ranking | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The output's bytes and the result as JSON, or else an error. `seconds` leaves out any waiting."""
+
+    data: bytes = field(default=b"", repr=False)
+    account: dict[str, Any] = field(default_factory=dict)
+    error: str | None = None
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,12 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from sear.batch.estimate import seconds_for
+from sear.batch.job import Original, Outcome, Ranking
 from sear.errors import PhotoError, SearError, StoreError, UsageError
 from sear.execution.devices import is_out_of_memory
 from sear.files.photo import Photo
@@ -19,28 +18,8 @@ from sear.restorer import Restorer
 from sear.result import Result
 from sear.settings import Settings
 
-Ranking = list[list[str]]
 Restore = Callable[[np.ndarray], Result]
 Engine = Callable[[Photo, Ranking | None], Result]
-
-
-@dataclass(frozen=True)
-class Original:
-    """ranking: what a dry run decided for it, which takes the place of a search."""
-
-    path: Path
-    data: bytes = field(repr=False)
-    ranking: Ranking | None = None
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """The output's bytes and the result as JSON, or else an error. `seconds` leaves out any waiting."""
-
-    data: bytes = field(default=b"", repr=False)
-    account: dict[str, Any] = field(default_factory=dict)
-    error: str | None = None
-    seconds: float = 0.0
 
 
 class PhotoTask:

@@ -6,7 +6,8 @@ import threading
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from sear.batch.photo import STAGES, Engine, Original, Outcome, PhotoTask
+from sear.batch.job import Original, Outcome
+from sear.batch.photo import STAGES, Engine, PhotoTask
 from sear.settings import Settings
 
 _PATIENCE = 10  # seconds, for a thread to come back from native code

@@ -8,13 +8,12 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple, Protocol
 
-from sear.batch.photo import Original, Outcome
+from sear.batch.job import Original, Outcome
 from sear.batch.worker import Reply
 from sear.errors import SearError
 from sear.execution.activity import Activity
 
 ATTEMPTS = 3
-TOOL_TIMEOUT = 120  # seconds for one call of a tool of cost 1
 _TICK = 0.25  # seconds
 log = logging.getLogger("sear")
 
@@ -66,17 +65,22 @@ class _Watch(threading.Thread):
                 message = "%s: still waiting for the tool %s; the photo fails after %.0f s"
                 log.warning(message, self._path, now.tool, limit)
             if waited >= limit:
-                self.verdict = f"the tool {now.tool} gave no answer in {limit:.0f} s, and was stopped"
+                self.verdict = (
+                    f"the tool {now.tool} gave no answer in {limit:.0f} s; tool_timeout sets that limit"
+                )
                 self._link.stop()
                 return
 
 
 class Pool:
-    """A thread minds each of `size` workers, which `start` starts when the first photo comes."""
+    """A thread minds each of `size` workers, which `start` starts when the first photo comes.
 
-    def __init__(self, size: int, start: Callable[[], Link]) -> None:
+    timeout: the seconds that one call of a tool of cost 1 may take.
+    """
+
+    def __init__(self, size: int, start: Callable[[], Link], timeout: float) -> None:
         self.size, self.capacity = size, size + 1 + size // 4  # A free worker finds a photo waiting.
-        self._start, self._timeout = start, TOOL_TIMEOUT
+        self._start, self._timeout = start, timeout
         self._tasks: SimpleQueue[_Task | None] = SimpleQueue()
         self._links: dict[int, Link] = {}
         self._threads: list[threading.Thread] = []

@@ -13,7 +13,7 @@ import threading
 from queue import SimpleQueue
 from typing import IO
 
-from sear.batch.photo import Original
+from sear.batch.job import Original
 from sear.batch.pool import WorkerDied
 from sear.batch.worker import Reply, Worker
 from sear.execution.activity import Activity

@@ -6,23 +6,25 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sear.batch import job as jobs
 from sear.batch import plans
-from sear.batch.executor import Executor, launcher
 from sear.batch.inputs import Inputs
-from sear.batch.job import Item, Job, Receipt, Staged
+from sear.batch.job import Item, Job, Outcome, Receipt, Staged
 from sear.batch.naming import absolute, assign_names
-from sear.batch.photo import Outcome, Restore
 from sear.batch.record import Entry, Record, hold_record
 from sear.batch.resume import Resumption
 from sear.errors import PhotoError, UsageError
 from sear.files.atomic import discard, sweep
 from sear.files.finding import Source, is_folder
 from sear.files.sidecars import carry_sidecars
-from sear.restorer import Restorer
 from sear.settings import Settings
+
+if TYPE_CHECKING:  # These load PyTorch, which a reader of the record does without.
+    from sear.batch.executor import Executor
+    from sear.batch.photo import Restore
+    from sear.restorer import Restorer
 
 _HEARTBEAT = 0.2  # seconds; on Windows, a wait with no timeout does not hear Ctrl-C
 
@@ -45,11 +47,13 @@ class Batch:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def run(self, restore: Restore | Restorer | None = None) -> Generator[Item, None, None]:
+    def run(self, restore: "Restore | Restorer | None" = None) -> Generator[Item, None, None]:
         """Yield each photo's JSON object as it ends. By then its output is in place and recorded.
 
         The settings say who restores the photos, unless `restore` is given. One worker keeps their order.
         """
+        from sear.batch.executor import launcher
+
         if not self.sources:
             return
         with launcher(self.settings, restore) as launch, hold_record(self.output) as record:
@@ -81,7 +85,7 @@ class _Flight(NamedTuple):
 
 
 class _Run:
-    def __init__(self, batch: Batch, record: Record, resumption: Resumption, executor: Executor) -> None:
+    def __init__(self, batch: Batch, record: Record, resumption: Resumption, executor: "Executor") -> None:
         self._batch, self._settings = batch, batch.settings
         self._record, self._resumption, self._executor = record, resumption, executor
         self._flights: dict[Future[Outcome], _Flight] = {}

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import cv2
 import torch
 
-from sear.batch.photo import Engine, Original, Outcome, Ranking, engine_of, restore_photo
+from sear.batch.job import Original, Outcome, Ranking
+from sear.batch.photo import Engine, engine_of, restore_photo
 from sear.errors import SearError
 from sear.execution import machine
 from sear.execution.activity import Witness, witnessed_by

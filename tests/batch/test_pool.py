@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from sear.batch.photo import Original, Outcome
+from sear.batch.job import Original, Outcome
 from sear.batch.pool import Pool, WorkerDied
 from sear.batch.sizing import count_workers, memory_needed
 from sear.batch.worker import Reply
@@ -32,7 +32,7 @@ class Link:
 
 def outcomes(behaviour, names, links=None):
     links = [] if links is None else links
-    with closing(Pool(2, lambda: links.append(Link(behaviour)) or links[-1])) as pool:
+    with closing(Pool(2, lambda: links.append(Link(behaviour)) or links[-1], 60)) as pool:
         futures = [pool.submit(Original(Path(name), name.encode())) for name in names]
         return [future.result(60) for future in futures]
 

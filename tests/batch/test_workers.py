@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from sear.batch import read_record
-from sear.batch.photo import Outcome
+from sear.batch.job import Outcome
 from sear.batch.worker import Reply
 from sear.settings import Settings
 from tests.command import sear
@@ -75,7 +75,7 @@ def test_with_one_worker_a_crash_or_a_hang_costs_its_photo_and_names_the_tool(mo
     moody(15, 14, 12)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr("sear.batch.pool.ATTEMPTS", 1)
-    monkeypatch.setattr("sear.batch.pool.TOOL_TIMEOUT", 3)
+    monkeypatch.setenv("SEAR_TOOL_TIMEOUT", "3")
     run = sear("restore", "in", "-o", "out", "--json", "--steps", "moody")
     crashed, hung, last = map(json.loads, run.stdout.splitlines())
     assert crashed["error"].startswith("in/0.png") and "in the tool moody" in crashed["error"]
