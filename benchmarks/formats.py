@@ -3,7 +3,8 @@
     python benchmarks/formats.py FOLDER
 
 ImageMagick (with its HEIC and AVIF support) must be installed. It shares no code with SEAR's handling of
-depth, alpha, profiles and orientation. The exit status is 1 if any check fails.
+depth, alpha, profiles and orientation. JPEG XL and camera RAW, which few builds of it read, are only
+counted. The exit status is 1 if any check fails.
 """
 
 import argparse
@@ -21,6 +22,8 @@ from typing import Any
 
 import cv2
 import numpy as np
+
+from sear.files.formats import RAW_SUFFIXES
 
 RUNS = {"default": [], "forced step": ["--steps", "gamma:0.5"]}
 CONVERTED = ("CMYK", "Lab", "CIELab")  # SEAR writes these as sRGB.
@@ -108,6 +111,8 @@ def is_upright(before: np.ndarray, after: np.ndarray) -> bool:
 
 def judge(magick: str, item: dict[str, Any], forced: bool) -> tuple[str, list[str]]:
     source = Path(item["input"])
+    if item["status"] != "failed" and source.suffix.lower() in {".jxl", *RAW_SUFFIXES}:
+        return "not compared", []
     before = look(magick, source)
     if item["status"] == "failed":
         refusal = any(reason in item["error"] for reason in ("an animation", "single photos only"))

@@ -12,7 +12,7 @@ from sear.files.atomic import write_atomically
 from sear.files.formats import FORMATS, jpeg, jxl, png
 from sear.files.metadata import carried_over, stripped
 from sear.files.photo import Photo, Picture
-from sear.files.quality import compressed
+from sear.files.quality import quality_for
 from sear.files.reading import cause, is_raw
 
 _WRITTEN = {suffix for format in FORMATS.values() for suffix in format.suffixes}
@@ -51,7 +51,7 @@ def encode_photo(
     strip_metadata: bool = False,
     quality: int | None = None,
 ) -> tuple[bytes, tuple[str, ...]]:
-    """The file, by default in the photo's format, and its notes. Untouched pixels give the input's bytes."""
+    """The file, by default in the photo's format, and notes. Untouched pixels give the input's bytes."""
     if pixels.dtype != photo.pixels.dtype or pixels.ndim < 2 or pixels.shape[2:] != photo.pixels.shape[2:]:
         raise ValueError(
             f"{pixels.dtype} {pixels.shape} does not fit {photo.pixels.dtype} {photo.pixels.shape}"
@@ -76,13 +76,16 @@ def encode_photo(
         notes.append("GIF holds 256 colours and no partial transparency; --format png keeps them")
     if untouched and photo.lossy:
         notes.append("compressed again, to remove the metadata")
-    picture = Picture(samples, metadata, bits=photo.bits, chroma=photo.chroma, others=others)
-    if format == "jxl" and (quality or (same and photo.lossy)) and not jxl.lossy_space(picture):
-        notes.append("written without loss, which is how SEAR keeps these colours in JPEG XL")
     try:
-        still = compressed(picture, photo, target, same, quality)
+        quality = quality_for(photo, pixels, target, same, quality)
+        picture = Picture(
+            samples, metadata, bits=photo.bits, quality=quality, chroma=photo.chroma, others=others
+        )
+        still = target.encode(picture)
     except Exception as error:  # Each library has exceptions of its own.
         raise PhotoError(f"{photo.path}: cannot be written as {target.label}: {cause(error)}") from error
+    if format == "jxl" and quality and not jxl.lossy_space(picture):
+        notes.append("written without loss, which is how SEAR keeps these colours in JPEG XL")
     return attachments.with_video(still, metadata.video), tuple(notes)
 
 

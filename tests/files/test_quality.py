@@ -27,6 +27,21 @@ def test_a_jpeg_follows_its_input_down_to_a_floor(saved, rewrite, photo, quality
         assert JpegImagePlugin.get_sampling(image) == subsampling
 
 
+def test_a_slight_change_to_a_coarse_jpeg_is_not_undone(saved, rewrite, photo):
+    path = saved("a.jpg", photo, quality=50)
+    before = read_photo(path).pixels
+    mended = cv2.addWeighted(before, 0.5, photo, 0.5, 0)
+    at_floor, own = (read_photo(rewrite(path, lambda _: mended, quality=q)[0]) for q in (80, None))
+    assert cv2.PSNR(own.pixels, photo) > max(cv2.PSNR(before, photo), cv2.PSNR(at_floor.pixels, photo)) + 1
+    assert len(own.data) < 2.5 * path.stat().st_size
+
+
+def test_saving_again_does_not_blur_subsampled_colour(saved, rewrite):
+    stripes = np.tile(np.uint8([[160, 100, 128], [100, 130, 128]]).repeat(2, axis=0), (32, 8, 1))
+    path = saved("a.jpg", stripes, quality=98)
+    assert cv2.PSNR(read_photo(rewrite(path)[0]).pixels, ~read_photo(path).pixels) > 38
+
+
 def test_subsampling_turns_with_the_picture(saved, rewrite):
     tags = Image.Exif()
     tags[274] = 6

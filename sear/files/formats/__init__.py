@@ -15,7 +15,7 @@ HEAD = 64  # bytes that `recognise` needs
 class Qualities(NamedTuple):
     """Points on a lossy encoder's own scale.
 
-    floor: below it, compression would undo the restoration.
+    floor: the coarsest that is chosen unasked. Phones write HEIC a little above it.
     usual, high: for a photo that was lossy or lossless in another format.
     lossless: it has such a mode, which those photos get instead.
     """
@@ -67,12 +67,12 @@ FORMATS = {
         webp.decode,
         webp.encode,
         _BASIC,
-        Qualities(80, 90, 96, True),
+        Qualities(76, 90, 96, True),
         deep=False,
         max_side=16383,
     ),
     "avif": Format(
-        "AVIF", (".avif",), avif.decode, avif.encode, _HEIF, Qualities(68, 80, 92), max_side=32768
+        "AVIF", (".avif",), avif.decode, avif.encode, _HEIF, Qualities(54, 76, 92), max_side=32768
     ),
     "heic": Format(
         "HEIC",
@@ -80,11 +80,11 @@ FORMATS = {
         heic.decode,
         heic.encode,
         _HEIF,
-        Qualities(48, 60, 80),
+        Qualities(36, 56, 80),
         max_side=65535,
     ),
     "jxl": Format(
-        "JPEG XL", (".jxl",), jxl.decode, jxl.encode, (*_BASIC, "cicp"), Qualities(80, 90, 96, True)
+        "JPEG XL", (".jxl",), jxl.decode, jxl.encode, (*_BASIC, "cicp"), Qualities(76, 90, 96, True)
     ),
     "bmp": Format("BMP", (".bmp",), bmp.decode, bmp.encode, ("icc", "dpi"), deep=False),
     "gif": Format("GIF", (".gif",), gif.decode, gif.encode, (), deep=False, max_side=65535),

@@ -22,6 +22,8 @@ _EXTRAS = (
     ("extended XMP", APP1, b"http://ns.adobe.com/xmp/extension/"),
 )
 _CHROMA = {(1, 1): "444", (2, 1): "422", (1, 2): "440", (2, 2): "420"}
+_UNBLUR = np.array([0.035, -0.24, 1.41, -0.24, 0.035])  # the inverse of that blur, 1/8, 3/4, 1/8
+_LUMA = np.array([0.114, 0.587, 0.299])
 
 
 def decode(file: IO[bytes], check: SizeCheck) -> Picture:
@@ -126,9 +128,28 @@ def _coded(samples: np.ndarray, quality: int, chroma: str) -> bytes:
     """From the tables to the end marker. Unlike Pillow, OpenCV writes 4:4:0, a 4:2:2 turned upright."""
     sampling = getattr(cv2, f"IMWRITE_JPEG_SAMPLING_FACTOR_{chroma}")
     options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling]
-    planes = cv2.cvtColor(samples, cv2.COLOR_RGB2BGR) if samples.shape[2] == 3 else samples
+    planes = (
+        _for_subsampling(cv2.cvtColor(samples, cv2.COLOR_RGB2BGR), chroma)
+        if samples.shape[2] == 3
+        else samples
+    )
     data = cv2.imencode(".jpg", planes, [*options, cv2.IMWRITE_JPEG_OPTIMIZE, 1])[1].tobytes()
     return data[next(part.start for part in segments.split(data) if not part.is_metadata) :]
+
+
+def _for_subsampling(bgr: np.ndarray, chroma: str) -> np.ndarray:
+    """Subsampling and interpolation blur the colour anew at each saving, so it is sharpened first."""
+    if chroma == "444":
+        return bgr
+    across, down = next(steps for steps, name in _CHROMA.items() if name == chroma)
+    height, width = bgr.shape[:2]
+    even = cv2.copyMakeBorder(bgr, 0, -height % down, 0, -width % across, cv2.BORDER_REPLICATE)
+    small = cv2.resize(even, None, fx=1 / across, fy=1 / down, interpolation=cv2.INTER_AREA)
+    taps = (_UNBLUR if step > 1 else np.ones(1) for step in (across, down))
+    detail = cv2.sepFilter2D(small, cv2.CV_16S, *taps) - small
+    colour_only = cv2.transform(detail, np.eye(3) - _LUMA)
+    boost = cv2.resize(colour_only, even.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    return cv2.add(even, boost, dtype=cv2.CV_8U)[:height, :width]
 
 
 def _header(metadata: Metadata, *, jfif: bool = True) -> bytes:
