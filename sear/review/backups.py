@@ -27,7 +27,7 @@ class Backups:
         if not shot.held or hashlib.sha256(data).hexdigest() != shot.held:
             raise PhotoError(f"{shot.target}: it changed just now, and was left alone")
         path = self._path(shot.held, _EDITED if shot.state == "edited" else "")
-        write_atomically(path, data)
+        write_atomically(path, data, like=shot.target)
         return path
 
     def fetch(self, sha256: str) -> bytes | None:
@@ -38,12 +38,12 @@ class Backups:
         return None
 
     def tidy(self, wanted: Iterable[str | None]) -> None:
-        """Drop what no undo leads to. Somebody's own edit is never dropped."""
+        """Drop what no undo leads to. Somebody's own edit is never dropped, and a plan displaces nothing."""
         sweep(self._folder)
         spared = {self.unsettled, *(self._path(sha256) for sha256 in wanted if sha256)}
         with contextlib.suppress(OSError):
             for path in set(self._folder.iterdir()) - spared:
-                if not path.name.startswith(_EDITED):
+                if not (path.name.startswith(_EDITED) or self._shot.planned):
                     discard(path)
             self._folder.rmdir()
 

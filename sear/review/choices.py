@@ -1,4 +1,4 @@
-"""The user's last word: rewriting an output, and undoing that.
+"""The user's last word: rewriting an output or amending a plan, and undoing that.
 
 A choice is one more attempt in the run's record, and is committed as a batch's are: staged, recorded with its
 hash, renamed. So whenever the process dies, the output's hash tells which choice holds.
@@ -10,8 +10,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sear.batch.job import Content, digest, stamp
@@ -20,11 +19,15 @@ from sear.errors import PhotoError, SearError, StoreError, UsageError
 from sear.files.atomic import discard, stage, sweep
 from sear.files.reading import cause
 from sear.files.writing import encode_photo
+from sear.review import toolbox
 from sear.review.backups import Backups, unsettled
 from sear.review.gallery import Gallery, Shot
-from sear.review.renderer import Renderer
-from sear.review.teaching import teach
+from sear.review.renderer import Order, Renderer
+from sear.review.teaching import tell_memory
 from sear.review.versions import Version
+
+_FOR_THE_WRITER = ("format", "strip_metadata", "quality")
+_LATER = 4 * 10**9  # nanoseconds; sync tools take dates within 2 s for the same, because FAT does
 
 
 class Outdated(SearError):
@@ -35,42 +38,70 @@ class Edited(SearError):
     """Somebody changed the output by hand, and the user has not agreed to lose that."""
 
 
+@dataclass(frozen=True)
+class Seen:
+    """A photo as the user saw it. over_edit: they have agreed to replace an edit."""
+
+    id: str
+    revision: str
+    over_edit: bool = False
+
+
 class Choices:
-    """`revision` is that of the photo as the user saw it. Each method returns what the user should know."""
+    """Each method returns what the user should know. With `touch`, a file that changes is dated now."""
 
-    def __init__(self, gallery: Gallery, renderer: Renderer) -> None:
-        self._gallery, self._renderer = gallery, renderer
+    def __init__(self, gallery: Gallery, renderer: Renderer, *, touch: bool = False) -> None:
+        self._gallery, self._renderer, self._touch = gallery, renderer, touch
 
-    def choose(self, id: str, version: Version, revision: str, *, over_edit: bool = False) -> list[str]:
+    def choose(self, seen: Seen, version: Version, order: Order | None = None) -> list[str]:
+        order = order or Order()
         with self._gallery.writing():  # A refusal should not come only after a long rendering.
-            shot = self._as_seen(id, revision, over_edit)
-        data, notes = self._file_of(shot, version.steps)
-        with self._changing(id, revision, over_edit) as (record, shot, said):
-            choice, modified = shot.entry.choice, _modified(shot.target)
-            before: dict[str, Any] = {"held": shot.held, "modified": modified, "written": shot.written}
-            before["choice"] = choice and {key: value for key, value in choice.items() if key != "undo"}
+            shot = self._as_seen(seen)
+        data, notes = self._file_of(shot, version.steps, order)
+        with self._changing(seen) as (record, shot, said):
+            order.go_on()
             choice = {"picked": version.picked, "strength": version.strength, "notes": notes}
-            entry = _with(shot.entry, hashlib.sha256(data).hexdigest(), choice, [*_undo_of(shot), before])
-            if shot.state != "intact":
-                modified = None if shot.settings["strip_metadata"] else _modified(Path(entry.source))
-            _write(shot, data, modified, record, entry)
+            entry = _with(shot.entry, choice, [*_undo_of(shot), _as_it_is(shot)])
+            if data is None:
+                record.add(entry)
+            else:
+                self._write(shot, data, record, entry, said)
         return said
 
-    def undo(self, id: str, revision: str, *, over_edit: bool = False) -> list[str]:
-        with self._changing(id, revision, over_edit) as (record, shot, said):
-            if not shot.entry.choice:
-                raise UsageError(f"{shot.label}: there is no choice to undo")
+    def keep(self, seen: Seen, order: Order | None = None) -> list[str]:
+        """Whatever the output holds, or is planned to, counts as reviewed. So does somebody's edit."""
+        shot = self._gallery.inspect(seen.id)
+        held = shot.entry.choice or {"picked": shot.steps, "strength": 100}
+        if shot.state != "edited":
+            return self.choose(seen, Version(tuple(held["picked"]), held["strength"]), order)
+        with self._changing(replace(seen, over_edit=True)) as (record, shot, said):
+            choice = {"picked": held["picked"], "strength": held["strength"], "notes": [], "edit": shot.held}
+            record.add(_with(shot.entry, choice, [*_undo_of(shot), _as_it_is(shot)]))
+        return said
+
+    def undo(self, seen: Seen, order: Order | None = None) -> list[str]:
+        shot, order = self._gallery.inspect(seen.id), order or Order()
+        if not shot.entry.choice:
+            raise UsageError(f"{shot.label}: there is no choice to undo")
+        if not shot.undo_writes:
+            with self._changing(replace(seen, over_edit=True)) as (record, shot, said):
+                record.add(_undone(shot, record))
+            return said
+        if not _undo_of(shot):
+            return self._undo_what_was_planned(seen, order)
+        with self._changing(seen) as (record, shot, said):
             before = _undo_of(shot)[-1]
+            # The record never learns the hash of an edit: a batch would take the file for its own.
+            entry = _undone(shot, record) if before["held"] == before["written"] else None
             if before["held"] is None:
+                self._set_aside(shot, said)
                 shot.target.unlink(missing_ok=True)
             elif (data := Backups(shot).fetch(before["held"])) is None:
                 raise PhotoError(
                     f"{shot.label}: the copy of the earlier file is gone; choose a version instead"
                 )
             else:
-                # The record never learns the hash of an edit: a batch would take the file for its own.
-                own = before["held"] == before["written"]
-                _write(shot, data, before["modified"], record, _undone(shot) if own else None)
+                self._write(shot, data, record, entry, said, before["modified"])
         return said
 
     def recover(self) -> None:
@@ -80,60 +111,102 @@ class Choices:
                 for warning in self._settle(record, id):
                     logging.getLogger("sear").warning(warning)
 
-    def _as_seen(self, id: str, revision: str, over_edit: bool) -> Shot:
-        shot = self._gallery.inspect(id)
-        if shot.held is None and os.path.lexists(shot.target):
+    def _undo_what_was_planned(self, seen: Seen, order: Order) -> list[str]:
+        """A choice from a dry run displaced no file, so SEAR's own result has to be rendered."""
+        with self._gallery.writing():
+            shot = self._as_seen(seen)
+        data, _ = self._file_of(shot, tuple(shot.entry.item["trajectory"]), order)
+        with self._changing(seen) as (record, shot, said):
+            order.go_on()
+            if data is None:
+                record.add(_with(shot.entry, None, []))
+            else:
+                self._write(shot, data, record, _with(shot.entry, None, []), said)
+        return said
+
+    def _as_seen(self, seen: Seen) -> Shot:
+        shot = self._gallery.inspect(seen.id)
+        if shot.state == "missing" and os.path.lexists(shot.target):
             raise PhotoError(f"{shot.target}: it is not a file that can be read, and was left alone")
-        if shot.revision != revision:
+        if shot.revision != seen.revision:
             raise Outdated(f"{shot.label} has changed since it was shown. Look at it again.")
-        if shot.state == "edited" and not over_edit:
+        if shot.state == "edited" and not seen.over_edit:
             raise Edited(f"{shot.label} was changed after SEAR wrote it.")
         return shot
 
-    def _file_of(self, shot: Shot, steps: tuple[str, ...]) -> tuple[bytes, list[str]]:
-        """Bytes that were written before are used again, which needs neither the input nor the tools."""
+    def _file_of(self, shot: Shot, steps: tuple[str, ...], order: Order) -> tuple[bytes | None, list[str]]:
+        """None if nothing has to be written. SEAR's own file comes from its copy, if there is one."""
         item, choice = shot.entry.item, shot.entry.choice
-        if shot.state == "intact" and list(steps) == item.get("chosen", item["trajectory"]):
-            return shot.target.read_bytes(), choice["notes"] if choice else []
-        own = (
-            choice and list(steps) == item["trajectory"] and Backups(shot).fetch(choice["undo"][0]["written"])
-        )
-        if own:
-            return own, []
-        photo, pixels = self._renderer.render(shot, steps)
-        format, strip = shot.settings["format"], shot.settings["strip_metadata"]
-        data, notes = encode_photo(photo, pixels, format=format, strip_metadata=strip)
+        if shot.state in ("intact", "planned") and steps == shot.steps:
+            return None, choice["notes"] if choice else []
+        if shot.planned:
+            toolbox.parsed(shot.label, steps)  # A wrong step is refused now, and not by the run.
+            return None, []
+        own = [before["written"] for before in _undo_of(shot) if not before["choice"]]
+        if own and list(steps) == item["trajectory"] and (data := Backups(shot).fetch(own[0])):
+            return data, []
+        photo, pixels = self._renderer.render(shot, steps, order)
+        options = {key: shot.settings[key] for key in _FOR_THE_WRITER if key in shot.settings}
+        data, notes = encode_photo(photo, pixels, **options)
         return data, [note for note in notes if note not in item["notes"]]
 
     @contextlib.contextmanager
-    def _changing(self, id: str, revision: str, over_edit: bool) -> Iterator[tuple[Record, Shot, list[str]]]:
+    def _changing(self, seen: Seen) -> Iterator[tuple[Record, Shot, list[str]]]:
         with self._gallery.writing() as record:
-            shot, said = self._as_seen(id, revision, over_edit), []
-            backups = Backups(shot)
+            shot, said = self._as_seen(seen), []
+            marker = Backups(shot).unsettled
             try:
-                backups.unsettled.parent.mkdir(parents=True, exist_ok=True)
-                backups.unsettled.touch()
-                copy = backups.keep() if shot.held else None
-                if shot.state == "edited":
-                    said.append(f"The edited file is kept as {copy}.")
+                marker.parent.mkdir(parents=True, exist_ok=True)
+                marker.touch()
                 yield record, shot, said
             except OSError as error:
                 raise PhotoError(f"{shot.target}: cannot be written: {cause(error)}") from error
             finally:
                 with contextlib.suppress(OSError):  # It stays unsettled, for the next start.
-                    said += self._settle(record, id)
+                    said += self._settle(record, seen.id)
+
+    def _set_aside(self, shot: Shot, said: list[str]) -> None:
+        copy = Backups(shot).keep() if shot.held else None
+        if shot.state == "edited":
+            said.append(f"The edited file is kept as {copy}.")
+
+    def _write(
+        self,
+        shot: Shot,
+        data: bytes,
+        record: Record,
+        entry: Entry | None,
+        said: list[str],
+        modified: int | None = None,
+    ) -> None:
+        """Replace the output, and record `entry` as its author."""
+        self._set_aside(shot, said)
+        sha256 = hashlib.sha256(data).hexdigest()
+        staged = stage(shot.target, data, like=shot.target if shot.held else shot.input_path)
+        try:
+            if not self._touch and (modified := modified or _date_for(sha256, shot, record)):
+                with contextlib.suppress(OSError):
+                    os.utime(staged, ns=(time.time_ns(), modified))
+            if entry:
+                record.add(replace(entry, output_content=Content(sha256, stamp(staged))))
+            if digest(shot.target) != shot.held:  # An editor takes no lock, so this is looked at last.
+                raise Outdated(f"{shot.label} changed just now, and was left alone.")
+            staged.replace(shot.target)
+        finally:
+            discard(staged)
 
     def _settle(self, record: Record, id: str) -> list[str]:
         """Bring the record's last word, memory and the backups into line with what the output holds."""
         shot, said = self._gallery.inspect(id), []
-        if shot.state != "intact" and shot.entry.choice and _undo_of(shot)[-1]["held"] == shot.held:
-            record.add(_undone(shot))  # The edit, or the gap, that the last choice was to replace is there.
+        undo, foreign = _undo_of(shot), shot.state in ("edited", "missing") and not shot.keeps_edit
+        if foreign and undo and undo[-1]["held"] == shot.held:
+            record.add(_undone(shot, record))  # The edit or gap that the last choice was to replace is there.
             shot = self._gallery.inspect(id)
         elif shot.entry is not self._gallery.listed(id).entry:
             record.add(shot.entry)
         backups = Backups(shot)
         try:
-            teach(shot)
+            said += tell_memory(shot)
         except StoreError as error:
             said.append(f"Memory will be told about {shot.label} when the review next starts: {error}")
         except UsageError as error:
@@ -146,38 +219,45 @@ class Choices:
         return said
 
 
-def _modified(path: Path) -> int | None:
-    return found[1] if (found := stamp(path)) else None
+def _date_for(sha256: str, shot: Shot, record: Record) -> int | None:
+    """Each version of an output has a date of its own, just after the others', so that a sync sees it."""
+    contents = (entry.output_content for entry in record.attempts[shot.label].values())
+    dates = {content.sha256: content.stamp[1] for content in contents if content and content.stamp}
+    if sha256 in dates:
+        return dates[sha256]
+    if shot.state == "intact" and (now := stamp(shot.target)):
+        dates[""] = now[1]
+    return max(dates.values()) + _LATER if dates else None
+
+
+def _as_it_is(shot: Shot) -> dict[str, Any]:
+    """What an undo leads back to."""
+    choice, found = shot.entry.choice, stamp(shot.target) if shot.held else None
+    return {
+        "held": shot.held,
+        "modified": found and found[1],
+        "written": shot.written,
+        "choice": choice and {key: value for key, value in choice.items() if key != "undo"},
+    }
 
 
 def _undo_of(shot: Shot) -> list[dict[str, Any]]:
     return shot.entry.choice["undo"] if shot.entry.choice else []
 
 
-def _undone(shot: Shot) -> Entry:
-    *earlier, before = _undo_of(shot)
-    return _with(shot.entry, before["written"], before["choice"], earlier)
-
-
-def _with(entry: Entry, sha256: str, choice: dict[str, Any] | None, undo: list[dict[str, Any]]) -> Entry:
-    item = {key: value for key, value in entry.item.items() if key != "chosen"}
-    if choice:
-        item["chosen"] = Version(tuple(choice["picked"]), choice["strength"]).steps
+def _undone(shot: Shot, record: Record) -> Entry:
+    *earlier, before = _undo_of(shot) or [{"choice": None}]
+    entry = _with(shot.entry, before["choice"], earlier)
+    if shot.planned:
+        return entry
+    author = record.attempts[shot.label].get(before["written"])
     return replace(
-        entry, item=item, output_content=Content(sha256, None), choice=choice and choice | {"undo": undo}
+        entry, output_content=author.output_content if author else Content(before["written"], None)
     )
 
 
-def _write(shot: Shot, data: bytes, modified: int | None, record: Record, entry: Entry | None) -> None:
-    staged = stage(shot.target, data)
-    try:
-        if modified is not None:
-            with contextlib.suppress(OSError):
-                os.utime(staged, ns=(time.time_ns(), modified))
-        if entry:
-            record.add(entry)
-        if digest(shot.target) != shot.held:  # An editor takes no lock, so this is looked at last.
-            raise Outdated(f"{shot.label} changed just now, and was left alone.")
-        staged.replace(shot.target)
-    finally:
-        discard(staged)
+def _with(entry: Entry, choice: dict[str, Any] | None, undo: list[dict[str, Any]]) -> Entry:
+    item = {key: value for key, value in entry.item.items() if key != "chosen"}
+    if choice:
+        item["chosen"] = Version(tuple(choice["picked"]), choice["strength"]).steps
+    return replace(entry, item=item, choice=choice and choice | {"undo": undo})

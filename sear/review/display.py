@@ -33,12 +33,21 @@ def thumbnail(path: Path, data: bytes, max_megapixels: float) -> bytes:
     if (jpeg := _plain_jpeg(data)) and jpeg.width * jpeg.height <= max_megapixels * 1e6:
         with contextlib.suppress(*_UNREADABLE):  # SEAR's own reader then names the cause.
             jpeg.thumbnail(_THUMBNAIL, reducing_gap=1.0)  # It decodes at an eighth of the size, if it can.
-            return _saved(ImageOps.exif_transpose(jpeg), "JPEG", jpeg.info.get("icc_profile"), quality=85)
+            return _saved(ImageOps.exif_transpose(jpeg), "JPEG", jpeg.info.get("icc_profile"), quality=90)
     photo = decode_photo(path, data, max_megapixels=max_megapixels, scale_for=None)
     image = _image(photo, photo.pixels)
     image.thumbnail(_THUMBNAIL)
+    return _compact(image, photo)
+
+
+def compact(photo: Photo, pixels: np.ndarray) -> bytes:
+    """A reduced picture, which may lose a little more."""
+    return _compact(_image(photo, pixels), photo)
+
+
+def _compact(image: Image.Image, photo: Photo) -> bytes:
     if photo.alpha is None and not photo.metadata.cicp:
-        return _saved(image, "JPEG", photo.metadata.icc, quality=85)
+        return _saved(image, "JPEG", photo.metadata.icc, quality=90)
     return _png(image, photo, 1)
 
 

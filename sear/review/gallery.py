@@ -21,10 +21,11 @@ class UnknownPhoto(PhotoError):
 
 @dataclass(frozen=True)
 class Shot:
-    """One output, or one input that failed and has none.
+    """One output, one that a dry run has planned, or one input that failed and has none.
 
-    entry: the attempt that wrote the output. error: why the photo failed, if it did in its last run.
+    entry: the attempt that wrote or planned it. error: why the photo failed, if it did in its last run.
     held: the hash of what the output holds now; None if it is gone, or has not been looked at.
+    change: how far SEAR's result is from the input, once that is known.
     """
 
     id: str
@@ -33,6 +34,7 @@ class Shot:
     run: Mapping[str, Any]
     error: str | None = None
     held: str | None = None
+    change: float = 0.0
 
     @property
     def label(self) -> str:
@@ -50,13 +52,57 @@ class Shot:
         return self.entry.output_content.sha256 if self.entry.output_content else None
 
     @property
+    def original(self) -> str | None:
+        """The hash of the input."""
+        return self.entry.source_content.sha256 if self.entry.source_content else None
+
+    @property
+    def planned(self) -> bool:
+        return self.entry.planned
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """Those that the output was, or will be, made with."""
+        return tuple(self.entry.item.get("chosen", self.entry.item["trajectory"]))
+
+    @property
+    def keeps_edit(self) -> bool:
+        """Whether the output holds an edit that the user has kept."""
+        return self.held is not None and (self.entry.choice or {}).get("edit") == self.held
+
+    @property
+    def undo_writes(self) -> bool:
+        """Whether the last choice replaced a file. Amending a plan does not, and nor does keeping."""
+        if self.planned or not (choice := self.entry.choice) or "edit" in choice:
+            return False
+        return not choice["undo"] or choice["undo"][-1]["held"] != self.written
+
+    @property
+    def verdict(self) -> str | None:
+        """None while it waits for the user. It waits again once an edit is made, or changed."""
+        if not self.entry.choice or (self.state == "edited" and not self.keeps_edit):
+            return None
+        if self.keeps_edit:
+            return "edit"
+        return (
+            "kept"
+            if list(self.steps) == self.entry.item["trajectory"]
+            else "other"
+            if self.steps
+            else "rejected"
+        )
+
+    @property
     def state(self) -> str:
+        if self.planned:
+            return "planned"
         return "missing" if self.held is None else "intact" if self.held == self.written else "edited"
 
     @property
     def revision(self) -> str:
         """Changes with the output and with each choice, so a page that is behind cannot act blindly."""
-        return f"{self.held}-{self.entry.run}-{len(self.entry.choice['undo']) if self.entry.choice else 0}"
+        choices = len(self.entry.choice["undo"]) + 1 if self.entry.choice else 0
+        return f"{self.held or self.state}-{self.entry.run}-{choices}-{','.join(self.steps)}"
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -64,19 +110,29 @@ class Shot:
             raise PhotoError(f"{self.label}: the record has lost the settings of its run; restore it again")
         return self.run["settings"]
 
+    @property
+    def input_path(self) -> Path:
+        return next(self._places(), Path(self.entry.source))
+
     def read_input(self) -> bytes:
-        """The very bytes that the run started from, also where input and output have moved together."""
-        source, content = Path(self.entry.source), self.entry.source_content
-        places = [source]
-        if (then := self.run.get("output")) and Path(then).anchor == source.anchor:
-            places.append(Path(os.path.normpath(self.folder / os.path.relpath(source, then))))
+        """The very bytes that the run started from."""
         problem = "the input is no longer there; if it has moved, run the same restore from its new place"
-        for place in filter(os.path.exists, dict.fromkeys(places)):
+        for place in self._places():
             data = read_file(place, max_megapixels=self.settings["max_megapixels"])
-            if content and hashlib.sha256(data).hexdigest() == content.sha256:
+            if hashlib.sha256(data).hexdigest() == self.original:
                 return data
             problem = "the input has changed since the run; restore it again"
-        raise PhotoError(f"{source}: {problem}")
+        raise PhotoError(f"{self.entry.source}: {problem}")
+
+    def read_output(self) -> bytes:
+        return read_file(self.target, max_megapixels=self.settings["max_megapixels"])
+
+    def _places(self) -> Iterator[Path]:
+        """Where the input may be, also if it has moved together with the output."""
+        places = [source := Path(self.entry.source)]
+        if (then := self.run.get("output")) and Path(then).anchor == source.anchor:
+            places.append(Path(os.path.normpath(self.folder / os.path.relpath(source, then))))
+        return filter(os.path.exists, dict.fromkeys(places))
 
 
 class Gallery:
@@ -102,16 +158,32 @@ class Gallery:
                 self._listed = self._record.mark
             return self._shots
 
+    def mark(self) -> str:
+        """It changes whenever the record does."""
+        with self._lock:
+            self._record.load()
+            return hashlib.sha256(ascii((self.folder, self._record.mark)).encode()).hexdigest()[:12]
+
+    def runs(self) -> list[dict[str, Any]]:
+        with self._lock:
+            self._record.load()
+            return list(self._record.runs)
+
     def listed(self, id: str) -> Shot:
-        if (shot := self.shots().get(id)) is None:
-            raise UnknownPhoto("This folder has no such photo.")
-        return shot
+        """One that is known is looked up alone, so that many choices in a row need no listing each."""
+        with self._lock:
+            self._record.load()
+            known = self._shots.get(id)
+            entry = self._entry(known.entry.name) if known and known.entry.name else None
+            if (shot := self._shot(entry) if entry else self.shots().get(id)) is None:
+                raise UnknownPhoto("This folder has no such photo.")
+            return shot
 
     def inspect(self, id: str) -> Shot:
         """By what the output holds, which after a kill need not be the last thing recorded."""
         with self._lock:
             shot = self.listed(id)
-            if shot.entry.name is None:
+            if shot.entry.name is None or shot.planned:
                 return shot
             held = digest(shot.target)
             entry = self._record.attempts[shot.entry.name].get(held or "", shot.entry)
@@ -124,15 +196,24 @@ class Gallery:
             self._record.load()
             yield self._record
 
-    def _list(self) -> Iterator[Shot]:
+    def _list(self) -> list[Shot]:
         record = self._record
-        outputs = [next(reversed(each.values())) for name, each in record.attempts.items() if _inside(name)]
-        failures = {source: entry for source, entry in record.latest.items() if entry.name is None}
-        with_output = {entry.source for entry in outputs}
-        for entry in outputs + [entry for source, entry in failures.items() if source not in with_output]:
-            id = hashlib.sha256(ascii((entry.name, None if entry.name else entry.source)).encode())
-            error = failures[entry.source].item.get("error") if entry.source in failures else None
-            yield Shot(id.hexdigest()[:16], entry, self.folder, _run_of(entry, record.runs), error)
+        names = filter(_inside, dict.fromkeys([*record.attempts, *record.plans]))
+        outputs = [entry for entry in map(self._entry, names) if entry]
+        named = {entry.source for entry in outputs}
+        failures = [entry for entry in record.latest.values() if not (entry.name or entry.source in named)]
+        return [self._shot(entry) for entry in outputs + failures]
+
+    def _entry(self, name: str) -> Entry | None:
+        """The last word on an output."""
+        attempts = self._record.attempts.get(name, {})
+        return self._record.plans.get(name) or next(reversed(attempts.values()), None)
+
+    def _shot(self, entry: Entry) -> Shot:
+        id = hashlib.sha256(ascii((entry.name, None if entry.name else entry.source)).encode())
+        latest = self._record.latest.get(entry.source, entry)
+        error = None if latest.name else latest.item.get("error")
+        return Shot(id.hexdigest()[:16], entry, self.folder, _run_of(entry, self._record.runs), error)
 
 
 def _run_of(entry: Entry, runs: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,50 +16,46 @@ from starlette.types import ASGIApp
 from sear.batch.record import Busy
 from sear.errors import SearError, UsageError
 from sear.files.formats import HEAD, recognise
-from sear.files.reading import cause, read_file
-from sear.review import account, display
-from sear.review.cache import Cache
-from sear.review.choices import Choices, Edited, Outdated
-from sear.review.gallery import Gallery, Shot, UnknownPhoto
+from sear.files.reading import cause
+from sear.review import display, teaching, toolbox
+from sear.review.choices import Edited, Outdated, Seen
+from sear.review.gallery import Shot, UnknownPhoto
 from sear.review.guard import Guard
-from sear.review.renderer import Renderer
+from sear.review.renderer import Order
+from sear.review.session import Json, Session
 from sear.review.versions import Version
 
 _PAGE = Path(__file__).with_name("page")
 # Not `mimetypes`: on Windows it asks the registry, which can call a script plain text.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _STATUSES = {UnknownPhoto: 404, UsageError: 400, Busy: 409, Edited: 409, Outdated: 409}
-_THUMBNAIL_ROOM, _THUMBNAILS_AT_ONCE = 100 << 20, 2
 
 
-def application(folder: Path) -> ASGIApp:
+def application(folder: Path | Session) -> ASGIApp:
+    site = _Site(folder if isinstance(folder, Session) else Session(folder))
     handlers: dict[Any, Any] = dict.fromkeys((SearError, OSError, MemoryError), _explain)
-    return Guard(Starlette(routes=routes(_Site(folder)), exception_handlers=handlers))
+    return Guard(Starlette(routes=routes(site), exception_handlers=handlers))
 
 
 def routes(site: "_Site") -> list[Route]:
+    pictures = [site.thumbnail, site.output, site.input, site.version, site.sketch, site.window]
+    changes = [site.choose, site.keep, site.undo, site.cancel, site.search]
     return [
         Route("/", site.page),
         Route("/{name}", site.page),
-        Route("/api/photos", site.photos),
+        *(Route(f"/api/{get.__name__}", get) for get in (site.photos, site.status, site.tools, site.rules)),
         Route("/api/photos/{id}", site.details),
-        Route("/api/photos/{id}/thumbnail", site.thumbnail),
-        Route("/api/photos/{id}/output", site.output),
-        Route("/api/photos/{id}/input", site.input),
-        Route("/api/photos/{id}/version", site.version),
-        Route("/api/photos/{id}/choose", site.choose, methods=["POST"]),
-        Route("/api/photos/{id}/undo", site.undo, methods=["POST"]),
+        *(Route(f"/api/photos/{{id}}/{get.__name__}", get) for get in pictures),
+        *(Route(f"/api/photos/{{id}}/{post.__name__}", post, methods=["POST"]) for post in changes),
+        Route("/api/choices", site.choices, methods=["POST"]),
+        Route("/api/rules/retract", site.retract, methods=["POST"]),
     ]
 
 
 class _Site:
-    def __init__(self, folder: Path) -> None:
-        self._gallery, self._renderer = Gallery(folder), Renderer()
-        self._choices = Choices(self._gallery, self._renderer)
-        self._choices.recover()
+    def __init__(self, session: Session) -> None:
+        self._session, self._renderer = session, session.renderer
         self._files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
-        self._thumbnails = Cache[bytes](_THUMBNAIL_ROOM, len)
-        self._decoding = threading.Semaphore(_THUMBNAILS_AT_ONCE)
 
     def page(self, request: Request) -> Response:
         if path := self._files.get(request.path_params.get("name", "index.html")):
@@ -68,80 +63,118 @@ class _Site:
         return Response("Not Found", 404, media_type="text/plain")
 
     def photos(self, request: Request) -> Response:
-        cards = account.cards(list(self._gallery.shots().values()))
-        return _json({"folder": self._gallery.folder.name, "photos": cards})
+        return _json(self._session.photos())
+
+    def status(self, request: Request) -> Response:
+        return _json(self._session.status())
+
+    def tools(self, request: Request) -> Response:
+        return _json({"degradations": toolbox.listing()})
+
+    def rules(self, request: Request) -> Response:
+        return _json({"rules": teaching.rules(self._session.gallery)})
 
     def details(self, request: Request) -> Response:
-        return _json(account.details(self._gallery.inspect(request.path_params["id"])))
+        return _json(self._session.details(request.path_params["id"]))
 
     async def thumbnail(self, request: Request) -> Response:
-        def make(shot: Shot, abandoned: threading.Event) -> bytes:
-            status, limit = shot.target.stat(), shot.settings["max_megapixels"]
-            key = shot.id, shot.written, status.st_size, status.st_ctime_ns, status.st_mtime_ns
-            with self._decoding:
-                if abandoned.is_set():  # It was scrolled past.
-                    return b""
-                return self._thumbnails.get(key, lambda: display.thumbnail(shot.target, _output(shot), limit))
-
-        return await self._picture(request, make)
+        return await self._picture(request, lambda s, order: self._session.thumbnails.of(s, order.abandoned))
 
     async def output(self, request: Request) -> Response:
-        return await self._picture(request, lambda shot, _: _whole(shot, shot.target, _output(shot)))
+        return await self._picture(request, lambda shot, _: _whole(shot, shot.target, shot.read_output()))
 
     async def input(self, request: Request) -> Response:
         return await self._picture(request, lambda s, _: _whole(s, Path(s.entry.source), s.read_input()))
 
     async def version(self, request: Request) -> Response:
-        def make(shot: Shot, abandoned: threading.Event) -> bytes:
-            strength = request.query_params.get("strength", "100")[:4]
-            picked = request.query_params.getlist("step")
-            version = Version.of(shot.entry.item, picked, int(strength) if strength.isdecimal() else None)
-            return display.whole(*self._renderer.render(shot, version.steps, abandoned))
+        steps = _steps(request)
+        return await self._picture(request, lambda s, o: display.whole(*self._renderer.render(s, steps, o)))
 
-        return await self._picture(request, make)
+    async def sketch(self, request: Request) -> Response:
+        steps = _steps(request)
+        return await self._picture(request, lambda s, _: display.compact(*self._renderer.sketch(s, steps)))
+
+    async def window(self, request: Request) -> Response:
+        try:
+            left, top, right, bottom = map(int, request.query_params.get("box", "").split(","))
+        except ValueError:
+            raise UsageError("the box must be LEFT,TOP,RIGHT,BOTTOM, in pixels of the input") from None
+        steps, box = _steps(request), (left, top, right, bottom)
+        render = self._renderer.window
+        return await self._picture(request, lambda s, order: display.whole(*render(s, steps, box, order)))
 
     async def choose(self, request: Request) -> Response:
-        def act(id: str, body: dict[str, Any], **seen: Any) -> list[str]:
-            item = self._gallery.inspect(id).entry.item
-            version = Version.of(item, body.get("picked"), body.get("strength", 100))
-            return self._choices.choose(id, version, **seen)
+        def act(body: Json) -> Json:
+            seen, version = _seen(request, body), Version.of(body.get("picked"), body.get("strength", 100))
+            return self._session.choose(seen, version, background=body.get("background") is True)
 
-        return await self._change(request, act)
+        return await _post(request, act)
+
+    async def keep(self, request: Request) -> Response:
+        return await self._change(request, self._session.keep)
 
     async def undo(self, request: Request) -> Response:
-        return await self._change(request, lambda id, _, **seen: self._choices.undo(id, **seen))
+        return await self._change(request, self._session.undo)
 
-    async def _change(self, request: Request, act: Callable[..., list[str]]) -> Response:
+    async def cancel(self, request: Request) -> Response:
+        return await _post(request, lambda _: self._session.cancel(request.path_params["id"]))
+
+    async def search(self, request: Request) -> Response:
         id = request.path_params["id"]
-        try:
-            body = await request.json()
-            seen = {"revision": body["revision"], "over_edit": body.get("over_edit") is True}
-        except (ValueError, TypeError, LookupError):
-            raise UsageError("the request must be a JSON object with the photo's revision") from None
-        said = await run_in_threadpool(act, id, body, **seen)
-        photo = await run_in_threadpool(lambda: account.details(self._gallery.inspect(id)))
-        return _json({"photo": photo, "said": said})
+        return await _post(request, lambda body: self._session.search(id, body.get("assume", [])))
 
-    async def _picture(self, request: Request, make: Callable[[Shot, threading.Event], bytes]) -> Response:
-        """`make` runs in a thread, and its event is set if the browser gives up."""
-        id, abandoned = request.path_params["id"], threading.Event()
+    async def choices(self, request: Request) -> Response:
+        return await _post(request, lambda b: self._session.choose_many(b.get("action"), b.get("ids")))
+
+    async def retract(self, request: Request) -> Response:
+        def act(body: Json) -> Json:
+            teaching.retract(self._session.gallery, body.get("name"))
+            return {"rules": teaching.rules(self._session.gallery)}
+
+        return await _post(request, act)
+
+    async def _change(self, request: Request, act: Callable[..., Json]) -> Response:
+        return await _post(request, lambda b: act(_seen(request, b), background=b.get("background") is True))
+
+    async def _picture(self, request: Request, make: Callable[[Shot, Order], bytes]) -> Response:
+        """`make` runs in a thread, and its order is abandoned if the browser gives up."""
+        id, order = request.path_params["id"], Order()
 
         async def watch() -> None:
             while (await request.receive())["type"] != "http.disconnect":
                 pass
-            abandoned.set()
+            order.abandoned.set()
 
         watcher = asyncio.create_task(watch())
         try:
-            data = await run_in_threadpool(lambda: make(self._gallery.listed(id), abandoned))
+            data = await run_in_threadpool(lambda: make(self._session.gallery.listed(id), order))
         finally:
             watcher.cancel()
-            abandoned.set()
+            order.abandoned.set()
         return Response(data, media_type="image/jpeg" if recognise(data[:HEAD]) == "jpeg" else "image/png")
 
 
-def _output(shot: Shot) -> bytes:
-    return read_file(shot.target, max_megapixels=shot.settings["max_megapixels"])
+async def _post(request: Request, act: Callable[[Json], Json]) -> Response:
+    try:
+        body = await request.json()
+    except ValueError:
+        body = None
+    if not isinstance(body, dict):
+        raise UsageError("the request must be a JSON object")
+    return _json(await run_in_threadpool(act, body))
+
+
+def _seen(request: Request, body: Json) -> Seen:
+    if "revision" not in body:
+        raise UsageError("the request must give the photo's revision")
+    return Seen(request.path_params["id"], body["revision"], body.get("over_edit") is True)
+
+
+def _steps(request: Request) -> tuple[str, ...]:
+    strength = request.query_params.get("strength", "100")[:4]
+    return Version.of(
+        request.query_params.getlist("step"), int(strength) if strength.isdecimal() else None
+    ).steps
 
 
 def _whole(shot: Shot, path: Path, data: bytes) -> bytes:

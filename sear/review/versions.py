@@ -1,10 +1,13 @@
-"""The versions of a photo that a run considered, and weaker ones of those."""
+"""The versions of a photo: any steps, at any strength."""
 
+import re
 from dataclasses import dataclass
 
 from sear.batch.job import Item
 from sear.errors import UsageError
-from sear.plugins.spelling import blend_of, unblended
+from sear.plugins.spelling import STEP, blend_of, unblended
+
+_MOST_STEPS = 16
 
 
 @dataclass(frozen=True)
@@ -15,12 +18,15 @@ class Version:
     strength: int = 100
 
     @classmethod
-    def of(cls, item: Item, picked: object, strength: object) -> "Version":
-        """From a request, which can name nothing but what the run tried, or the start of that."""
+    def of(cls, picked: object, strength: object) -> "Version":
+        """From a request. Whether its tools are installed shows when they are needed."""
         if type(strength) is not int or not 1 <= strength <= 100:
             raise UsageError("the strength must be a whole number from 1 to 100")
-        if not isinstance(picked, list) or not any(list(t[: len(picked)]) == picked for t in scored(item)):
-            raise UsageError("the run did not try these steps on this photo")
+        if not isinstance(picked, list) or len(picked) > _MOST_STEPS:
+            raise UsageError(f"the steps must be a list of at most {_MOST_STEPS}")
+        for step in picked:
+            if not isinstance(step, str) or not re.fullmatch(STEP, step):
+                raise UsageError(f"the step {step!r} is not of the form NAME[:STRENGTH][@BLEND]")
         return cls(tuple(picked), strength if picked else 100)
 
     @property

@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,9 +7,12 @@ import pytest
 from PIL import Image
 from starlette.testclient import TestClient
 
-from sear import Diagnosis, Finding, Restorer, Settings
+from sear import Diagnosis, Finding, Restorer, Settings, Tool
 from sear.batch import Batch
+from sear.plugins.registry import Registry
+from sear.review import toolbox
 from sear.review.routes import application
+from sear.review.session import Session
 
 FINALISTS = ((("gamma", "rejpeg"), 3.0), (("relight",), 2.5), ((), 0.0))
 
@@ -45,9 +49,49 @@ def searched():
     return lambda pixels: replace(restorer.restore(pixels), **account)
 
 
+@pytest.fixture(scope="session")
+def left_alone(searched):
+    """The account of a photo in which nothing was found, with these changes."""
+    nothing = {
+        "route": "none",
+        "gain": None,
+        "trajectory": (),
+        "ranking": ((),),
+        "finalists": (),
+        "tried": (),
+    }
+    nothing["treated"] = ()
+    nothing["diagnosis"] = Diagnosis({"dark": Finding(0.3, 1)})
+    return lambda **changes: lambda pixels: replace(searched(pixels), image=pixels, **nothing | changes)
+
+
+class Slow:
+    """The tool `slow` halves the light, once `go` is set. It lists the strength of each call."""
+
+    def __init__(self):
+        self.go, self.started, self.calls = threading.Event(), threading.Event(), []
+
+    def __call__(self, pixels, call):
+        self.started.set()
+        assert self.go.wait(120)
+        self.calls.append(call.strength)
+        return pixels / 2
+
+
+@pytest.fixture
+def slow(monkeypatch):
+    apply = Slow()
+    registry = Registry(Tool, [Tool(name="slow", task="noise", apply=apply)])
+    monkeypatch.setattr(toolbox, "tools", lambda: registry)
+    yield apply
+    apply.go.set()
+
+
 @pytest.fixture
 def run(searched):
     def start(source="in", output="out", restore=searched, **settings):
+        if restore and "memory" not in settings:  # It makes no store.
+            settings["no_memory"] = True
         return list(Batch([Path(source)], Path(output), Settings(**settings)).run(restore))
 
     return start
@@ -56,11 +100,23 @@ def run(searched):
 class Reviewer(TestClient):
     """Does what the page does, to a server that has just started."""
 
-    def __init__(self, folder="out"):
-        super().__init__(application(Path(folder)), base_url="http://127.0.0.1:8000")
+    def __init__(self, folder="out", **options):
+        self.session = Session(Path(folder), **options)
+        super().__init__(application(self.session), base_url="http://127.0.0.1:8000")
 
     def cards(self):
-        return {card["name"]: card for card in self.get("/api/photos").json()["photos"]}
+        while (listing := self.get("/api/photos").json())["unread"]:
+            pass
+        return {card["name"]: card for card in listing["photos"]}
+
+    def status(self):
+        return self.get("/api/status").json()
+
+    def many(self, action):
+        """For all the photos, and to the end."""
+        self.post("/api/choices", json={"action": action, "ids": [c["id"] for c in self.cards().values()]})
+        self.session.saves.finish()
+        return {name: card["choice"] for name, card in self.cards().items()}
 
     def at(self, name, what=""):
         return f"/api/photos/{self.cards()[name]['id']}/{what}".rstrip("/")

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -82,6 +83,56 @@ def test_an_edit_is_replaced_only_with_consent_and_comes_back(page, run):
     assert state() == edited
 
 
+def test_an_edit_that_is_kept_counts_as_reviewed_until_it_changes_again(page, review):
+    OUTPUT.write_bytes(b"retouched")
+    edited = state()
+    assert (page.cards()["a.png"]["state"], page.cards()["a.png"]["verdict"]) == ("edited", None)
+    assert page.change("keep", "a.png")["photo"]["card"]["choice"] == "edit"
+    assert (review().cards()["a.png"]["verdict"], state()) == ("kept", edited)
+    page.choose("a.png", "relight", over_edit=True)
+    assert (page.undo("a.png")["photo"]["card"]["choice"], state()) == ("edit", edited)
+    OUTPUT.write_bytes(b"retouched again")
+    assert page.cards()["a.png"]["verdict"] is None
+    assert page.undo("a.png")["photo"]["choice"] is None
+    assert OUTPUT.read_bytes() == b"retouched again"
+
+
+def test_keeping_writes_and_copies_nothing(page):
+    own = state(), OUTPUT.stat().st_ino
+    assert page.change("keep", "a.png")["photo"]["card"]["choice"] == "kept"
+    assert (state(), OUTPUT.stat().st_ino) == own
+    assert list(Path("out/.sear/undo").iterdir()) == []
+    OUTPUT.write_bytes(b"retouched")
+    assert (page.undo("a.png")["photo"]["choice"], OUTPUT.read_bytes()) == (None, b"retouched")
+
+
+def test_a_sync_by_size_and_date_sees_each_version(dim, run, review):
+    dim("a.bmp")
+    os.utime("in/a.bmp", (10**9, 10**9))
+    run()
+    page, output = review(), Path("out/a.bmp")
+    stamps = [output.stat()]
+    for picked in (["gamma"], ["relight"], []):
+        page.choose("a.bmp", *picked)
+        stamps.append(output.stat())
+        page.undo("a.bmp")
+    assert len({stamp.st_size for stamp in stamps}) == 1
+    assert [stamp.st_mtime - 10**9 for stamp in stamps] == [0, 4, 8, 12]
+    page = review(touch=True)
+    for change in (page.choose, page.undo):
+        change("a.bmp")
+        assert output.stat().st_mtime >= Path("in").stat().st_mtime
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it has no such modes")
+def test_a_private_output_and_its_copy_stay_private(page):
+    OUTPUT.chmod(0o600)
+    page.choose("a.png", "relight")
+    assert [path.stat().st_mode & 0o777 for path in (OUTPUT, *Path("out").glob(".sear/undo/*/*"))] == [
+        0o600
+    ] * 2
+
+
 def test_a_choice_that_could_not_replace_an_edit_is_not_on_record(page, monkeypatch):
     def held_open(staged, target, replace=Path.replace):
         if target.name == OUTPUT.name:
@@ -164,8 +215,9 @@ def test_inputs_that_moved_along_with_the_output_are_found(page, review):
     ("body", "words"),
     [
         ({"picked": ["gone"]}, "no tool is named 'gone'"),
-        ({"picked": ["denoise"]}, "did not try"),
-        ({"picked": "gamma"}, "did not try"),
+        ({"picked": ["gamma@2"]}, "the blend in (0, 1]"),
+        ({"picked": ["gamma,relight"]}, "not of the form"),
+        ({"picked": "gamma"}, "must be a list"),
         ({"picked": ["gamma"], "strength": 0}, "strength"),
         ({"picked": ["gamma"], "strength": "50"}, "strength"),
     ],

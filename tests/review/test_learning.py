@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sear import Diagnosis, Finding
 from sear.memory import Memory
 from sear.memory.store.records import Overruling
-from sear.review.choices import Choices
+from sear.review.choices import Choices, Seen
 from sear.review.gallery import Gallery
 from sear.review.renderer import Renderer
 from sear.review.versions import Version
@@ -20,7 +21,9 @@ from sear.settings import home
 
 
 @pytest.fixture
-def restore(photo, run):
+def restore(photo, run, monkeypatch):
+    monkeypatch.setattr("sear.restorer.diagnosed", lambda *_: Diagnosis({"dark": Finding(1, 3)}))
+
     def start(number, **settings):
         pixels = photo[8 * number :, 8 * number :][:160, :160] * (0.2 + 0.005 * number)
         Image.fromarray(pixels.astype(np.uint8)).save(f"in/{number}.png")
@@ -34,16 +37,31 @@ def overrulings(store="store"):
         return [lesson.chosen for lesson in memory.lessons() if isinstance(lesson, Overruling)]
 
 
-def test_after_three_overrulings_the_next_such_photo_follows_and_after_an_undo_it_does_not(restore, review):
-    items = [restore(number, memory="store") for number in range(3)]
-    (winner,) = {tuple(item["trajectory"]) for item in items}
+def test_three_corrections_become_a_rule_in_the_open_that_can_be_retracted(restore, review):
     for number in range(3):
-        review().choose(f"{number}.png", *winner, strength=50)
-    chosen = list(Version(winner, 50).steps)
-    followed = restore(3, memory="store")
-    assert (followed["route"], followed["trajectory"]) == ("memory", chosen)
-    review().undo("0.png")
-    assert restore(4, memory="store")["trajectory"] == list(winner) != chosen
+        assert restore(number, memory="store")["trajectory"]
+    page = review()
+    *quiet, (said,) = (page.choose(f"{number}.png")["said"] for number in range(3))
+    (rule,) = page.get("/api/rules").json()["rules"]
+    assert quiet == [[], []] and rule["text"] in said
+    assert restore(3, memory="store")["trajectory"] == [] != page.details("3.png")["suggested"]
+    page.undo("0.png")
+    assert page.get("/api/rules").json()["rules"] == []
+    page.choose("0.png")
+    (rule,) = page.get("/api/rules").json()["rules"]
+    assert page.post("/api/rules/retract", json={"name": rule["name"]}).json()["rules"] == []
+    assert page.post("/api/rules/retract", json={"name": rule["name"]}).status_code == 400
+    assert restore(4, memory="store")["trajectory"]
+
+
+def test_a_treatment_is_learned_where_nothing_had_been_found(dim, run, review, left_alone):
+    dim("a.png")
+    Memory(Path("store")).close()
+    assert run(restore=left_alone(), memory="store")[0]["episode"] is None
+    review().choose("a.png", "gamma", strength=50)
+    assert overrulings() == [("gamma@0.5",)]
+    review().undo("a.png")
+    assert overrulings() == []
 
 
 def test_the_runs_own_store_is_told_from_anywhere(restore, review, monkeypatch, tmp_path):
@@ -89,8 +107,8 @@ def die_at(moment, action):
     os.fsync, os.replace, os.unlink = map(mortal, (os.fsync, os.replace, os.unlink))
     gallery = Gallery(Path("out"))
     (id,) = gallery.shots()
-    choices, revision = Choices(gallery, Renderer()), gallery.inspect(id).revision
-    choices.choose(id, Version(()), revision) if action == "choose" else choices.undo(id, revision)
+    choices, seen = Choices(gallery, Renderer()), Seen(id, gallery.inspect(id).revision)
+    choices.choose(seen, Version(())) if action == "choose" else choices.undo(seen)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")

@@ -1,6 +1,5 @@
 import io
-import threading
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +7,11 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from sear import PhotoError, Tool, restore
+from sear import restore
 from sear.files import colour, read_photo
 from sear.review.cache import Cache
 from sear.review.gallery import Gallery
-from sear.review.renderer import Renderer
+from sear.review.renderer import Abandoned, Order, Renderer
 
 
 def seen(response):
@@ -42,26 +41,27 @@ def test_every_picture_is_upright_and_keeps_its_profile(dim, run, review, name):
     run()
     page, upright = review(), read_photo(f"in/{name}").pixels
     assert upright.shape == (96, 64, 3)
-    for what in ("thumbnail", "output", "version?step=relight", "input"):
+    for what in ("thumbnail", "output", "version?step=relight", "sketch?step=gamma", "input"):
         shown = seen(page.get(page.at(name, what)))
         assert (shown.size, shown.info["icc_profile"]) == ((64, 96), colour.SRGB)
     assert np.abs(np.asarray(shown, int) - upright).mean() < 1
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-def test_depth_and_alpha_are_shown_enlarged_and_survive_a_choice(run, review, searched, channels):
+def test_depth_and_alpha_are_shown_enlarged_and_survive_a_choice(run, review, channels):
     samples = np.random.default_rng(0).integers(0, 2**16, (40, 48, channels + 1), np.uint16)
     samples[..., -1] = 0x8080
     kind = "rgb" if channels == 3 else "minisblack"
     tifffile.imwrite("in/a.tif", samples, photometric=kind, extrasamples=["unassalpha"])
-    run(restore=lambda pixels: replace(searched(pixels), tried=((("lanczos-x2",), 1),)))
+    run()
     page = review()
     shown = seen(page.get(page.at("a.tif", "version?step=lanczos-x2")))
     page.choose("a.tif", "lanczos-x2")
     written = tifffile.imread("out/a.tif")
     assert (written.shape, written.dtype) == ((80, 96, channels + 1), np.uint16)
     assert np.array_equal(shown, (written / 257).round())
-    assert seen(page.get(page.at("a.tif", "thumbnail"))).getchannel("A").getextrema() == (128, 128)
+    for what in ("thumbnail", "sketch?step=gamma", "window?step=lanczos-x2&box=3,3,20,20"):
+        assert seen(page.get(page.at("a.tif", what))).getchannel("A").getextrema() == (128, 128)
 
 
 def test_a_picture_that_cannot_be_had_is_explained(dim, run, review):
@@ -78,25 +78,53 @@ def test_a_picture_that_cannot_be_had_is_explained(dim, run, review):
         assert "not a photo" in page.get(page.at("a.jpg", what)).json()["error"]
 
 
-def test_a_rendering_is_done_once_and_stops_when_abandoned(run, monkeypatch):
-    Image.new("RGB", (2000, 40), "grey").save("in/a.png")
+@pytest.fixture
+def large(photo, run):
+    """Too large to be its own proxy, more than one tile wide, and within the margins of a scan."""
+    pixels = np.full((200, 960, 3), 240, np.uint8)
+    pixels[20:-20, 72:-72] = np.tile(photo[:160] // 3, (1, 3, 1))[:, 72:-72]
+    Image.fromarray(pixels).save("in/a.png")
     run()
-    abandoned, calls = threading.Event(), []
 
-    def apply(pixels, call):
-        calls.append(call.strength)
-        if call.strength == 2 and calls.count(2) == 2:
-            abandoned.set()
-        return pixels / 2
 
-    monkeypatch.setattr(
-        "sear.plugins.registry.Registry", lambda _: {"half": Tool(name="half", task="dark", apply=apply)}
-    )
+@pytest.mark.parametrize("steps", [["wavelet@0.5", "relight"], ["dark-channel", "lanczos-x2@0.8"]])
+def test_a_window_and_the_whole_are_what_steps_gives(large, review, steps):
+    page, expected = review(), restore("in/a.png", steps=steps).image.astype(int)
+    whole = seen(page.get(page.at("a.png", "version"), params={"step": steps}))
+    assert np.abs(whole - expected).mean() < 0.001
+    window = seen(page.get(page.at("a.png", "window"), params={"step": steps, "box": "601,83,903,200"}))
+    scale = len(expected) // 200
+    assert np.abs(window - expected[83 * scale :, 601 * scale : 903 * scale]).mean() < 0.5
+    assert np.all(np.asarray(seen(page.get(page.at("a.png", "window?step=gamma&box=0,0,9,9")))) == 240)
+    for box in ("0,0,961,10", "5,5,5,9", "1,2,3", ""):
+        assert page.get(page.at("a.png", "window"), params={"box": box}).status_code == 400
+
+
+def test_a_sketch_has_the_tone_and_waits_for_no_slow_step(large, review, slow, monkeypatch):
+    monkeypatch.setattr("sear.review.engine.SKETCH", 240)
+    page, expected = review(), Image.fromarray(restore("in/a.png", steps="relight").image).reduce(4)
+    sketch = seen(page.get(page.at("a.png", "sketch"), params={"step": ["relight", "slow"]}))
+    assert np.abs(np.asarray(sketch, int) - expected).mean() < 5 and not slow.started.is_set()
+    assert np.abs(np.asarray(Image.open("in/a.png").reduce(4), int) - expected).mean() > 15
+
+
+def test_versions_share_their_steps_and_an_abandoned_one_stops(large, slow):
     renderer, (shot,) = Renderer(), Gallery(Path("out")).shots().values()
-    assert renderer.render(shot, ("half",))[1] is renderer.render(shot, ("half",))[1]
-    with pytest.raises(PhotoError, match="no longer wanted"):
-        renderer.render(shot, ("half:2",), abandoned)
-    assert calls == [1, 1, 1, 2, 2]
+    slow.go.set()
+    renderer.render(shot, ("slow",))
+    tiles = len(slow.calls)
+    for steps in (("slow",), ("slow@0.5",), ("slow", "lanczos-x2"), ("slow@0.3", "lanczos-x2")):
+        renderer.render(shot, steps)
+    assert len(slow.calls) == tiles > 1
+
+    slow.go.clear()
+    slow.started.clear()
+    with ThreadPoolExecutor() as pool:
+        rendering = pool.submit(renderer.render, shot, ("slow:2",), order := Order())
+        slow.started.wait()
+        order.abandoned.set()
+        slow.go.set()
+        assert isinstance(rendering.exception(), Abandoned) and slow.calls[tiles:] == [2]
 
 
 def test_the_cache_drops_the_least_recently_used_to_stay_within_its_bound():

@@ -5,13 +5,11 @@ import socket
 import subprocess
 import sys
 import urllib.request
-from dataclasses import replace
 from pathlib import Path
 from queue import Queue
 
 import pytest
 
-from sear import Diagnosis, Finding
 from sear.review import Server
 from tests.command import sear
 
@@ -74,18 +72,6 @@ def test_no_path_in_a_request_or_a_record_leads_elsewhere(page):
     assert list(page.cards()) == ["a.png"]
 
 
-def test_the_least_certain_come_first_and_failures_last(dim, run, review, searched):
-    sure = {"diagnosis": Diagnosis({"dark": Finding(1, 2)})}
-    changes = iter([sure, {}, sure | {"gain": 0.1, "finalists": ()}, sure | {"gain": 2}])
-    for name in ("a-sure.png", "b-doubtful.png", "c-slight.png", "d-outscored.png"):
-        dim(name)
-    Path("in/0.png").touch()
-    run(restore=lambda pixels: replace(searched(pixels), **next(changes)))
-    page = review()
-    assert list(page.cards()) == ["c-slight.png", "b-doubtful.png", "d-outscored.png", "a-sure.png", "0.png"]
-    assert page.details("b-doubtful.png")["doubts"] == ["The diagnosis is unsure about noise."]
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
 def test_a_name_that_is_not_unicode_can_be_reviewed(dim, run, review):
     dim(name := os.fsdecode(b"caf\xe9.png"))
@@ -100,6 +86,14 @@ def test_wrong_usage_is_explained(page):
         for words, arguments in cases.items():
             result = sear("review", *arguments)
             assert result.exit_code == 2 and words in result.stderr
+
+
+def test_a_folder_comes_back_on_its_port_unless_that_is_taken(page):
+    first, second = Server(Path("out")), Server(Path("out"))
+    for server in (first, second):
+        server._socket.close()
+    with (again := Server(Path("out")))._socket:
+        assert again.url == first.url != second.url
 
 
 def test_the_browser_opens_unless_told_not_to(page, monkeypatch):

@@ -1,34 +1,50 @@
 // Moving between the gallery and a photo, which the address names after its "#"; the keys; light and dark.
 
 import { $, ask, toast } from "./dom.js";
+import { follow, relist } from "./following.js";
 import * as gallery from "./gallery.js";
 import "./gestures.js";
 import * as photo from "./photo.js";
+import * as rules from "./rules.js";
+import * as selection from "./selection.js";
 
-let current = "", scrolled = 0;
+let current = "", pointing = false; // whether the mouse or a finger was used last, and not the keyboard
 
-function route() {
+/** Returns the photo that was open before. */
+function turn() {
   const last = current;
-  current = /^#[0-9a-f]+$/.test(location.hash) ? location.hash.slice(1) : "";
-  if (!last) scrolled = $("scroller").scrollTop;
+  current = encodeURIComponent(location.hash.slice(1));
   $("gallery").hidden = Boolean(current);
   $("photo").hidden = !current;
+  if (current) gallery.leaveFor(current);
+  return last;
+}
+
+function route() {
+  const last = turn();
   if (!current) {
     photo.close();
-    $("scroller").scrollTop = scrolled;
-    return gallery.returnTo(last);
+    gallery.returnTo(last);
+    return last && relist();
   }
-  const { index, total, previous, next } = gallery.around(current);
-  $("place").textContent = index < 0 ? "" : `${(index + 1).toLocaleString()} / ${total.toLocaleString()}`;
-  for (const [button, card] of [[$("previous"), previous], [$("next"), next]]) {
-    button.disabled = !card;
-    button.onclick = () => {
-      history.replaceState(null, "", `#${card.id}`); // so that Back leads to the gallery
-      route();
-    };
-  }
+  locate();
   if (!last) $("name").focus();
   photo.open(current);
+}
+
+function locate() {
+  const { index, total, previous, next } = gallery.around(current);
+  $("place").textContent = index < 0 ? "" : `${(index + 1).toLocaleString()} / ${total.toLocaleString()}`;
+  $("previous").disabled = !previous;
+  $("next").disabled = !next;
+}
+
+/** `which` is "previous", "next" or "waiting". */
+function go(which) {
+  const card = gallery.around(current)[which];
+  if (!card) return which === "waiting" && toast("No other photo here is waiting for you.");
+  history.replaceState(null, "", `#${card.id}`); // so that Back leads to the gallery
+  route();
 }
 
 function switchTheme() {
@@ -37,29 +53,42 @@ function switchTheme() {
   root.theme = localStorage.theme = dark ? "light" : "dark";
 }
 
-function onKey(event) {
-  const { key, target } = event;
-  // AltGr, which many keyboards need for [ and ], comes as Ctrl with Alt, and on a Mac as Alt.
-  const shortcut = event.metaKey || (event.ctrlKey && !event.altKey) || (event.altKey && key.length > 1);
-  if (event.defaultPrevented || shortcut || document.querySelector("dialog[open]")) return;
-  if (target.matches("#filters *") || (target.matches("input") && /^(Arrow|Page|Home|End)/.test(key))) return;
-  const everywhere = { "?": () => ask($("help")), t: switchTheme }[key];
-  const button = current && !event.shiftKey && { ArrowLeft: "previous", ArrowRight: "next", Escape: "back" }[key];
-  if (everywhere) everywhere();
-  else if (button) $(button).click();
-  else if (!(current ? photo : gallery).onKey(event)) return;
-  event.preventDefault();
+/** A slider or menu keeps the arrow keys only if the keyboard led to it, and only until another key acts. */
+function belongsToControl({ key, target }) {
+  if (target.matches("input[type=search]")) return true;
+  if (pointing && target.matches("input, select")) target.blur();
+  else if (target.matches("select")) return key !== "Escape";
+  else return target.matches("input[type=range]") && /^(Arrow|Page|Home|End)/.test(key);
 }
 
-const load = () => gallery.load().catch((error) => toast(error.message));
+function onKey(event) {
+  const { key, target } = event, owned = key !== "Tab" && belongsToControl(event);
+  pointing = false;
+  if (event.defaultPrevented || owned || document.querySelector("dialog[open]")) return;
+  // AltGr, which many keyboards need for [ and ], comes as Ctrl with Alt, and on a Mac as Alt.
+  const shortcut = event.metaKey || (event.ctrlKey && !event.altKey) || (event.altKey && key.length > 1);
+  const moves = { ArrowLeft: () => go("previous"), ArrowRight: () => go("next"), n: () => go("waiting"), Escape: back };
+  const action = shortcut
+    ? !current && key === "a" && selection.all
+    : ({ "?": () => ask($("help")), t: switchTheme, l: rules.open }[key] ?? (current && !event.shiftKey && moves[key]));
+  if (action) action();
+  else if (shortcut || !(current ? photo : gallery).onKey(event)) return;
+  event.preventDefault();
+  if (target.matches("input[type=range], #divider") && !",.[]".includes(key)) target.blur();
+}
+
+const back = () => (location.hash = "");
 
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
-document.querySelector("[data-theme-switch]").onclick = switchTheme;
+$("theme").onclick = switchTheme;
+$("back").onclick = back;
+$("previous").onclick = () => go("previous");
+$("next").onclick = () => go("next");
 for (const button of document.querySelectorAll("[data-help]")) button.onclick = () => ask($("help"));
-$("back").onclick = () => (location.hash = "");
+for (const button of document.querySelectorAll("[data-rules]")) button.onclick = rules.open;
+addEventListener("pointerdown", () => (pointing = true), true);
 addEventListener("keydown", onKey);
 addEventListener("hashchange", route);
-// A batch may have gone on meanwhile.
-document.addEventListener("visibilitychange", () => document.hidden || current || load());
-await load();
-route();
+addEventListener("listed", locate);
+turn();
+follow(route);

@@ -1,6 +1,6 @@
 // The words and controls beside the picture.
 
-import { $, element } from "./dom.js";
+import { $, element, say } from "./dom.js";
 import { tree } from "./tree.js";
 import { EDITED, full, inFile, nameOf, offered, same, sameSteps } from "./versions.js";
 import * as words from "./words.js";
@@ -10,34 +10,26 @@ const STATES = {
   missing: "The output is no longer in the folder. Choosing a version writes it again.",
 };
 
-function button(picked, onclick, className, ...content) {
-  return Object.assign(element("button", { className, onclick }, ...content), { picked });
-}
+const row = (version, pick, ...content) =>
+  Object.assign(element("button", { className: "version", onclick: () => pick(version) }, ...content), { version });
 
-/** What holds for the photo, whichever version is shown. `pick(steps)` is called with the user's. */
+/** What holds for the photo, whichever version is shown. `pick(version)` is called with the user's. */
 export function describe(photo, pick) {
   const { card } = photo, remark = (className) => (text) => element("p", { className }, text);
   $("diagnosis").textContent = card.picture ? words.sentence(card.summary) : "Not restored";
-  const warnings = [card.picture && photo.error, STATES[photo.state], photo.input_problem].filter(Boolean);
+  const state = card.choice !== "edit" && STATES[photo.state], unsaved = card.unsaved && `Not saved: ${card.unsaved}`;
+  const warnings = [card.picture && photo.error, unsaved, state, photo.input_problem].filter(Boolean);
   const remarks = card.picture ? [...photo.doubts, ...photo.notes.map((note) => `Note: ${note}`)] : [photo.input];
   $("remarks").replaceChildren(...warnings.map(remark("warning")), ...remarks.map(remark("")));
   $("work").hidden = $("actions").hidden = !card.picture;
   if (!card.picture) return;
 
-  const row = (picked, ...content) => button(picked, () => pick(picked), "version", ...content);
-  $("versions").replaceChildren(
-    ...offered(photo).map(({ picked, gain, key, name }) => {
-      const held = inFile(photo), strength = held?.strength < 100 ? ` at ${held.strength}%` : "";
-      const mark = held && sameSteps(held.picked, picked) && element("em", {}, `in the file${strength}`);
-      const how = picked && (words.steps(picked) || (photo.trajectory.length ? "" : "SEAR left it alone"));
-      const what = element("span", { className: "what" }, name, mark, element("small", {}, how));
-      const score = element("span", { className: "gain", title: "SEAR’s estimate of the gain" }, words.decibels(gain));
-      return row(picked, element("kbd", {}, key), what, score);
-    }),
-  );
+  const taken = [inFile(photo), photo.saving?.version].some((version) => sameSteps(version?.picked, photo.suggested));
+  $("suggestion").hidden = !photo.suggested.length || taken;
+  $("suggestion-steps").textContent = words.steps(photo.suggested);
   $("tree-part").hidden = !photo.tried.length;
   $("tree-title").textContent = `Search tree (${photo.tried.length} scored)`;
-  $("tree").replaceChildren(tree(photo, row));
+  $("tree").replaceChildren(tree(photo, (steps, ...content) => row(full(steps), pick, ...content)));
   const facts = {
     Input: photo.input, Route: words.ROUTES[card.route], Diagnoser: photo.diagnoser,
     Scorers: photo.scorers?.join(", "), Judge: photo.judge, Time: photo.seconds && `${photo.seconds.toFixed(1)} s`,
@@ -47,28 +39,42 @@ export function describe(photo, pick) {
   );
 }
 
-/** The steps of the trajectory that was picked. `stop(steps)` is called with those up to the user's. */
-export function listSteps(trajectory, stop) {
-  $("steps-part").hidden = trajectory.length < 2;
-  $("steps").replaceChildren(
-    ...trajectory.flatMap((step, index) => {
-      const picked = trajectory.slice(0, index + 1);
-      return [index ? "→" : "", button(picked, () => stop(picked), "", words.step(step))];
+export function listVersions(photo, draft, pick) {
+  const planned = photo.state === "planned", alone = planned ? "SEAR would leave it alone" : "SEAR left it alone";
+  $("versions").replaceChildren(
+    ...offered(photo, draft).map(({ picked, strength, gain, key, name }) => {
+      const version = picked ? { picked, strength } : EDITED;
+      const place = same(version, photo.saving?.version) ? "being saved" : same(version, inFile(photo)) && `in the ${planned ? "plan" : "file"}`;
+      const mark = place && element("em", {}, place + (strength < 100 ? ` at ${strength}%` : ""));
+      const how = picked && (words.steps(picked) || (photo.trajectory.length ? "" : alone));
+      const what = element("span", { className: "what" }, name, mark, element("small", {}, how));
+      const score = element("span", { className: "gain", title: "SEAR’s estimate of the gain" }, words.decibels(gain));
+      return row(version, pick, element("kbd", {}, key), what, score);
     }),
   );
 }
 
 /** What depends on the version that is shown. */
-export function mark(photo, shown, saving) {
-  for (const control of $("work").querySelectorAll("button")) control.ariaPressed = sameSteps(control.picked, shown.picked);
+export function mark(photo, shown) {
+  for (const list of [$("versions"), $("tree")]) {
+    const rows = [...list.querySelectorAll("button")];
+    const own = rows.find(({ version }) => same(version, shown)) ?? rows.find(({ version }) => same(version, full(shown.picked)));
+    for (const each of rows) each.ariaPressed = each === own;
+  }
   $("strength").value = shown.strength;
   $("strength").disabled = !shown.picked?.length;
   $("strength-value").value = `${shown.strength}%`;
-  const held = same(shown, inFile(photo)), settled = held && (shown === EDITED || Boolean(photo.choice));
-  const offer = held ? "Keep this result" : shown.picked?.length ? "Use this version" : "Take the original";
-  $("choose").textContent = saving ? "Saving…" : settled ? "In the file" : offer;
-  $("choose").disabled = saving || settled;
-  $("undo").disabled = saving || !photo.choice;
-  const chosen = photo.choice && `${photo.card.verdict === "kept" ? "You kept" : "You chose"}: ${nameOf(photo, photo.choice)}`;
-  $("standing").textContent = held ? (shown === EDITED ? "Edited by hand" : (chosen ?? "Not yet reviewed")) : "A preview: the file is unchanged";
+  const { saving, card } = photo, held = same(shown, inFile(photo)), settled = held && Boolean(card.verdict);
+  const place = photo.state === "planned" ? "plan" : "file";
+  const keep = shown === EDITED ? "Keep my edit" : shown.picked.length ? "Keep this result" : "Leave it as it is";
+  const offer = held ? keep : shown.picked?.length ? "Use this version" : "Take the original";
+  $("choose").textContent = saving ? `Saving…${words.progress(saving.progress)}` : settled ? `In the ${place}` : offer;
+  $("choose").disabled = $("accept").disabled = Boolean(saving);
+  $("choose").disabled ||= settled;
+  $("undo").textContent = saving ? "Cancel" : "Undo";
+  $("undo").disabled = !saving && !photo.choice;
+  const chosen = { edit: () => "You kept your edit", kept: () => `You kept: ${nameOf(photo, photo.choice)}` }[card.choice];
+  const standing = !card.verdict ? "Not yet reviewed" : (chosen?.() ?? `You chose: ${nameOf(photo, photo.choice)}`);
+  const pending = saving && `Saving${saving.version ? `: ${nameOf(photo, saving.version)}` : ""}. You can move on.`;
+  say("standing", pending || (held ? standing : `A preview: the ${place} is unchanged`));
 }

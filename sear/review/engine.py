@@ -1,0 +1,157 @@
+"""A photo that is ready for any steps, whole or in part. Importing this loads PyTorch."""
+
+import math
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, cast
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from sear.execution import runner
+from sear.execution.devices import choose_device
+from sear.execution.evaluator import Evaluator
+from sear.execution.frame import Frame
+from sear.files import Photo
+from sear.files.inputs import open_input
+from sear.imaging.pixels import to_array, to_tensor
+from sear.imaging.proxy import resize
+from sear.plugins.tool import Call, Step, Trajectory, scale_of
+
+Box = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
+SKETCH = 1024  # its long side
+_JPEG_GRID = 16
+
+
+class OpenPhoto:
+    """Every picture of it uses the parameters that were fitted on its proxy, as a batch's does.
+
+    pixels: what the tools see. That leaves out any borders, and repeats the ends of a panorama.
+    """
+
+    def __init__(self, photo: Photo) -> None:
+        self.photo, self._given, self._device = photo, open_input(photo), choose_device("auto")
+        self._whole = to_tensor(self._given.pixels)
+        self._evaluator, self._lock = Evaluator(self._whole, (), self._device), threading.Lock()
+        self._frame = cast(Frame, self._evaluator.frame)
+        self.pixels, (height, width) = self._frame.picture, photo.pixels.shape[:2]
+        self._overlap = (self._whole.shape[-1] - width) // 2
+        self._origin = self._frame.interior.columns.start - self._overlap, self._frame.interior.rows.start
+        self._factor = min(1, SKETCH / max(height, width))
+        size = max(1, round(width * self._factor)), max(1, round(height * self._factor))
+        self._reduced = cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA)
+
+    @property
+    def nbytes(self) -> int:
+        return self._whole.nbytes + self.photo.pixels.nbytes + len(self.photo.data) + self._reduced.nbytes
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is its own proxy."""
+        return self._evaluator.source.is_whole
+
+    @torch.no_grad()
+    def sketch(self, trajectory: Trajectory) -> np.ndarray:
+        """The whole frame, reduced, with the steps that change tone and colour. The others need full size."""
+        steps = [i for i, step in enumerate(trajectory) if step.tool.is_global and step.tool.scale == 1]
+        sketch, (height, width) = self._reduced.copy(), self.photo.pixels.shape[:2]
+        box = self._within((0, 0, width, height))
+        left, top, right, bottom = (round(edge * self._factor) for edge in _moved(box, *self._origin))
+        if steps and (part := sketch[top:bottom, left:right]).size:
+            part[:] = to_array(self._run_within(to_tensor(part), box, trajectory, steps), part)
+        return sketch
+
+    @torch.no_grad()
+    def window(self, trajectory: Trajectory, box: Box, go_on: Callable[[], None]) -> np.ndarray:
+        """A part of the photo at full size. It is cut with the context that all the steps need.
+
+        `go_on` is called before each tile, and may raise.
+        """
+        scale, plain = scale_of(trajectory), _cut(self._whole, _moved(box, self._overlap, 0))
+        window = resize(plain, *(side * scale for side in plain.shape[-2:])).clone()
+        left, top, right, bottom = inner = self._within(box)
+        if left < right and top < bottom:
+            grid = math.lcm(_JPEG_GRID, *(step.tool.multiple for step in trajectory))
+            reach, (height, width) = sum(step.tool.reach for step in trajectory), self.pixels.shape[-2:]
+            x, y = (max(0, edge - reach) // grid * grid for edge in (left, top))
+            wider = x, y, min(width, right + reach), min(height, bottom + reach)
+            steps = range(len(trajectory))
+            done = self._run_within(_cut(self.pixels, wider), wider, trajectory, steps, go_on)
+            place = _moved(inner, self._origin[0] - box[0], self._origin[1] - box[1])
+            _cut(window, place, scale).copy_(_cut(done, _moved(inner, -x, -y), scale))
+        return to_array(window, self.photo.pixels)
+
+    @torch.no_grad()
+    def small_whole(self, trajectory: Trajectory) -> Tensor:
+        with self._lock:
+            return self._evaluator.proxy(trajectory).crops
+
+    @torch.no_grad()
+    def last_step(self, trajectory: Trajectory, pixels: Tensor, at_tile: Callable[[float], None]) -> Tensor:
+        """Run it on what the others have left. `at_tile` is told the share that is done, and may raise."""
+        step = trajectory[-1]
+
+        def apply(tile: Tensor, call: Call) -> Tensor:
+            left, top, _, bottom = call.windows[0].clamp(0, 1).tolist()
+            at_tile(top + left * (bottom - top))
+            return step.tool.apply(tile, call)
+
+        watched = Step(replace(step.tool, apply=apply), step.strength)
+        return runner.run_in_tiles(watched, self._fitted(trajectory), pixels, self._device).cpu()
+
+    @staticmethod
+    def blended(before: Tensor, after: Tensor, share: float) -> Tensor:
+        return resize(before, *after.shape[-2:]).lerp(after, share)
+
+    def finished(self, pixels: Tensor) -> np.ndarray:
+        return self._given.finished(to_array(self._frame.around(pixels), self._given.pixels))
+
+    def _within(self, box: Box) -> Box:
+        """The part of `pixels` that lies in a box of the photo."""
+        left, top, right, bottom = _moved(box, -self._origin[0], -self._origin[1])
+        return (
+            max(0, left),
+            max(0, top),
+            min(self.pixels.shape[-1], right),
+            min(self.pixels.shape[-2], bottom),
+        )
+
+    def _run_within(
+        self,
+        pixels: Tensor,
+        box: Box,
+        trajectory: Trajectory,
+        steps: Iterable[int],
+        go_on: Callable[[], None] = lambda: None,
+    ) -> Tensor:
+        """Run those steps of the trajectory on pixels that fill `box`."""
+        height, width = self.pixels.shape[-2:]
+        size = torch.tensor([width, height] * 2, device=self._device)
+        place = torch.tensor(box, device=self._device) / size
+        corner, extent = place[:2].repeat(2), (place[2:] - place[:2]).repeat(2)
+        for i in steps:
+            step = trajectory[i]
+
+            def apply(tile: Tensor, call: Call, step: Step = step) -> Tensor:
+                go_on()
+                return step.tool.apply(tile, replace(call, windows=corner + extent * call.windows))
+
+            placed = replace(step, tool=replace(step.tool, apply=apply))
+            pixels = runner.run_in_tiles(placed, self._fitted(trajectory[: i + 1]), pixels, self._device)
+        return pixels
+
+    def _fitted(self, trajectory: Trajectory) -> Any:
+        """For its last step."""
+        with self._lock:
+            return self._evaluator.fitted(trajectory[:-1], trajectory[-1].tool)
+
+
+def _moved(box: Box, x: int, y: int) -> Box:
+    return box[0] + x, box[1] + y, box[2] + x, box[3] + y
+
+
+def _cut(pixels: Tensor, box: Box, scale: int = 1) -> Tensor:
+    return pixels[..., box[1] * scale : box[3] * scale, box[0] * scale : box[2] * scale]

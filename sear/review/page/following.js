@@ -1,0 +1,70 @@
+// Keeping up with the server: new photos, saves that end, and its going away and coming back.
+
+import * as api from "./api.js";
+import { $, complain, say, toast } from "./dom.js";
+import * as gallery from "./gallery.js";
+import * as photo from "./photo.js";
+import * as preview from "./preview.js";
+import * as toolbox from "./toolbox.js";
+import * as treatment from "./treatment.js";
+
+const IDLE = 1500, BUSY = 500; // ms between two looks
+let mark = null, away = true, hurried = false, wake = () => {};
+
+/** `onReach` is called once the photos are listed: at the start, and after each absence of the server. */
+export async function follow(onReach) {
+  for (;;) {
+    hurried = false;
+    const busy = await look(onReach).catch(lose);
+    if (!hurried) await new Promise((resolve) => setTimeout((wake = resolve), busy ? BUSY : IDLE));
+    while (document.hidden) await new Promise((resolve) => (wake = resolve));
+  }
+}
+
+async function look(onReach) {
+  const status = await api.get("status");
+  gallery.markSaving(status.saving);
+  photo.progress(status);
+  report(status.news);
+  if (status.mark !== mark || away) {
+    mark = await gallery.load();
+    await photo.refresh();
+  }
+  if (away) {
+    away = false;
+    say("offline", "");
+    gallery.redraw();
+    onReach();
+    toolbox.load().then(treatment.offer, complain);
+  }
+  return !mark || preview.isRendering() || Object.keys(status.saving).length;
+}
+
+function lose(error) {
+  away = true;
+  say("toast", "");
+  if ($("photo").hidden) say("offline", error.message);
+  else photo.fail(error);
+}
+
+/** Each piece of news once, also across a reload. A server that has restarted counts from 1 again. */
+function report(news) {
+  const latest = news.at(-1)?.number ?? 0, heard = Number(sessionStorage.heard ?? 0);
+  toast(...news.filter(({ number }) => number > heard || latest < heard).map(({ text }) => text));
+  sessionStorage.heard = latest;
+}
+
+function hurry() {
+  hurried = true;
+  wake();
+}
+
+/** Files may have been edited or deleted meanwhile, which the record does not show. */
+export function relist() {
+  mark = null;
+  hurry();
+}
+
+addEventListener("started", relist);
+addEventListener("focus", relist);
+document.addEventListener("visibilitychange", relist);

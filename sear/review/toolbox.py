@@ -1,0 +1,47 @@
+"""The installed tools and degradations, as the review offers them. PyTorch loads with the tools."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+from sear.errors import PhotoError, UsageError
+from sear.plugins.registry import Registry, degradations, in_order
+from sear.plugins.spelling import tool_of
+from sear.plugins.tool import Step, Tool, Trajectory
+
+
+@functools.cache
+def tools() -> Registry[Tool]:
+    return Registry(Tool)
+
+
+def parsed(label: str, steps: Iterable[str]) -> Trajectory:
+    try:
+        return tuple(Step.parse(text, lambda name: tools()[name]) for text in steps)
+    except (UsageError, ValueError) as error:
+        raise PhotoError(f"{label}: cannot run {', '.join(steps)}: {error}") from error
+
+
+def tasks_of(steps: Iterable[str]) -> list[str]:
+    """What they treat, as far as their tools are still installed."""
+    return [tool.task for name in map(tool_of, steps) for tool in tools() if tool.name == name]
+
+
+def tools_for(degradation: str) -> list[Tool]:
+    """In the order in which a search tries them."""
+    own = (tool for tool in tools() if tool.task == degradation)
+    return sorted(own, key=lambda tool: (tool.rank, tool.cost, tool.name))
+
+
+def listing() -> list[dict[str, Any]]:
+    """The degradations that can be treated, in the order of treatment, each with its tools."""
+    return [
+        {
+            "name": name,
+            "label": degradations()[name].label,
+            "looks": degradations()[name].looks,
+            "tools": [{"name": t.name, "summary": t.summary, "global": t.is_global} for t in own],
+        }
+        for name in in_order()
+        if (own := tools_for(name))
+    ]
