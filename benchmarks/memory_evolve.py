@@ -22,11 +22,12 @@ from sear.memory import Memory
 from sear.memory.evolution.evolver import Change, evolve
 from sear.memory.store.records import Workflow
 from sear.models import install
+from sear.settings.fields import Prefer
 
 _HEADINGS = ("Damage", "Candidate", "Incumbent", "Verdict", "The gate", "Luma PSNR", "Look distance")
 
 
-def measure(photos: Path, models: Sequence[tuple[Path, str]], each: int, side: int, prefer: str) -> str:
+def measure(photos: Path, models: Sequence[tuple[Path, str]], each: int, side: int, prefer: Prefer) -> str:
     mixes = list(dict.fromkeys(task for _, task in models))
     cases = shuffled(photos_in(photos), mixes, each, side=side)
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder, "store")) as memory:

@@ -63,13 +63,14 @@ class Wish:
     """What one overruling says about one degradation.
 
     step: the one chosen, or "" for none. share: its strength over that of SEAR's own, if it is that step.
-    added: SEAR had not treated the degradation.
+    added: SEAR had not treated the degradation. foreign: nor was a step for it in SEAR's own winner.
     """
 
     overruling: Overruling
     step: str
     share: float | None
     added: bool
+    foreign: bool
 
 
 def wishes(overruling: Overruling) -> dict[str, Wish]:
@@ -82,10 +83,13 @@ def wishes(overruling: Overruling) -> dict[str, Wish]:
     for task in sorted({*overruling.tasks.values(), *refused} - {*overruling.withdrawn}):
         chosen, done = of(task, overruling.chosen), of(task, overruling.rejected)
         own = of(task, overruling.rejected if overruling.proposed is None else overruling.proposed)
+        foreign = not own
+        if plain(done[: len(own)]) == plain(own):
+            own += done[len(own) :]  # what a second look, or a rule, put in
         if chosen != done or task in refused:
             shares = (blend_of(a) / blend_of(b) for a, b in zip(chosen, own, strict=True))
             share = round(min(shares), 3) if chosen and plain(chosen) == plain(own) else None
-            found[task] = Wish(overruling, chosen[0] if chosen else "", share, not done)
+            found[task] = Wish(overruling, chosen[0] if chosen else "", share, not done, foreign)
     return found
 
 
@@ -130,7 +134,8 @@ def _camps(group: Sequence[Wish]) -> Iterator[tuple[Action, list[Wish]]]:
     others = [wish for wish in group if wish.step and wish.share is None]
     for step in dict.fromkeys(unblended(wish.step) for wish in others):
         yield "use", [wish for wish in others if unblended(wish.step) == step]
-    yield "treat", [wish for wish in group if wish.step and wish.added]
+    if sum(wish.added for wish in group if wish.step) >= _ENOUGH:  # Weakening its step keeps such a rule.
+        yield "treat", [wish for wish in group if wish.step and (wish.added or wish.foreign)]
     yield "scale", [wish for wish in group if wish.share is not None]
 
 
