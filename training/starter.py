@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.memory_stream import restored, shuffled
-from sear import Settings
 from sear.bench.cases import Case, photos_in
 from sear.bench.damage import MIXES
 from sear.imaging import to_bytes
@@ -42,9 +41,7 @@ def main(run: Run) -> None:
     library = Photos(run.photos)
     for number, kind in enumerate(_CAMERA * (each - 2)):
         cases.append(Case(run.photos, kind, "", partial(_from_camera, library, kind, [run.seed, number])))
-    passes = {"look": cases}
-    if Settings(prefer="fidelity").reward != Settings(prefer="look").reward:
-        passes["fidelity"] = cases[::3]  # It borrows what the first pass learned, so it needs fewer.
+    passes = {"look": cases, "fidelity": cases[::3]}  # The second borrows from the first, so it needs fewer.
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder)) as memory:
         for prefer, some in passes.items():
             for case, _, _, result in restored(some, memory, prefer=prefer, dry_run=True):

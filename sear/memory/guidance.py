@@ -1,6 +1,5 @@
 """The prior and the pitfalls, applied to one photo's agenda."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -9,7 +8,6 @@ from sear.memory.store.pitfalls import is_due
 from sear.memory.store.prior import Margin, Prior
 from sear.memory.store.records import ORDER, SKIP, Pitfall
 from sear.planning.agenda import Agenda, Move, Skip, Stage, steps_in, treated_by
-from sear.plugins.registry import in_order
 from sear.plugins.tool import Step, Trajectory
 
 # Before any evidence: what a place in the agenda's order is worth, and a step for a certain fault.
@@ -48,14 +46,12 @@ class Guidance:
     def moves(self, prefix: tuple[Move, ...], *, retesting: bool = False) -> list[Move]:
         """The agenda's moves, the best first and without the pitfalls. One due for a retest comes second."""
         offered = self.agenda.moves(prefix)
-        if not offered or self.follows_up(offered[0], prefix):
-            return offered
+        if not offered:
+            return []
         first = task_of(offered[0])
 
         def loss(move: Move) -> float:
             # The first stage's best move leads, unless the other stage is better done before it.
-            if self.follows_up(move, prefix):
-                return math.inf
             jumps = task_of(move) != first
             return self.regret(move) - (self._earlier(task_of(move), first) if jumps else 0)
 
@@ -79,8 +75,7 @@ class Guidance:
         """What all the evidence taken together would do."""
         prefix: tuple[Move, ...] = ()
         while moves := self.moves(prefix):
-            skips = [move for move in moves if isinstance(move, Skip) and self.follows_up(move, prefix)]
-            prefix = (*prefix, skips[0] if skips and self.follows_up(moves[0], prefix) else moves[0])
+            prefix = (*prefix, moves[0])
         return steps_in(prefix)
 
     def unbundled(self, trajectory: Trajectory) -> Trajectory | None:
@@ -135,7 +130,7 @@ class Guidance:
 
     def _earlier(self, task: str, other: str) -> float:
         """What treating `task` before `other` earns over the reverse."""
-        order = [*self._stages, *in_order()]
+        order = list(self._stages)
         default = _A_PLACE if order.index(task) < order.index(other) else -_A_PLACE
         return self._prior.margin(ORDER, task, other, default).mean
 

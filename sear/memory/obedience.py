@@ -31,26 +31,35 @@ class ObedientSelector(Selector):
     def _obeying(self, ranking: list[Trajectory]) -> list[Trajectory]:
         """Led by the winner as the rules would have it."""
         done = offered = ranking[0]
-        obeyed = set()
         for rule in self._rules:
             task, changed = rule.degradation, self._applied(rule, done)
-            if rule.action in ("use", "treat") and task in treated_by(done):
-                obeyed.add(task)
-            if changed == done and task not in obeyed:
-                continue
+            wanted = rule.action in ("use", "treat") and task in treated_by(changed)
             if rule.action == "leave" and (reason := self._reason_to_treat(task)):
-                self.evaluator.note(f"sets your rule {rule.name} aside, for {reason}: {rule.text}")
+                if changed != done:
+                    self.evaluator.note(f"sets your rule {rule.name} aside, for {reason}: {rule.text}")
+                continue
+            self._limit_follow_ups(rule, done)
+            if changed == done and not wanted:
                 continue
             offered = offered if rule.action == "leave" else self._applied(rule, offered)
             if self._is_a_guess(task, changed):
                 self.evaluator.note(f"suggests what your rule {rule.name} says: {rule.text}")
-                continue
-            done, obeyed = changed, obeyed | {task} if rule.action in ("use", "treat") else obeyed
-            self.evaluator.note(f"follows your rule {rule.name}: {rule.text}")
-        self.obeyed, self.withheld = obeyed, offered if offered != done else ()
+            else:
+                done, self.obeyed = changed, self.obeyed | {task} if wanted else self.obeyed
+                self.evaluator.note(f"follows your rule {rule.name}: {rule.text}")
+        self.withheld = offered if offered != done else ()
         if done == ranking[0]:
             return ranking
         return list(dict.fromkeys([done, *filter(self.evaluator.viable, [self.agenda.least]), *ranking]))
+
+    def _limit_follow_ups(self, rule: Rule, done: Trajectory) -> None:
+        """The second look at the result must not bring back what the rule took out."""
+        spare = {stage.task: stage for stage in self.agenda.spare}
+        stage = spare.pop(rule.degradation, None)
+        if stage and rule.action == "scale" and stage.task not in treated_by(done):
+            weaker = tuple(replace(step, blend=min(1, rule.share)) for step in stage.steps)
+            spare[stage.task] = replace(stage, steps=weaker)
+        self.agenda = replace(self.agenda, spare=tuple(spare.values()))
 
     def _reason_to_treat(self, task: str) -> str | None:
         if task in self.settings.assume:

@@ -26,7 +26,10 @@ def teach(memory: Memory, item: Mapping[str, Any], source: Path, key: str) -> li
         memory.retract(name)
         return []
     episode = memory.episode(name)
-    proposed = episode.steps if episode else tuple(item.get("suggested") or done)
+    if episode:
+        proposed = episode.steps
+    else:  # It has been forgotten; or there was none, since SEAR had nothing of its own to do.
+        proposed = tuple(item.get("suggested") or done) if item.get("episode") else ()
     tools = {tool_of(step) for step in (*done, *chosen, *proposed)}
     tasks = {tool: task for tool, (task, _) in episode.tools.items() if tool in tools} if episode else {}
     if tools - tasks.keys():
@@ -54,12 +57,13 @@ def _damage_in(item: Mapping[str, Any]) -> Fingerprint:
 
 
 def _look_at(source: Path) -> tuple[float, ...]:
+    from sear.execution.frame import Frame
     from sear.files.reading import read_photo
     from sear.imaging.pixels import to_tensor
     from sear.imaging.proxy import Proxy
     from sear.memory.inspector import look_of
 
     try:
-        return look_of(Proxy.of(to_tensor(read_photo(source).pixels)))
+        return look_of(Proxy.of(Frame(to_tensor(read_photo(source).pixels)).picture))
     except (SearError, OSError):  # The choice still counts, by its diagnosis.
         return ()

@@ -44,15 +44,15 @@ class Toolbox:
     def fitted(self, steps: Sequence[str], agenda: Agenda) -> Trajectory | None:
         """The steps for what is on the agenda or is revealed on the way; None if it does not allow them."""
         tasks, trajectory = {stage.task for stage in agenda.stages}, list[Step]()
-        revealed = set[str]()
+        spare, revealed = {step.tool.name for stage in agenda.spare for step in stage.steps}, set[str]()
         for step in map(self.step, steps):
             if step is None:
                 return None
-            if step.tool.task in tasks | revealed:
+            if step.tool.task in tasks or (step.tool.task in revealed and step.tool.name in spare):
                 trajectory.append(step)
                 revealed.update(degradations()[step.tool.task].reveals)
-        options = tuple(trajectory), tuple(step for step in trajectory if step.tool.task in tasks)
-        return next(filter(agenda.allows, options), None)
+        planned = tuple(step for step in trajectory if step.tool.task in tasks)
+        return tuple(trajectory) if agenda.allows(planned) else None
 
 
 def with_step(trajectory: Trajectory, step: Step) -> Trajectory:

@@ -10,7 +10,7 @@ from sear.memory.store import pitfalls, workflows
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.prior import Prior
 from sear.memory.store.records import Duel, Link, Pitfall
-from tests.memory.toys import SCORER, World, tool
+from tests.memory.toys import KINDS, SCORER, World, tool
 
 BEST = ("strong", "clear")
 
@@ -204,6 +204,18 @@ def test_a_second_step_for_a_task_is_replayed_where_it_still_pays(world):
     assert world.restore(noise=3, haze=2, odd=1).steps == twice
     done = world.restore(noise=3, haze=2, odd=-0.25)
     assert (done.route, done.steps, world.workflows()[twice].failures) == ("memory", BEST, 0)
+
+
+def test_a_step_for_what_another_revealed_is_replayed_where_the_settings_allow_it(world, install):
+    install(degradations=[replace(kind, reveals=("noise",)) for kind in KINDS])
+    world.change("clear", apply=tool("clear", "haze", lambda **_: {"haze": 0, "noise": 1}).apply)
+    first, steps = world.memory.episode(world.restore(haze=3).episode), ("clear", "strong")
+    world.memory.forget(everything=True)
+    tools = first.tools | {"strong": ("noise", "1")}
+    world.memory.insert(replace(first, tools=tools, steps=steps, rewards=(2, 1)))
+    assert world.memory.episode(world.restore(haze=3).episode).steps == steps
+    world.settings = {"skip": "noise"}
+    assert world.restore(haze=3).steps == ("clear",)
 
 
 def test_crops_can_be_switched_off(world, tmp_path):

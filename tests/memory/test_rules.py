@@ -1,13 +1,15 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 
-from sear import UsageError
+from sear import Finding, UsageError
 from sear.memory import teach
 from sear.memory.store.records import Overruling
 from tests.command import sear
-from tests.memory.toys import KINDS
+from tests.memory.toys import KINDS, array, tool
 
 SIMILAR = [{"noise": 3, "haze": 2}, {"noise": 2.6, "haze": 2.4}, {"noise": 3.4, "haze": 1.8}]
 NEXT = {"noise": 2.9, "haze": 2.2}
@@ -67,6 +69,12 @@ def test_a_lower_strength_carries_over_to_another_tool_and_does_not_compound(wor
     assert world.restore(**NEXT).steps[1].endswith("@0.4")
     corrected(world, [BEST] * 3)
     assert world.memory.rules() == []
+
+
+def test_a_second_look_does_not_undo_a_rule(world, install):
+    install(degradations=[replace(kind, reveals=("noise",)) for kind in KINDS])
+    corrected(world, [("clear",)] * 3)
+    assert world.restore(**NEXT).steps == ("clear",)
 
 
 def test_accepted_suggestions_are_then_carried_out(world, install):
@@ -130,3 +138,42 @@ def test_bad_input_is_explained(world, choice):
         world.memory.overrule(world.restore(noise=3).episode, choice)
     with pytest.raises(UsageError, match="no episode"):
         world.memory.overrule("absent", [])
+
+
+def treated_by_hand(world, install, folder, probability, steps):
+    """Three hazy photos, in which the diagnoser sees too little to name it."""
+    world.diagnoser = replace(world.diagnoser, diagnose=lambda *_: {"haze": Finding(probability, 2)})
+    install(tools=world.tools)
+    for level in (3, 3.2, 3.4):
+        Image.fromarray((255 * array(haze=level)).astype("uint8")).save(path := folder / f"{level}.png")
+        done = world.restore(path)
+        assert (done.steps, done.episode) == ((), None)
+        news = world.keep(done, steps, path)
+    install(tools=[])
+    return news
+
+
+def test_where_nothing_was_found_a_rule_holds_for_photos_that_look_alike(world, install, tmp_path):
+    (rule,) = treated_by_hand(world, install, tmp_path, 0.0, ["clear"])
+    done = world.restore(haze=3.1)
+    assert (done.route, done.steps, rule.name in done.result.notes[0]) == ("memory", ("clear",), True)
+    assert world.restore(haze=0.5).steps == ()
+    install(tools=world.tools)
+    for number in range(3):
+        world.keep(done, ["clear@0.5"], shutil.copy(tmp_path / "3.png", tmp_path / f"copy{number}.png"))
+    install(tools=[])
+    assert world.restore(haze=3.1).steps == ("clear@0.5",)
+    world.settings = {"skip": "haze"}
+    assert world.restore(haze=3.1).steps == ()
+
+
+def test_or_for_photos_that_are_as_doubtful(world, install, tmp_path):
+    treated_by_hand(world, install, tmp_path, 0.4, ["mild"])
+    assert world.restore(haze=0.5).steps == ("mild",)
+
+
+def test_the_look_alone_only_suggests_a_tool_that_works_on_detail(world, install, tmp_path):
+    world.tools.append(tool("polish", "haze", lambda **_: {"haze": 0}, is_global=False))
+    treated_by_hand(world, install, tmp_path, 0.0, ["polish"])
+    done = world.restore(haze=3.1)
+    assert (done.steps, done.result.suggested) == ((), ("polish",))

@@ -63,8 +63,11 @@ def _diagnose(proxy, scale):
 
 
 def kind(name, **facts):
-    """The stripes lie side by side, so the judge would take any cure for an artefact."""
-    usual = {"detect": lambda proxy, scale: Finding(), "scored": True, "changes": CHANGES}
+    """The stripes lie side by side, so the judge would take any cure for an artefact.
+
+    With `sure` over a half, the second look does not repeat a cure.
+    """
+    usual = {"detect": lambda proxy, scale: Finding(), "scored": True, "changes": CHANGES, "sure": 0.6}
     return Degradation(name=name, **usual | facts)
 
 

@@ -231,9 +231,9 @@ class Evolver:
                 continue
             rulings = [x for x in self._lessons if isinstance(x, Overruling) and x.episode == episode.name]
             if proxy:
-                cases.append(
-                    Case(episode, Evaluator(proxy, self._toolbox.scorers, self._device), agenda, rulings)
-                )
+                evaluator = Evaluator(proxy, self._toolbox.scorers, self._device)
+                evaluator.believe(damage.diagnosis)
+                cases.append(Case(episode, evaluator, agenda, rulings))
         return cases
 
 

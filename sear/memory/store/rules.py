@@ -85,7 +85,7 @@ def wishes(overruling: Overruling) -> dict[str, Wish]:
         own = of(task, overruling.rejected if overruling.proposed is None else overruling.proposed)
         foreign = not own
         if plain(done[: len(own)]) == plain(own):
-            own += done[len(own) :]  # what a second look, or a rule, put in
+            own += plain(done[len(own) :])  # what a second look, or a rule, put in
         if chosen != done or task in refused:
             shares = (blend_of(a) / blend_of(b) for a, b in zip(chosen, own, strict=True))
             share = round(min(shares), 3) if chosen and plain(chosen) == plain(own) else None
@@ -117,10 +117,9 @@ def _agreed(task: str, group: Sequence[Wish]) -> Rule | None:
     for action, agreeing in _camps(group):
         voters = [wish for wish in agreeing if any(wish is other for other in group[-_VOTERS:])]
         if len(voters) >= _ENOUGH:
-            steps = tuple(dict.fromkeys(wish.step for wish in voters if wish.step))
             share = median_low(wish.share or blend_of(wish.step) for wish in voters)
-            if action == "use":
-                steps = tuple(step for step in steps if blend_of(step) == share)[:1]
+            blend = f"@{share:g}" * (share < 1)
+            steps = tuple(dict.fromkeys(unblended(wish.step) + blend for wish in voters if wish.step))
             if action == "scale" and share == 1:
                 return None
             name, episodes = digest(task, group[0].overruling.episode), (w.overruling.episode for w in group)
