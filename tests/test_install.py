@@ -17,7 +17,7 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.parametrize(
-    ("name", "version"), [("typer", "0.15.3"), ("opencv-python-headless", "4.10.0.82"), ("ray", "2.62.0")]
+    ("name", "version"), [("typer", "0.18.0"), ("opencv-python-headless", "4.10.0.82"), ("ray", "2.62.0")]
 )
 def test_versions_that_fail_or_are_unchecked_are_kept_out(name, version):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]

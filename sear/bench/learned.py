@@ -3,12 +3,8 @@
 import functools
 import logging
 import os
-import sys
 import warnings
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from unittest import mock
 
@@ -17,6 +13,7 @@ import torch
 
 from sear.errors import PhotoError, UsageError
 from sear.files.reading import cause
+from sear.models import import_clip
 
 _WEIGHTS = "https://huggingface.co/chaofengc/IQA-PyTorch-Weights/resolve/main"
 _TORCHVISION = "https://download.pytorch.org/models"
@@ -51,7 +48,7 @@ def load(name: str, device: torch.device) -> Any:
 
         pyiqa.utils.get_root_logger().setLevel(logging.WARNING)
         if name == "clipiqa":
-            _import_clip()
+            import_clip()
         with (
             mock.patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
             warnings.catch_warnings(action="ignore"),
@@ -76,15 +73,3 @@ def load(name: str, device: torch.device) -> Any:
 def origin_of(checkpoint: str) -> str:
     folder, name = checkpoint.split("/")
     return f"{_ORIGINS[folder]}/{name}"
-
-
-def _import_clip() -> None:
-    """openai-clip takes `packaging` from `pkg_resources`, which setuptools no longer has."""
-    if "clip" not in sys.modules and not find_spec("pkg_resources"):
-        import_module("packaging.version")
-        sys.modules["pkg_resources"] = ModuleType("pkg_resources")
-        vars(sys.modules["pkg_resources"])["packaging"] = sys.modules["packaging"]
-        try:
-            import_module("clip")
-        finally:
-            del sys.modules["pkg_resources"]

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sear.models.catalogue import Model, ModelError
+from sear.models.clip import import_clip
 from sear.models.installed import installed_restorers, is_installed, weights_of
 from sear.settings import home
 
@@ -21,6 +22,7 @@ __all__ = [
     "Model",
     "ModelError",
     "home",
+    "import_clip",
     "installed_restorers",
     "is_installed",
     "network_tool",

@@ -105,7 +105,7 @@ def test_missing_packages_and_backbones_say_how_to_get_them(hub, mio, bench, mon
 def test_the_checkpoints_named_are_those_that_pyiqa_loads():
     from pyiqa.archs import dists_arch, lpips_arch, maniqa_arch, musiq_arch, niqe_arch
 
-    learned._import_clip()
+    learned.import_clip()
     from pyiqa.archs import clip_model
 
     theirs = {

@@ -1,20 +1,16 @@
 """pyiqa's metrics, built without its loaders: those download, and unpickle whatever a file holds."""
 
 import logging
-import sys
 import warnings
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from unittest import mock
 
 import torch
 from torch import Tensor, nn
 
-from sear.models import read_weights
+from sear.models import import_clip, read_weights
 from sear_tools.perceptual.views import Metric, mirrored
 
 _NIQE_BLOCK = 96
@@ -58,7 +54,7 @@ def maniqa(path: Path) -> Metric:
 
 
 def clipiqa(path: Path) -> Metric:
-    _import_clip()
+    import_clip()
     from pyiqa.archs import clip_model, clipiqa_arch
 
     clip = clip_model.build_model(read_weights(path)).float()
@@ -77,16 +73,3 @@ def _create(name: str, **options: Any) -> nn.Module:
 
     pyiqa.utils.get_root_logger().setLevel(logging.WARNING)
     return pyiqa.create_metric(name, device=torch.device("cpu"), **options).net
-
-
-def _import_clip() -> None:
-    """openai-clip takes `packaging` from `pkg_resources`, which setuptools no longer has."""
-    if "pkg_resources" in sys.modules or find_spec("pkg_resources"):
-        return
-    import_module("packaging.version")
-    sys.modules["pkg_resources"] = stand_in = ModuleType("pkg_resources")
-    vars(stand_in)["packaging"] = sys.modules["packaging"]
-    try:
-        import_module("clip")
-    finally:
-        del sys.modules["pkg_resources"]
