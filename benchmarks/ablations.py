@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from benchmarks.harness import Setup, restorer, table
@@ -14,6 +15,7 @@ from sear.bench import cases
 from sear.bench.evaluation import Row, usual_figures
 from sear.bench.plan import INPUT, SEAR, Plan
 from sear.files import write_png
+from sear.imaging.borders import Interior
 from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import luma
 from sear.plugins.registry import Registry
@@ -30,8 +32,11 @@ _VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def oracle(truth: torch.Tensor) -> Scorer:
-    """Luma PSNR on the proxy's crops."""
+def oracle(damaged: np.ndarray, clean: np.ndarray) -> Scorer:
+    """Luma PSNR on the proxy's crops, which lie within the damaged picture's borders."""
+    inside, factor = Interior.of(to_tensor(damaged)), len(clean) // len(damaged)
+    spans = (slice(factor * span.start, factor * span.stop) for span in (inside.rows, inside.columns))
+    truth = Interior(*spans).cut(to_tensor(clean))
 
     def errors(before: Proxy, after: Proxy) -> tuple[torch.Tensor, torch.Tensor]:
         scale = (
@@ -63,7 +68,7 @@ def _ceiling(folder: Path, case: cases.Case) -> tuple[str, ...]:
     """The truth guides the search on the proxy, and then picks among its finalists at full size."""
     damaged, truth = case.load()
     settings = Settings(no_memory=True, scorers={"truth": 1}, upscale=len(truth) // len(damaged), **_SHARED)  # type: ignore[arg-type]
-    with Restorer(settings, scorers=[oracle(to_tensor(truth))]) as guided:
+    with Restorer(settings, scorers=[oracle(damaged, truth)]) as guided:
         finalists = [steps for steps, _ in guided.restore(damaged, dry_run=True).finalists] or [()]
         results = [guided.carry_out(damaged, [steps, finalists[0]]) for steps in finalists]
     best = max(results, key=lambda result: usual_figures(result.image, truth)["psnr_y"])
@@ -92,7 +97,7 @@ def ablations(setup: Setup) -> str:
             f"{gains[name]:+.2f}",
             f"{each.get('harmed', 0):.1%}",
             f"{gains[name] / gains[_CEILING]:.0%}",
-            "" if name == _SEARCH else f"{-each['psnr_y_diff']:+.2f} ± {each['psnr_y_se']:.2f}",
+            "" if name == _SEARCH else f"{0 - each['psnr_y_diff']:+.2f} ± {each['psnr_y_se']:.2f}",
             f"{each['tool_calls']:.1f}" if "tool_calls" in each else "",
         )
         for name, each in means.items()

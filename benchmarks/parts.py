@@ -94,7 +94,7 @@ def _verdicts(path: Path) -> dict[str, list[tuple[float, float]]]:
         benches = [
             [
                 Evaluator(to_tensor(image), [(scorer, 1.0)], torch.device("cpu"))
-                for scorer in (critic, oracle(to_tensor(clean)))
+                for scorer in (critic, oracle(image, clean))
             ]
             for image in (damage.degrade(clean, task, np.random.default_rng(int(clean.sum()))), clean)
         ]

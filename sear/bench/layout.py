@@ -54,7 +54,7 @@ class Layout:
             return self._paired(paths, plan.truth, photos_in(plan.truth, [folder, *self._folders]))
         if not plan.holds and (pairs := cases.pairs(paths)):
             used = {path for case in pairs for path in (case.path, case.truth)}
-            self._leave("with no NAME.gt beside them", [path for path in paths if path not in used])
+            self._leave("outside the pairs of NAME and NAME.gt", [path for path in paths if path not in used])
             return pairs
         truths = [path for path in paths if _says(_TRUTH, re.split(r"[\W_]", path.stem)[-1])]
         rest = sorted(set(paths) - set(truths))

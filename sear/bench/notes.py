@@ -25,6 +25,8 @@ def notes_on(record: Record, rows: list[Row]) -> Iterator[str]:
     if not plan.no_restore:
         yield _configuration(record)
     done = [row for row in rows if row["status"] != "failed"]
+    if scorers := sorted({name for row in done for name in row.get("scorers", ())}):
+        yield f"{SEAR}'s scorers: {', '.join(scorers)}."
     if noted := [row["notes"][0] for row in done if row.get("notes")]:
         yield f"{SEAR} left a note on {len(noted)} of {len(done)} photos, such as: {noted[0].rstrip('.')}."
     yield from _unevenness(plan, done)

@@ -36,6 +36,7 @@ def mio(tmp_path, photo, monkeypatch):
     monkeypatch.chdir(tmp_path)
     truths = {f"00{i}": photo[40 * i :, 50 * i :][:48, :64] // 2 + 60 for i in (1, 2, 3)}
     for i, (name, truth) in enumerate(truths.items(), 1):
+        truth[16:24, 16:24] = 60  # The toy diagnoser goes by the darkest spot.
         _save(f"set/HQ/{name}.png", truth)
         for mix, scale in MIXES.items():
             _save(f"set/LQ/{mix}/{name}.png", np.array(Image.fromarray(truth - 40).reduce(scale)))
@@ -46,12 +47,17 @@ def mio(tmp_path, photo, monkeypatch):
 
 @pytest.fixture
 def toy(monkeypatch):
-    """SEAR with one tool that brightens by 30 levels, and a plain enlarger. `seen` grows with each photo."""
+    """SEAR with one tool that brightens by 30 levels, and a plain enlarger. `seen` has each photo's scale."""
     seen = []
 
+    class Watched(Restorer):
+        def restore(self, source, **settings):
+            seen.append(settings["upscale"])
+            return super().restore(source, **settings)
+
     def diagnose(proxy, scale):
-        seen.append(scale)
-        return {"dark": Finding(1.0, 2), "low_resolution": Finding(float(scale > 1), scale)}
+        dark = float(proxy.crops.min() < 35 / 255)
+        return {"dark": Finding(dark, 2 * dark), "low_resolution": Finding(float(scale > 1), scale)}
 
     def enlarge(pixels, call):
         return resize(pixels, 4 * pixels.shape[-2], 4 * pixels.shape[-1])
@@ -69,7 +75,7 @@ def toy(monkeypatch):
     }
     monkeypatch.setattr(Registry, "__iter__", _only(tools))
     for module in (benchmark, evaluation):
-        monkeypatch.setattr(module, "Restorer", partial(Restorer, **parts))
+        monkeypatch.setattr(module, "Restorer", partial(Watched, **parts))
     monkeypatch.setenv("SEAR_SCORERS", "toy")
     return SimpleNamespace(seen=seen)
 
