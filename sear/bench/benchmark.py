@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +32,11 @@ class Benchmark:
         if settings.ray:
             plan, output = with_absolute_paths(plan), output and output.resolve()
         self.layout = Layout(plan, settings.seed, output)
-        self.cases, self._settings, self._output = self.layout.cases, settings, output and Output(output)
+        self.cases, self._settings, self._output = (
+            self.layout.cases,
+            settings,
+            Output(output) if output else None,
+        )
         self.plan = plan = self._completed(plan)
         self._learns = bool(store_for(settings)) and not plan.no_restore
         if plan.baseline not in plan.methods:
@@ -40,7 +44,7 @@ class Benchmark:
         if self._learns and settings.ray:
             raise UsageError("memory learns from the cases in their order, so --memory cannot go with --ray")
 
-    def run(self) -> Iterator[Row]:
+    def run(self) -> Generator[Row, None, None]:
         plan, settings = self.plan, self._settings
         device = choose_device("cpu" if settings.ray else settings.device)
         if not plan.no_restore:  # Wrong settings are reported before anything is written.

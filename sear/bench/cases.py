@@ -81,7 +81,7 @@ def pairs(paths: Sequence[Path]) -> list[Case]:
     """Every NAME.ext that has a NAME.gt.ext beside it. Its folder stands for the mix."""
     named = {path.with_name(path.stem[:-3]): path for path in paths if path.stem.endswith(".gt")}
     truths = {path: truth for path in paths if (truth := named.get(path.with_name(path.stem)))}
-    names = _names(truths, Path(os.path.commonpath([path.parent for path in paths] or ["."])))
+    names = _names(truths, Path(os.path.commonpath([path.parent for path in paths] or [Path()])))
     return [
         Case(path, path.parent.name, "pairs", partial(_pair, path, truth), names[path], truth)
         for path, truth in truths.items()

@@ -43,7 +43,8 @@ def methods_in(results: Sequence[str]) -> dict[str, Path]:
     """Each is NAME=DIR, or a folder whose name serves. Folders of one name go by where their paths differ."""
     split = [("", text) if "=" not in text or Path(text).exists() else text.split("=", 1) for text in results]
     folders = [Path(os.path.expanduser(folder)) for _, folder in split]  # noqa: PTH111
-    paths, methods = [Path(os.path.abspath(folder)).parts[::-1] for folder in folders], {}  # noqa: PTH100
+    paths = [Path(os.path.abspath(folder)).parts[::-1] for folder in folders]  # noqa: PTH100
+    methods: dict[str, Path] = {}
     for (name, _), folder, parts in zip(split, folders, paths, strict=True):
         own = (
             part for i, part in enumerate(parts) if sum(other[i : i + 1] == (part,) for other in paths) == 1
