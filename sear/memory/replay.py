@@ -85,7 +85,7 @@ class Replayer:
         rival, promise = self._guidance.challenger(move)
         weak = usual > 0 and (own is None or self._worth(own) - self._worth(self.done) < _SURPRISE * usual)
         wanted = (weak or promise > _WORTH_A_CALL) and (self._mechanisms.challenges or isinstance(move, Skip))
-        rivals = [rival] if rival and wanted else []
+        rivals = [rival] if rival and (wanted or self._borrowed) else []
         if self._borrowed and isinstance(move, Step):
             rivals = self._guidance.rivals(move)
         others += filter(None, (self._taken(step) for step in rivals if treated.isdisjoint(step.tool.covers)))

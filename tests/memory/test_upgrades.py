@@ -123,6 +123,13 @@ def test_two_rewards_share_a_store_and_each_keeps_its_own_winner(world):
     assert [workflow.failures for workflow in world.workflows().values()] == [0, 0]
 
 
+def test_what_another_reward_left_alone_gets_a_try(world):
+    world.scorer = replace(SCORER, name="averse", score=lambda *pair: -SCORER.score(*pair))
+    assert {world.restore(haze=3).steps for _ in range(3)} == {()}
+    world.scorer = SCORER
+    assert world.restore(haze=3).steps != ()
+
+
 def test_a_plugins_degradation_is_learned_and_outlasts_its_absence(world, install, tmp_path):
     def detect(proxy, scale):
         return Finding(float((level := levels_of(proxy.crops)["odd"]) > 0.15), level)
