@@ -93,6 +93,7 @@ class Restorer:
             diagnosis=Diagnosis({}),
             route="none",
             trajectory=spelled(winner),
+            treated=_tasks_of(winner),
             tool_calls=evaluator.tool_calls,
             notes=tuple(evaluator.notes),
             source=given,
@@ -168,7 +169,7 @@ class Restorer:
             trajectory=spelled(winner),
             suggested=spelled(outcome.suggested),
             change=evaluator.change((), winner) if judged else None,
-            treated=tuple(sorted({step.tool.task for step in winner})),
+            treated=_tasks_of(winner),
             ranking=tuple(map(spelled, outcome.ranking)),
             tool_calls=evaluator.tool_calls,
             gain=evaluator.final_gain(winner) if judged else None,
@@ -181,6 +182,10 @@ class Restorer:
             judge=artefacts.NAME if judged else None,
             notes=tuple(evaluator.notes),
         )
+
+
+def _tasks_of(trajectory: Trajectory) -> tuple[str, ...]:
+    return tuple(sorted({step.tool.task for step in trajectory}))
 
 
 def _carried_out(

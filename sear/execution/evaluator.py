@@ -115,7 +115,9 @@ class Evaluator:
             self._rewards_after[cures] = Reward(self.scorers, replace(cured, plain=cured.crops))
         rest = self._rewards_after[cures](self.proxy(trajectory)) if cures != trajectory else 0.0
         places = (i for i, step in enumerate(trajectory) if step in cures)
-        return rest + sum(self._relief(trajectory[: i + 1]) for i in places)
+        # Steps that make the damage worse first must not raise what its cure earns.
+        alone = sum(self._relief(cures[: i + 1]) for i in range(len(cures)))
+        return rest + min(alone, sum(self._relief(trajectory[: i + 1]) for i in places))
 
     def _relief(self, trajectory: Trajectory) -> float:
         if trajectory not in self._reliefs:

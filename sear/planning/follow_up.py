@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from sear.planning.agenda import treated_by
 from sear.planning.selector import Selector
 from sear.plugins.assessors import Diagnoser
 from sear.plugins.detection import findings_of
 from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Trajectory, scale_of
-from sear.reward.thresholds import WORTH_A_FOLLOW_UP
+from sear.reward.thresholds import NAMED, WORTH_A_FOLLOW_UP
 
 _TRIED = {"fast": 1, "balanced": 2, "thorough": 6}  # steps for each degradation
 
@@ -21,17 +20,26 @@ def followed_up(selector: Selector, diagnoser: Diagnoser, trajectory: Trajectory
     enlargement = trajectory[len(done) :]
     if not done or done + enlargement != trajectory or selector.obeyed or settings.planner != "mcts":
         return trajectory
-    revealed = {name for task in treated_by(done) for name in degradations()[task].reveals}
+    revealed = {name for step in done for name in degradations()[step.tool.task].reveals}
+    covered = {task for step in done for task in step.tool.covers}
     # A second brightening would be a matter of taste even where the first is not.
-    repeatable = {task for task in treated_by(done) if degradations()[task].sure <= 0.5}
+    repeatable = {step.tool.task for step in done if degradations()[step.tool.task].sure <= NAMED}
     left = None
-    for stage in (stage for stage in selector.agenda.spare if stage.task in revealed | repeatable):
+    for stage in (
+        stage for stage in selector.agenda.spare if stage.task in (revealed | repeatable) - covered
+    ):
         if left is None:
             proxy = evaluator.proxy(done)
             left = Diagnosis(findings_of(diagnoser, replace(proxy, plain=proxy.crops), scale_of(trajectory)))
-        if not left[stage.task].severity:
+        # More of the same is no use where the first step has not lessened it.
+        lessened = left[stage.task].level < selector.diagnosis[stage.task].level
+        if not left[stage.task].severity or not (lessened or stage.task in revealed):
             continue
-        longer = [(*done, step, *enlargement) for step in stage.steps[: _TRIED[settings.effort]]]
+        longer = [
+            (*done, step, *enlargement)
+            for step in stage.steps[: _TRIED[settings.effort]]
+            if not step.tool.covers
+        ]
         best = max(filter(evaluator.viable, longer), key=evaluator.gain, default=trajectory)
         if evaluator.gain(best) > evaluator.gain(trajectory) + WORTH_A_FOLLOW_UP:
             trajectory, done, left = best, best[: len(done) + 1], None

@@ -81,6 +81,7 @@ def _ringing(before: Tensor, after: Tensor) -> Tensor:
     """Overshoot at two pixels and more, against the contrast that there was. Fine detail averages out."""
     before, after = _cells(before, 2), _cells(after, 2)
     contrast = _each((before - F.avg_pool2d(before, 9, 1, 4, count_include_pad=False)).abs())
+    after = after - (after - before).mean((2, 3), keepdim=True)
     return _overshoot(before, after) / (contrast + 0.01)
 
 
