@@ -45,6 +45,8 @@ class _Item(TypedDict, total=False):
     ranking: list[list[str]]
     chosen: list[str]
     gain: float | None
+    change: float | None
+    treated: list[str]
     finalists: list[_Finalist]
     tried: dict[str, float]
     scorers: list[str]

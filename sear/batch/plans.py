@@ -25,8 +25,10 @@ def carried_out(plan: Entry, done: Entry) -> tuple[Entry, Item]:
         gains = (
             each["gain"] for each in planned.get("finalists", ()) if each["trajectory"] == item["trajectory"]
         )
-        item["gain"] = next(gains, None)
+        item |= {"gain": next(gains, None), "change": done.item["change"], "treated": done.item["treated"]}
     if plan.choice is None:
         return replace(done, item=item), item
-    own = {key: planned.get(key) for key in ("status", "trajectory", "gain")}
+    own = {
+        key: planned[key] for key in ("status", "trajectory", "gain", "change", "treated") if key in planned
+    }
     return replace(done, item=item | own, choice=plan.choice | {"undo": []}), item
