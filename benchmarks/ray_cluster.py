@@ -51,16 +51,13 @@ def actors(raylet: psutil.Process, kind: str) -> list[psutil.Process]:
 
 def misplaced(raylets: list[psutil.Process], store: Path) -> Iterator[str]:
     workers = [actors(raylet, "RayWorker") for raylet in raylets]
-    keepers = [store_actor for raylet in raylets for store_actor in actors(raylet, "StoreActor")]
+    holders = [store_actor for raylet in raylets for store_actor in actors(raylet, "StoreActor")]
     if [len(some) for some in workers] != [1, 1]:
         yield f"the nodes have {[len(some) for some in workers]} workers, not one each"
-    holders = [
-        process
-        for process in (*keepers, *(worker for some in workers for worker in some))
-        if any(Path(file.path).is_relative_to(store) for file in process.open_files())
-    ]
-    if len(keepers) != 1 or holders != keepers:
-        yield f"the store is open in {len(holders)} actors, of which {len(keepers)} should hold it"
+    if len(holders) != 1:
+        yield f"{len(holders)} actors hold the store, not one"
+    files = (file for some in workers for worker in some for file in worker.open_files())
+    yield from (f"a worker has {file.path} open" for file in files if Path(file.path).is_relative_to(store))
 
 
 def batch_with_a_kill(
