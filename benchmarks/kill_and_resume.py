@@ -2,8 +2,8 @@
 
     python benchmarks/kill_and_resume.py [--kills 20] [--seed 0] [--workers 1]
 
-Each run is killed outright within about a photo's time of finishing its second new photo, so that every kill
-lands in mid-batch. The exit status is 1 if any check fails.
+Each run is killed outright within about a photo's time of finishing its second new photo, and after its
+third at the latest, so that every kill lands in mid-batch. The exit status is 1 if any check fails.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -49,9 +49,9 @@ def run(command: list[str], env: dict[str, str], patience: float | None) -> tupl
             done = [item for item in items if item["status"] != "skipped"]
             # The first photo also loads the models, so the second sets the pace.
             if patience is not None and len(done) == 2:
-                time.sleep(patience * done[-1]["seconds"])
+                threading.Timer(patience * done[-1]["seconds"], process.kill).start()
+            elif patience is not None and len(done) == 3:  # One from memory can be far quicker.
                 process.kill()
-                patience = None
     return items, process.returncode
 
 

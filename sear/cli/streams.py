@@ -20,8 +20,9 @@ def printable(text: str) -> str:
 def own_output() -> Iterator[TextIO]:
     """The only way to standard output. What Python, native code or a child prints goes to standard error."""
     usual = sys.stdout
+    is_the_real_one = usual is not None and usual is sys.__stdout__
     with contextlib.redirect_stdout(sys.stderr):
-        if usual is None or usual is not sys.__stdout__:  # It is closed, or a caller has redirected it.
+        if not is_the_real_one:  # It is closed, or a caller has redirected it.
             yield usual or sys.stderr
             return
         usual.flush()
