@@ -88,12 +88,19 @@ def from_lab(lab: np.ndarray) -> tuple[np.ndarray, str]:
 
 
 def to_srgb(values: np.ndarray, icc: bytes, space: str, dtype: np.dtype) -> np.ndarray:
+    return converted(values, (icc, space), (SRGB, "rgb"), dtype)
+
+
+def converted(
+    values: np.ndarray, old: tuple[bytes, str], new: tuple[bytes, str], dtype: np.dtype
+) -> np.ndarray:
+    """From one profile to another, each given with the name of its channels."""
     return imagecodecs.cms_transform(
         packed(values),
-        icc,
-        SRGB,
-        colorspace=space,
-        outcolorspace="rgb",
+        old[0],
+        new[0],
+        colorspace=old[1],
+        outcolorspace=new[1],
         outdtype=dtype,
         intent=imagecodecs.CMS.INTENT.RELATIVE_COLORIMETRIC,
         flags=imagecodecs.CMS.FLAGS.BLACKPOINTCOMPENSATION,

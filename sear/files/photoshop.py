@@ -13,16 +13,16 @@ _THUMBNAILS = (1033, 1036)
 def without_thumbnails(extras: tuple[Extra, ...]) -> tuple[Extra, ...]:
     """In a JPEG the resources may run on over several segments."""
     pieces = [x for x in extras if x.code == segments.APP13 and x.data.startswith(_JPEG_PREFIX)]
-    joined = _thinned(b"".join(piece.data.removeprefix(_JPEG_PREFIX) for piece in pieces))
+    joined = thinned(b"".join(piece.data.removeprefix(_JPEG_PREFIX) for piece in pieces))
     room = segments.ROOM - len(_JPEG_PREFIX)
-    kept = [replace(x, data=_thinned(x.data)) if x.code == TIFF_TAG else x for x in extras if x not in pieces]
+    kept = [replace(x, data=thinned(x.data)) if x.code == TIFF_TAG else x for x in extras if x not in pieces]
     kept += [
         replace(pieces[0], data=_JPEG_PREFIX + joined[at : at + room]) for at in range(0, len(joined), room)
     ]
     return tuple(extra for extra in kept if extra.data)
 
 
-def _thinned(resources: bytes) -> bytes:
+def thinned(resources: bytes) -> bytes:
     """Each resource is a signature, a number, a name, a length and a value, padded to even lengths."""
     kept, at = [], 0
     while resources.startswith(b"8BIM", at) and at + 12 <= len(resources):

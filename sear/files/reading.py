@@ -155,9 +155,9 @@ def as_photo(path: Path, format: str, picture: Picture) -> Photo:
     """Upright, and with its alpha apart."""
     metadata, turn = picture.metadata, max(picture.orientation, picture.turned)
     dpi = metadata.dpi
-    if not dpi or round(dpi[0]) <= 1 or round(dpi[0]) == 72:  # Encoders write these for want of any.
+    if not dpi or dpi[0] < 1.5 or abs(dpi[0] - 72) < 0.5:  # Encoders write these for want of any.
         dpi = exif.resolution(metadata.exif) or dpi
-    dpi = dpi if dpi and all(1 <= dots < 2**16 - 1 for dots in dpi) else None
+    dpi = dpi if dpi and all(1 < dots < 2**16 - 1 for dots in dpi) else None
     chroma = picture.chroma
     if turn > 4:
         dpi, chroma = dpi and (dpi[1], dpi[0]), {"422": "440", "440": "422"}.get(chroma, chroma)

@@ -5,7 +5,7 @@ A packet that needs no change keeps its bytes.
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from xml.dom import minidom
 from xml.parsers.expat import ExpatError
@@ -23,6 +23,7 @@ _IPTC = "http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
 _THUMBNAILS = r"http://ns\.adobe\.com/xap/1\.0/Thumbnails"
 _VIDEO = _GOOGLE + "camera/(MotionPhoto|MicroVideo).*"
 _GAIN_MAP = r"http://ns\.(adobe\.com/hdr-gain-map|apple\.com/HDRGainMap)/.*"
+_TURNED = rb"""(tiff:Orientation\s*(?:=\s*["']|>)\s*)[2-8]"""
 _LINE_BREAK = "\U0010fffd"  # Stands in for &#xA;, which minidom would lose from an attribute.
 
 Property = minidom.Attr | minidom.Element
@@ -44,7 +45,7 @@ def refreshed(packet: bytes, move: Move, items: list[Item] | None = None) -> byt
     Without `items` it is a sidecar's, and only what describes the geometry changes.
     """
     if move.turn > 1:
-        packet = re.sub(rb"""(tiff:Orientation\s*(?:=\s*["']|>)\s*)[2-8]""", rb"\g<1>1", packet)
+        packet = re.sub(_TURNED, rb"\g<1>1", packet)
     root = _parsed(packet)
     if root is None:
         return packet
@@ -59,7 +60,7 @@ def refreshed(packet: bytes, move: Move, items: list[Item] | None = None) -> byt
 
 
 def has_positions(packet: bytes) -> bool:
-    return bool(re.search(rb"Region|GPano|Pixel[XY]Dimension|tiff:(Orientation|Image)", packet))
+    return bool(re.search(rb"Region|GPano|" + _TURNED, packet))
 
 
 def is_damaged(packet: bytes) -> bool:
@@ -203,7 +204,7 @@ def _set(field: Property, value: float | str) -> None:
         field.firstChild.nodeValue = text
 
 
-def _update(fields: dict[str, Property], values: dict[str, float]) -> None:
+def _update(fields: dict[str, Property], values: Mapping[str, float]) -> None:
     for name in fields.keys() & values.keys():
         _set(fields[name], values[name])
 

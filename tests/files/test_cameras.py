@@ -123,6 +123,11 @@ def test_previews_of_the_unrestored_picture_go(saved, rewrite, scene, tmp_path):
         assert b"unrestored" not in data
         assert b"Timbuktu" in data
     assert b"Nikon" + bytes(len(preview)) + b"lens" in data
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Raw profile type 8bim", f"\n8bim\n{len(resources)}\n{resources.hex()}\n", zip=True)
+    with Image.open(rewrite(saved("a.png", pnginfo=text))[0]) as image:
+        kept = bytes.fromhex("".join(image.info["Raw profile type 8bim"].split()[2:]))
+    assert kept == resources[resources.rindex(b"8BIM") :]
 
 
 def test_exif_may_fill_its_segment(saved, rewrite):

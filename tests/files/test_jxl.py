@@ -10,7 +10,7 @@ from PIL import Image
 
 from sear.errors import PhotoError
 from sear.files import Metadata, Photo, colour, find_photos, read_photo, write_photo
-from sear.files.formats import libjxl
+from sear.files.formats import jxl_header, libjxl
 
 needs_libjxl = pytest.mark.skipif(sys.platform == "win32", reason="imagecodecs hides libjxl there")
 
@@ -72,3 +72,12 @@ def test_a_repacked_jpeg_keeps_its_metadata_and_way_up(saved, rewrite, tmp_path,
     photo = read_photo(rewrite(tmp_path / "a.jxl")[0])
     assert (photo.lossy, photo.metadata.xmp, b"Timbuktu" in photo.metadata.exif) == (True, b"<x/>", True)
     assert np.abs(photo.pixels.astype(int) - np.rot90(~scene(), -1)).mean() < 5
+
+
+@needs_libjxl
+def test_a_lossy_file_with_a_profile_is_not_left_in_linear_light(tmp_path, scene):
+    stream = jxl_header.relabelled(imagecodecs.jpegxl_encode(scene(), 95), 8, colour.ADOBE_RGB)
+    (tmp_path / "a.jxl").write_bytes(stream)
+    photo = read_photo(tmp_path / "a.jxl")
+    shown = colour.to_srgb(photo.pixels, photo.metadata.icc, "rgb", photo.pixels.dtype)
+    assert np.abs(shown.astype(int) - scene()).mean() < 3

@@ -37,8 +37,10 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     end = parts[-1].end
     video = attachments.find_video(data, end)
     version = next((part.payload for part in parts if part.is_a(APP2, attachments.ISO_GAIN_MAP)), None)
-    gain_map, others = attachments.find_gain_map(data[end : video and video.at - len(video.lead)], version)
-    if others and any(part.is_a(APP2, _INDEX) for part in parts):
+    gain_map, others = attachments.find_gain_map(
+        data[end : video.at - len(video.lead) if video else None], version
+    )
+    if others:
         notes.append(
             "only the main picture is kept, not the others in the file (stereo view, depth or preview)"
         )
@@ -101,7 +103,7 @@ def stripped(data: bytes, metadata: Metadata) -> bytes:
     turn = exif.orientation(exif.bare(image.info.get("exif")))
     parts = list(segments.split(data := scans.whole(data)))
     icc = image.info.get("icc_profile") if image.mode == "CMYK" else metadata.icc
-    dpi = metadata.dpi and (metadata.dpi[:: -1 if turn > 4 else 1])
+    dpi = (metadata.dpi[1], metadata.dpi[0]) if metadata.dpi and turn > 4 else metadata.dpi
     # JFIF declares YCbCr, so a file that stores other colours must not get it.
     jfif = "jfif" in image.info or (dpi and image.mode != "CMYK" and image.info.get("adobe_transform") != 0)
     block = exif.essentials(turn, None if jfif else dpi)
@@ -145,8 +147,8 @@ def _for_subsampling(bgr: np.ndarray, chroma: str) -> np.ndarray:
     height, width = bgr.shape[:2]
     even = cv2.copyMakeBorder(bgr, 0, -height % down, 0, -width % across, cv2.BORDER_REPLICATE)
     small = cv2.resize(even, None, fx=1 / across, fy=1 / down, interpolation=cv2.INTER_AREA)
-    taps = (_UNBLUR if step > 1 else np.ones(1) for step in (across, down))
-    detail = cv2.sepFilter2D(small, cv2.CV_16S, *taps) - small
+    sideways, upwards = (_UNBLUR if step > 1 else np.ones(1) for step in (across, down))
+    detail = cv2.sepFilter2D(small, cv2.CV_16S, sideways, upwards) - small
     colour_only = cv2.transform(detail, np.eye(3) - _LUMA)
     boost = cv2.resize(colour_only, even.shape[1::-1], interpolation=cv2.INTER_NEAREST)
     return cv2.add(even, boost, dtype=cv2.CV_8U)[:height, :width]

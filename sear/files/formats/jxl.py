@@ -95,12 +95,12 @@ def _linear(samples: np.ndarray, space: tuple[int, int]) -> np.ndarray:
 
 
 def _coded(samples: np.ndarray, quality: int | None = None, bits: int | None = None) -> bytes:
-    grey = samples.shape[2] < 3
     planes = colour.packed(
         samples[..., 0] if samples.shape[2] == 1 else samples[None]
     )  # Four axes are unambiguous.
-    options = {"effort": 5 if quality else 3, "photometric": "gray" if grey else "rgb", "bitspersample": bits}
-    return _codestream(bytes(imagecodecs.jpegxl_encode(planes, quality, **options)))
+    effort, kind = 5 if quality else 3, "gray" if samples.shape[2] < 3 else "rgb"
+    data = imagecodecs.jpegxl_encode(planes, quality, effort=effort, photometric=kind, bitspersample=bits)
+    return _codestream(bytes(data))
 
 
 def _codestream(data: bytes) -> bytes:

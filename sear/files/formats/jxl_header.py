@@ -46,7 +46,10 @@ class _Bits:
 
 @dataclass
 class Header:
-    """cicp: None where only a profile describes the colours. xyb: it is lossy. length: in bits, so far."""
+    """cicp: None where only a profile describes the colours. xyb: it is lossy.
+
+    length: in bytes; right only for the plain headers that imagecodecs writes.
+    """
 
     width: int
     height: int
@@ -77,7 +80,8 @@ def read(codestream: bytes) -> Header:
         header.xyb = bool(bits.read())
         if not bits.read():
             _colour(bits, header)
-    header.length = 16 + bits.at
+        bits.read(2)  # no extensions
+    header.length = (16 + bits.at + 1 + 7) // 8  # After the flag for the default transforms, to a whole byte.
     return header
 
 
@@ -112,9 +116,7 @@ def relabelled(codestream: bytes, depth: int, colours: tuple[int, int] | bytes) 
     bits.write(0b100, 3)  # no extensions, and the default transforms
     if isinstance(colours, bytes):
         _write_profile(bits, colours)
-    return (
-        SIGNATURE + bits.value.to_bytes((bits.at + 7) // 8, "little") + codestream[(old.length + 10) // 8 :]
-    )
+    return SIGNATURE + bits.value.to_bytes((bits.at + 7) // 8, "little") + codestream[old.length :]
 
 
 def can_name(cicp: tuple[int, int]) -> bool:

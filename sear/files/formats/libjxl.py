@@ -4,7 +4,6 @@ import ctypes
 import importlib
 from ctypes import byref, c_int, c_size_t, c_void_p
 
-import imagecodecs
 import numpy as np
 
 from sear.errors import PhotoError
@@ -57,11 +56,8 @@ def decode(data: bytes, shape: tuple[int, int, int]) -> tuple[np.ndarray, bytes]
         library.JxlDecoderDestroy(decoder)
     if given != icc:  # A lossy file comes out in linear light.
         count, space = (1, "gray") if shape[2] < 3 else (3, "rgb")
-        planes = colour.packed(samples[..., 0] if count == 1 else samples[..., :3])
-        options = {
-            "colorspace": space,
-            "outcolorspace": space,
-            "intent": imagecodecs.CMS.INTENT.RELATIVE_COLORIMETRIC,
-        }
-        samples[..., :count] = np.atleast_3d(imagecodecs.cms_transform(planes, given, icc, **options))
+        planes = samples[..., 0] if count == 1 else samples[..., :3]
+        samples[..., :count] = np.atleast_3d(
+            colour.converted(planes, (given, space), (icc, space), planes.dtype)
+        )
     return samples.clip(0, 1, out=samples), icc

@@ -9,7 +9,7 @@ from typing import IO, Any
 import imagecodecs
 import numpy as np
 
-from sear.files import colour, exif
+from sear.files import colour, exif, photoshop
 from sear.files.formats import refusals
 from sear.files.photo import Extra, Metadata, Picture, SizeCheck
 
@@ -107,6 +107,10 @@ def _metadata(chunks: list[tuple[bytes, bytes]]) -> Metadata:
                 fields.setdefault("exif", exif.bare(_raw_profile(_text(name, body))))
             elif name in _TEXT_CHUNKS and keyword == b"Raw profile type xmp":
                 fields.setdefault("xmp", _raw_profile(_text(name, body)))
+            elif name in _TEXT_CHUNKS and keyword == b"Raw profile type 8bim":
+                kept = photoshop.thinned(_raw_profile(_text(name, body)))
+                text = b"\0\n8bim\n%8d\n%b\n" % (len(kept), kept.hex("\n", -36).encode())
+                extras.append(Extra("text", int.from_bytes(b"tEXt"), keyword + text))
             elif name in (*_TEXT_CHUNKS, b"tIME"):
                 extras.append(Extra("text", code, body, implied=name == b"tIME"))
             elif name in _DISPLAY_CHUNKS:

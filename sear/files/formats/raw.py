@@ -60,6 +60,8 @@ def _tags(data: bytes) -> directory.Directory | None:
     if data[4:12] != b"ftypcrx ":
         return exif.parse({b"II": b"II*\0", b"MM": b"MM\0*"}.get(data[:2], b"") + data[4:])
     root, camera, place = (exif.parse(data.partition(box)[2]) for box in (b"CMT1", b"CMT2", b"CMT4"))
+    if camera:
+        camera.entries.pop(directory.INTEROP, None)  # It would point nowhere.
     if root:
         root.children = {
             tag: part for tag, part in ((directory.EXIF, camera), (directory.GPS, place)) if part
