@@ -1,6 +1,7 @@
 """The installed tools and degradations, as the review offers them. PyTorch loads with the tools."""
 
 import functools
+import threading
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,10 +10,13 @@ from sear.plugins.registry import Registry, degradations, in_order
 from sear.plugins.spelling import tool_of
 from sear.plugins.tool import Step, Tool, Trajectory
 
+_LOADING = threading.Lock()
+_registry = functools.cache(lambda: Registry(Tool))
 
-@functools.cache
+
 def tools() -> Registry[Tool]:
-    return Registry(Tool)
+    with _LOADING:
+        return _registry()
 
 
 def parsed(label: str, steps: Iterable[str]) -> Trajectory:

@@ -9,24 +9,24 @@ import * as toolbox from "./toolbox.js";
 import * as treatment from "./treatment.js";
 
 const IDLE = 1500, BUSY = 500; // ms between two looks
-let mark = null, away = true, hurried = false, wake = () => {};
+let mark = null, away = true, stale = false, wake = () => {};
 
 /** `onReach` is called once the photos are listed: at the start, and after each absence of the server. */
 export async function follow(onReach) {
   for (;;) {
-    hurried = false;
     const busy = await look(onReach).catch(lose);
-    if (!hurried) await new Promise((resolve) => setTimeout((wake = resolve), busy ? BUSY : IDLE));
+    if (!stale) await new Promise((resolve) => setTimeout((wake = resolve), busy ? BUSY : IDLE));
     while (document.hidden) await new Promise((resolve) => (wake = resolve));
   }
 }
 
 async function look(onReach) {
-  const status = await api.get("status");
-  gallery.markSaving(status.saving);
+  const asked = stale;
+  stale = false;
+  const status = await api.get("status"), ended = gallery.markSaving(status.saving);
   photo.progress(status);
   report(status.news);
-  if (status.mark !== mark || away) {
+  if (status.mark !== mark || asked || ended || away) {
     mark = await gallery.load();
     await photo.refresh();
   }
@@ -54,15 +54,10 @@ function report(news) {
   sessionStorage.heard = latest;
 }
 
-function hurry() {
-  hurried = true;
-  wake();
-}
-
 /** Files may have been edited or deleted meanwhile, which the record does not show. */
 export function relist() {
-  mark = null;
-  hurry();
+  stale = true;
+  wake();
 }
 
 addEventListener("started", relist);

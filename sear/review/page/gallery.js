@@ -30,12 +30,13 @@ export function update(card, save) {
   refresh();
 }
 
+/** Returns whether a save has ended. That one counts as pending until the next listing says how. */
 export function markSaving(pending) {
   const changed = String(Object.keys(pending)) !== String(Object.keys(saving));
-  // One that has just ended counts as pending until the next listing says how.
   all = all.map((card) => (saving[card.id] && !pending[card.id] ? { ...card, ending: true } : card));
   saving = pending;
   if (changed) refresh();
+  return all.some((card) => card.ending);
 }
 
 /** Fetch the thumbnails again. */

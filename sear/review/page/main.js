@@ -13,7 +13,7 @@ let current = "", pointing = false; // whether the mouse or a finger was used la
 /** Returns the photo that was open before. */
 function turn() {
   const last = current;
-  current = encodeURIComponent(location.hash.slice(1));
+  current = location.hash.slice(1).replace(/\W/g, "_");
   $("gallery").hidden = Boolean(current);
   $("photo").hidden = !current;
   if (current) gallery.leaveFor(current);

@@ -35,7 +35,7 @@ def test_slide_pick_another_finalist_and_undo(dim, run, visit):
     own = output.read_bytes()
     page.get_by_role("link", name="a.png").click()
     visit.sees("SEAR\u2019s result")
-    expect(page.locator("#diagnosis")).to_have_text("Slight noise, moderate darkness")
+    visit.reads("#diagnosis", "Slight noise, moderate darkness, possible JPEG artefacts")
 
     restored, picture = brightness(page, 0.65), page.locator("#before").bounding_box()
     page.locator("#divider").hover()

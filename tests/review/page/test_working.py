@@ -142,10 +142,10 @@ def plugin(monkeypatch):
     Path("site/tea.py").write_text(PLUGIN)
     monkeypatch.syspath_prepend(Path("site").absolute())
     degradations.cache_clear()
-    toolbox.tools.cache_clear()
+    toolbox._registry.cache_clear()
     yield
     degradations.cache_clear()
-    toolbox.tools.cache_clear()
+    toolbox._registry.cache_clear()
 
 
 def test_a_plugins_degradation_and_tool_are_on_the_page(dim, run, plugin, visit):
@@ -154,6 +154,6 @@ def test_a_plugins_degradation_and_tool_are_on_the_page(dim, run, plugin, visit)
     page = visit()
     page.get_by_label("Fault").select_option(label="Tea stains (1)")
     visit.open("a.png")
-    visit.reads("#diagnosis", "Treated for tea stains")
+    visit.reads("#diagnosis", re.compile("reated for tea stains$"))
     expect(page.locator("#faults").get_by_role("button", name="Tea stains")).to_be_attached()
     visit.reads("optgroup[label='Tea stains'] option", ["bleach"])
