@@ -153,7 +153,8 @@ class Choices:
     @contextlib.contextmanager
     def _changing(self, seen: Seen) -> Iterator[tuple[Record, Shot, list[str]]]:
         with self._gallery.writing() as record:
-            shot, said = self._as_seen(seen), []
+            shot = self._as_seen(seen)
+            said: list[str] = []
             marker = Backups(shot).unsettled
             try:
                 marker.parent.mkdir(parents=True, exist_ok=True)

@@ -63,7 +63,8 @@ class Shot:
     @property
     def steps(self) -> tuple[str, ...]:
         """Those that the output was, or will be, made with."""
-        return tuple(self.entry.item.get("chosen", self.entry.item["trajectory"]))
+        item = self.entry.item
+        return tuple(item["chosen" if "chosen" in item else "trajectory"])
 
     @property
     def keeps_edit(self) -> bool:

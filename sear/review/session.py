@@ -39,8 +39,9 @@ class Session:
 
     def details(self, id: str) -> Json:
         saving, shot = self.saves.pending().get(id), self._survey.inspect(id)
-        details = account.details(shot) | {"found": self._searches.found(shot), "saving": saving}
-        return details | {"card": self._with_problem(details["card"])}
+        details = account.details(shot)
+        card = self._with_problem(details["card"])
+        return details | {"card": card, "found": self._searches.found(shot), "saving": saving}
 
     def status(self) -> Json:
         """What the page asks for all the while. `mark` changes when the photos should be listed again."""
