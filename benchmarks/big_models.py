@@ -39,25 +39,21 @@ RESULT = Path(__file__).parent / "results" / "big-models.md"
 # It has no address to pull from, so it stands for a user's own checkpoint.
 OWN = Model(name="mixdehazenet", task="haze", architecture="MixDehazeNet")
 _BRIDGED = {"type": "EDSR", "num_in_ch": 3, "num_out_ch": 3, "upscale": 4}
-_DAMAGE = {"motion_blur": "motion", "defocus_blur": "defocus"}
-_SIDE = 64
 
 
 @functools.cache
 def picture(task: str) -> np.ndarray:
-    """A small face; or a piece of a damaged photo in which the diagnoser suspects the fault."""
+    """A small face, or a piece of a damaged photo."""
     if task == "low_resolution":
         return cv2.resize(data.astronaut()[40:190, 150:300], (40, 40), interpolation=cv2.INTER_AREA)
-    damaged = degrade(data.astronaut(), _DAMAGE.get(task, task), np.random.default_rng(0))
-    pieces = (damaged[y : y + _SIDE, x : x + _SIDE] for y in range(64, 448, 96) for x in range(160, 448, 96))
-    return next(piece for piece in pieces if sear.diagnose(piece, upscale=1)[task].probability > 0.3)
+    return degrade(data.astronaut()[:192, 128:320], task, np.random.default_rng(0))[64:128, 32:96]
 
 
 def search_with(name: str, task: str, scale: int, effort: str = "thorough") -> tuple[int, sear.Result]:
     """How often a search ran the tool on the proxy, and its result. It must run as a named step too."""
     image = picture(task)
     with mock.patch.object(runner, "run_on_proxy", wraps=runner.run_on_proxy) as spy:
-        result = sear.restore(image, only=(task,), upscale=scale, effort=effort, no_memory=True)
+        result = sear.restore(image, only=task, assume=task, upscale=scale, effort=effort, no_memory=True)
     whole = sear.restore(image, steps=(name,))
     if result.notes or whole.image.shape[0] != scale * image.shape[0]:
         raise RuntimeError(f"{name} did not run cleanly: {result.notes}")
@@ -67,7 +63,7 @@ def search_with(name: str, task: str, scale: int, effort: str = "thorough") -> t
 def scored_by(name: str) -> sear.Result:
     """A search with no other reward."""
     return sear.restore(
-        picture("noise"), only=("noise",), upscale=1, scorers=name, effort="fast", no_memory=True
+        picture("noise"), only="noise", assume="noise", upscale=1, scorers=name, effort="fast", no_memory=True
     )
 
 

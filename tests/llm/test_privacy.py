@@ -26,7 +26,7 @@ def watch(event, arguments):
 sys.addaudithook(watch)
 import numpy, sear, sear.llm
 image = numpy.random.default_rng(0).integers(0, 80, (48, 48, 3), "uint8")
-result = sear.restore(image, no_memory=True, upscale=1, effort="fast")
+result = sear.restore(image, no_memory=True, upscale=1, effort="fast", assume="noise")
 print(result.route, result.llm_calls, sear.llm.check(sear.Settings())[0], "openai" in sys.modules)
 """
 

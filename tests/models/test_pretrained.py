@@ -127,15 +127,17 @@ def test_a_model_that_is_better_than_the_rest_wins(photo, damaged):
     fidelity = sear.Scorer(
         name="truth", score=lambda _, c: -10 * (F.mse_loss(c.crops, clean) + 1e-6).log10().item()
     )
-    settings = sear.Settings(upscale=1, effort="fast", scorers="truth", no_memory=True, only=("noise",))
+    settings = sear.Settings(
+        upscale=1, effort="fast", scorers="truth", no_memory=True, only="noise", assume="noise"
+    )
     with sear.Restorer(settings, tools=[tool], scorers=[fidelity]) as restorer:
         assert restorer.restore(damaged("noise")[:96, :96]).trajectory == ("oracle",)
 
 
 def test_a_new_model_is_tried_although_memory_knows_the_damage(installed, damaged):
     images = [damaged("noise", seed)[:64, 96:160] for seed in range(5)]
-    routes = [sear.restore(image, upscale=1, only=("noise",)).route for image in images]
+    routes = [sear.restore(image, upscale=1, only="noise", assume="noise").route for image in images]
     assert routes[-1] == "memory"
     seen = inputs_of(installed("DRUNet")[1])
-    sear.restore(images[0], upscale=1, only=("noise",))
+    sear.restore(images[0], upscale=1, only="noise", assume="noise")
     assert seen
