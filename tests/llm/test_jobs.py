@@ -19,7 +19,7 @@ from sear.settings import Settings
 def test_a_good_answer_changes_the_diagnosis_and_so_the_work(toy, image, unaided, server):
     result = toy(llm_jobs="diagnosis", effort="thorough").restore(image)
     assert (unaided.diagnosis["rain"].severity, result.diagnosis["rain"].severity) == (0, 3)
-    assert "nudge" in unaided.trajectory
+    assert any("nudge" in steps for steps, _ in unaided.tried)
     assert set(result.trajectory) == {"lift", "scale", "dry"}
     assert (result.diagnoser, result.agenda_by, result.judge) == ("builtin+mllm:seer", "builtin", "artefacts")
     assert server.jobs == ["diagnosis"]
@@ -71,7 +71,7 @@ def test_the_agenda_is_held_to_the_stages_on_offer(image, server):
 def test_an_empty_agenda_drops_the_doubtful_stages(toy, image, unaided, server):
     server.script = lambda _: server.says({"order": []})
     result = toy(llm_jobs="agenda", effort="thorough").restore(image)
-    assert "nudge" in unaided.trajectory
+    assert any("nudge" in steps for steps, _ in unaided.tried)
     assert (result.agenda_by, [steps for steps, _ in result.tried if "nudge" in steps]) == ("mllm:seer", [])
 
 

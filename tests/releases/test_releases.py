@@ -95,7 +95,7 @@ def test_a_plugin_of_its_time_still_gets_tensors():
 
     def fit(proxy):
         seen.extend([proxy.crops, proxy.overview, proxy.plain])
-        return 0.1
+        return 0.02
 
     def apply(pixels, call):
         seen.append(pixels)
