@@ -2,7 +2,7 @@
 
     python benchmarks/formats.py FOLDER
 
-ImageMagick (with its HEIC and AVIF support) must be installed. It shares no code with SEAR's handling of
+ImageMagick 7, with its HEIC and AVIF support, is needed. It shares no code with SEAR's handling of
 depth, alpha, profiles and orientation. JPEG XL and camera RAW, which few builds of it read, are only
 counted. The exit status is 1 if any check fails.
 """
