@@ -4,10 +4,12 @@
 
 Times are CPU seconds on one thread, from the request to its answer. Each is taken with a new server, which
 has opened the photo as it does for whoever looks at one, and has rendered nothing. The exit status is 1 if
-a first preview takes a tenth of the full rendering, or more.
+a first preview takes a tenth of the full rendering, or more. That is the reduced frame, or the part in sight
+for a version that changes neither tone nor colour.
 """
 
 import argparse
+import gc
 import sys
 import tempfile
 import time
@@ -24,12 +26,13 @@ from starlette.testclient import TestClient
 from benchmarks.harness import table
 from sear import Settings
 from sear.batch import Batch
+from sear.review import toolbox
 from sear.review.routes import application
 
 SIZE = (4000, 3000)
 WINDOW = "1465,1100,2535,1900"  # what the page shows at 100% in a browser of 1440 x 900
 VERSIONS = ("brighten", "dehaze", "denoise", "degrain,brighten")
-REPEATS = 3  # of the previews, whose median counts
+REPEATS = 3  # of the reduced frame, whose median counts
 TARGET = 0.1
 
 
@@ -45,13 +48,14 @@ def make_run(photo: Path | None, folder: Path) -> Path:
 
 def seconds(output: Path, what: str, steps: str, **query: str) -> tuple[float, float]:
     """Of opening the photo, and then of one picture."""
-    with TestClient(application(output), base_url="http://127.0.0.1") as page:
-        (card,) = page.get("/api/photos").json()["photos"]
-        address, started = f"/api/photos/{card['id']}", time.process_time()
-        page.get(f"{address}/sketch").raise_for_status()
-        opened = time.process_time()
-        page.get(f"{address}/{what}", params={"step": steps.split(","), **query}).raise_for_status()
-        return opened - started, time.process_time() - opened
+    gc.collect()  # of the last server's pictures
+    page = TestClient(application(output), base_url="http://127.0.0.1")
+    (card,) = page.get("/api/photos").json()["photos"]
+    address, started = f"/api/photos/{card['id']}", time.process_time()
+    page.get(f"{address}/sketch").raise_for_status()
+    opened = time.process_time()
+    page.get(f"{address}/{what}", params={"step": steps.split(","), **query}).raise_for_status()
+    return opened - started, time.process_time() - opened
 
 
 def main() -> int:
@@ -72,12 +76,16 @@ def main() -> int:
                 seconds(output, "version", steps)[1],
             )
             previews = [f"{time:.2f} s ({time / full:.1%})" for time in (sketch, window)]
-            rows.append([f"`{steps}`", *previews, f"{full:.1f} s"])
-            shares.append(sketch / full)
+            toned = any(step.tool.is_global for step in toolbox.parsed(steps, steps.split(",")))
+            rows.append(
+                [f"`{steps}`", previews[0] if toned else "shows no change", previews[1], f"{full:.1f} s"]
+            )
+            shares.append((sketch if toned else window) / full)
             openings += [opening for opening, _ in sketches]
-    headings = ["Version", "First preview", "The part in sight at 100%", "Full rendering"]
+    headings = ["Version", "The whole frame, reduced", "The part in sight at 100%", "Full rendering"]
     print(table("Previews of a 12-megapixel photo", headings, rows), end="")
-    print(f"Opening the photo, once for all its versions, takes {median(openings):.2f} s.")
+    print("CPU time on one thread, and its share of the full rendering's. The part in sight is 1070 x 800.")
+    print(f"Opening the photo, once for all its versions and while you look, takes {median(openings):.2f} s.")
     return int(max(shares) >= TARGET)
 
 

@@ -32,7 +32,7 @@ class Visitor:
 
     def __init__(self, page):
         self.page, self.trouble, self._server = page, [], None
-        page.on("pageerror", self.trouble.append)
+        page.on("pageerror", lambda error: self.trouble.append(error))
         page.on("dialog", lambda dialog: (self.trouble.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda said: "Content Security" in said.text and self.trouble.append(said.text))
         page.on("request", lambda request: self._url in request.url or self.trouble.append(request.url))
