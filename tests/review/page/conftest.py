@@ -1,4 +1,7 @@
-"""The page, in headless Chromium; or with REVIEW_BROWSER=firefox, in Firefox."""
+"""The page, in headless Chromium; or with REVIEW_BROWSER=firefox, in Firefox.
+
+Firefox ESR 153 works with Playwright 1.62. Playwright 1.66 sends it a command that it does not know.
+"""
 
 import os
 import shutil
@@ -15,6 +18,8 @@ BROWSERS = {
     "chromium": (("chromium", "chromium-browser", "google-chrome"), {"args": OFFLINE}),
     "firefox": (("firefox", "firefox-esr"), {"channel": "moz-firefox"}),
 }
+# The hash of a style that Playwright adds for a screenshot in Firefox, and that the page's policy refuses.
+SCREENSHOT_STYLE = "YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
 expect.set_options(timeout=60_000)
 
 
@@ -32,7 +37,7 @@ class Visitor:
 
     def __init__(self, page):
         self.page, self.trouble, self._server = page, [], None
-        page.on("pageerror", lambda error: self.trouble.append(error))
+        page.on("pageerror", lambda error: SCREENSHOT_STYLE in str(error) or self.trouble.append(error))
         page.on("dialog", lambda dialog: (self.trouble.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda said: "Content Security" in said.text and self.trouble.append(said.text))
         page.on("request", lambda request: self._url in request.url or self.trouble.append(request.url))
