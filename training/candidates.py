@@ -1,7 +1,8 @@
 """What the real tools make of damaged scenes, with the truth beside it: the critics' examples."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import torch
 import torch.nn.functional as F
@@ -9,34 +10,43 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.execution import runner
+from sear.execution.prefixes import PrefixCache
 from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import Proxy, resize
 from sear.plugins.registry import Registry, in_order
-from sear.plugins.tool import Step, Tool
+from sear.plugins.tool import Step, Tool, Trajectory
+from sear_tools.critic import facts_of
 from sear_tools.filters import box
-from training import faults
+from sear_tools.kernels import blur_facts
+from sear_tools.networks import detail
+from training import faults, perceptual
 from training.scenes import Scene
 
 # The critics never meet these in training, so that their judgement of unknown tools can be measured.
-HELD_OUT = ("rejpeg", "streaks", "dark-channel", "gamma")
+HELD_OUT = ("rejpeg", "streaks", "dark-channel", "gamma", "lsdir-compact-c3-x4")
 CANDIDATES = 8
 SIDE = 80
-_RUN_SIDE = 112
-_LOCAL = [task for task in in_order() if task not in ("dark", "haze")]
+_RUN_SIDE, _RIM = 112, 16
+_SMALL_RIM = 12
+_LOCAL = [task for task in in_order() if task in (*detail.TASKS, "low_resolution")]
 
 
 def known_tools() -> list[Tool]:
-    return [tool for tool in Registry(Tool) if tool.name not in HELD_OUT and tool.scale != 2]
+    """With those that `sear models` has installed, the critic also learns what strangers make."""
+    return [tool for tool in Registry(Tool) if tool.name not in HELD_OUT]
 
 
-def draw_step(tools: Sequence[Tool], task: str, rng: Generator) -> Step:
+def draw_step(tools: Sequence[Tool], task: str, rng: Generator, unlike: Step | None = None) -> Step:
     """Mostly what the search would try, sometimes too weak or too strong."""
     suitable = [tool for tool in tools if tool.task == task]
-    odds = [(4, 2, 1.3)[min(tool.rank, 2)] for tool in suitable]
+    odds = [(3, 2, 1.3)[min(tool.rank, 2)] / max(1, tool.cost / 15) for tool in suitable]
+    odds = [
+        odd / 3 if unlike and tool is unlike.tool else odd for odd, tool in zip(odds, suitable, strict=True)
+    ]
     tool = suitable[rng.choice(len(suitable), p=[o / sum(odds) for o in odds])]
     strength = (
         faults.log_uniform(rng, 0.5, 1.7)
-        if rng.random() < 0.2
+        if rng.random() < 0.15
         else tool.strengths[rng.integers(len(tool.strengths))]
     )
     return Step(tool, strength)
@@ -45,67 +55,103 @@ def draw_step(tools: Sequence[Tool], task: str, rng: Generator) -> Step:
 def detail_candidates(
     case: Scene, tools: Sequence[Tool], rng: Generator, suspected: Collection[str] = ()
 ) -> dict[str, Tensor]:
-    """Two patches of one scene: before the local steps, after each of several trajectories, and the truth."""
+    """Two patches of one scene: before the local steps, after each of several trajectories, and the truth.
+
+    As in a search, each trajectory differs from an earlier one in a choice or two.
+    """
+    tools = [tool for tool in tools if tool.scale in (1, case.scale)]
     tone = [fault for fault in case.faults if fault.task in ("dark", "haze")]
     whole = Proxy.of(to_tensor(case.damaged))
-    truth = whole.like(to_tensor(faults.render(case.clean, tone)))
-    source = _narrowed(whole) if case.scale == 1 else whole
-    truth = _narrowed(truth) if case.scale == 1 else truth
+    truth = whole.like(to_tensor(faults.render(case.clean.clip(0, 1), tone)))
+    if case.scale == 1:
+        places = [(0, 0, 0), (int(rng.integers(1, 4)) % len(whole.crops), 0, 0)]
+        source, truth = (_cut(proxy, places, _RUN_SIDE) for proxy in (whole, truth))
+    else:  # Only the enlargement runs on small pieces.
+        side = (SIDE // case.scale + 2 * _SMALL_RIM) // 4 * 4
+        places = [
+            (0, top, left) for top, left in rng.integers(len(case.damaged) - side + 1, size=(2, 2)).tolist()
+        ]
+        large = [(i, top * case.scale, left * case.scale) for i, top, left in places]
+        source, truth = whole, _cut(truth, large, side * case.scale)
 
     # Faults that are not there get tried too, as they will be after a doubtful diagnosis.
     tasks = [task for task in _LOCAL[:-1] if task in case.tasks or task in suspected or rng.random() < 0.07]
-    tasks = tasks or ([] if case.scale > 1 else [_LOCAL[rng.integers(len(_LOCAL) - 1)]])
-    toning = draw_step(tools, tone[0].task, rng) if tone and rng.random() < 0.75 else None
-    tone_fit = runner.fit(toning.tool, whole) if toning else None
+    tasks = tasks or ([] if case.scale > 1 else [_LOCAL[i] for i in sorted(rng.permutation(5)[:2])])
+    toning = draw_step(tools, tone[0].task, rng) if tone and rng.random() < 0.8 else None
+    fits = {toning.tool.name: runner.fit(toning.tool, whole)} if toning else {}
 
-    def with_tone(proxy: Proxy) -> Proxy:
-        return runner.run_on_proxy(toning, tone_fit, proxy) if toning else proxy
+    def run(steps: Trajectory) -> Proxy:
+        before, step = states[steps[:-1]], steps[-1]
+        if step.tool.scale > 1:
+            before = _cut(before, places, side)
+        # Kernels are read from the whole proxy's untouched crops, as they are in use.
+        if step.tool.name not in fits or step.tool.task in ("noise", "jpeg", "rain"):
+            fits[step.tool.name] = runner.fit(step.tool, replace(before, plain=whole.plain))
+        return runner.run_on_proxy(step, fits[step.tool.name], before)
 
-    states = {tuple[Step, ...](): source}
-    results: list[Proxy] = []
-    fits: dict[str, object] = {toning.tool.name: tone_fit} if toning else {}
-    while len(results) < CANDIDATES:
-        order = [tasks[i] for i in rng.permutation(len(tasks))] if rng.random() < 0.15 else tasks
-        chosen = [task for task in order if (len(tasks) == 1 and case.scale == 1) or rng.random() < 0.8]
-        steps = tuple(draw_step(tools, task, rng) for task in chosen + ["low_resolution"] * (case.scale > 1))
-        if not steps:
-            continue
-        toned_first = rng.random() < 0.3
-        steps = (toning, *steps) if toning and toned_first else steps
-        repeated = steps in states
-        for i, step in enumerate(steps):
-            if steps[: i + 1] not in states:
-                before = states[steps[:i]]
-                # Kernels are read from the whole proxy's untouched crops, as they are in use.
-                if step.tool.name not in fits or step.tool.task in ("noise", "jpeg", "rain"):
-                    fits[step.tool.name] = runner.fit(step.tool, replace(before, plain=whole.plain))
-                states[steps[: i + 1]] = runner.run_on_proxy(step, fits[step.tool.name], before)
-        result = _spoiled(states[steps], rng) if repeated or rng.random() < 0.05 else states[steps]
-        results.append(result if toned_first else with_tone(result))
+    def toned(proxy: Proxy) -> Proxy:
+        return runner.run_on_proxy(toning, fits[toning.tool.name], proxy) if toning else proxy
 
-    corners = (
-        [(i, 16, 16) for i in range(2)]
-        if case.scale == 1
-        else [(0, *rng.integers(16, 350, size=2)) for _ in range(2)]
+    states, results, seen = PrefixCache[Step, Proxy](source, run, 100), [], set()
+    for steps in islice(_trajectories(tasks, case.scale, tools, rng), CANDIDATES):
+        place = int(rng.integers(len(steps) + (case.scale == 1))) if toning and rng.random() < 0.35 else None
+        result = states[
+            steps if toning is None or place is None else (*steps[:place], toning, *steps[place:])
+        ]
+        result = _spoiled(result, rng) if steps in seen or rng.random() < 0.04 else result
+        results.append(toned(result) if place is None else result)
+        seen.add(steps)
+
+    rim = _RIM if case.scale == 1 else _SMALL_RIM * case.scale
+    pictures = [results[0].plain, toned(truth).crops, *(result.crops for result in results)]
+    patches = torch.stack(pictures)[..., rim : rim + SIDE, rim : rim + SIDE]
+    maps = [one.unflatten(0, (-1, 2)) for one in perceptual.features(patches.flatten(0, 1))]
+    distances = perceptual.distance_map(
+        [one.flatten(0, 1) for one in maps], [one[1].repeat(len(one), 1, 1, 1) for one in maps]
     )
-
-    def patches(crops: Tensor) -> Tensor:
-        return torch.stack(
-            [crops[i, :, top : top + SIDE, left : left + SIDE] for i, top, left in corners]
-        ).half()
-
     return {
-        "before": patches(results[0].plain)[None],
-        "after": torch.stack([patches(result.crops) for result in results])[None],
-        "truth": patches(with_tone(truth).crops)[None],
+        "patches": patches.half()[None],  # before, the truth, and then the candidates
+        "distances": distances.unflatten(0, (-1, 2)).half()[None],
+        "facts": facts_of(blur_facts(whole.crops), case.scale),
     }
 
 
-def _narrowed(proxy: Proxy) -> Proxy:
-    """The top left of the busiest crop and of a calm one, which is less than a third of the work."""
-    crops, windows = proxy.crops[[0, -2], :, :_RUN_SIDE, :_RUN_SIDE], proxy.windows[[0, -2]]
-    corner, extent = windows[:, :2], (windows[:, 2:] - windows[:, :2]) * _RUN_SIDE / proxy.crops.shape[-1]
-    return replace(proxy, crops=crops, plain=crops, windows=torch.cat([corner, corner + extent], 1))
+def _trajectories(
+    tasks: list[str], scale: int, tools: Sequence[Tool], rng: Generator
+) -> Iterator[Trajectory]:
+    last = ["low_resolution"] * (scale > 1)
+    first = {
+        task: min((t for t in tools if t.task == task), key=lambda t: (t.rank, rng.random()))
+        for task in tasks + last
+    }
+    choices: list[dict[str, Step | None]] = [{task: Step(t, t.strengths[0]) for task, t in first.items()}]
+    while True:
+        order = tasks + last
+        if len(tasks) > 1 and rng.random() < 0.15:
+            i = rng.integers(len(tasks) - 1)
+            order[i : i + 2] = order[i + 1], order[i]
+        steps = [step for task in order if (step := choices[-1][task])]
+        if steps and rng.random() < 0.06:  # a second helping
+            steps.insert(len(steps) - len(last), draw_step(tools, rng.choice(tasks or ["noise"]), rng))
+        if steps:
+            yield tuple(steps)
+        changed = dict(choices[rng.integers(len(choices)) * (rng.random() < 0.5)])
+        for task in rng.choice(tasks + last * 2, 1 + (rng.random() < 0.25)):
+            skipped = task not in last and rng.random() < 0.25
+            changed[task] = None if skipped else draw_step(tools, task, rng, unlike=changed[task])
+        choices.append(changed)
+
+
+def _cut(proxy: Proxy, places: list[tuple[int, int, int]], side: int) -> Proxy:
+    """Squares of the crops, each given by its crop, top and left. They are a fraction of the work."""
+    crops, plain = (
+        torch.stack([part[i, :, top : top + side, left : left + side] for i, top, left in places])
+        for part in (proxy.crops, proxy.plain)
+    )
+    frames = proxy.windows[[i for i, _, _ in places]]
+    pixel = (frames[:, 2:] - frames[:, :2]) / proxy.crops.shape[-1]
+    corner = frames[:, :2] + pixel * torch.tensor([(left, top) for _, top, left in places])
+    return replace(proxy, crops=crops, plain=plain, windows=torch.cat([corner, corner + pixel * side], 1))
 
 
 def _spoiled(proxy: Proxy, rng: Generator) -> Proxy:

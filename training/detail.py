@@ -25,6 +25,14 @@ def main(run: Run) -> None:
             rows["crops"][chosen, :, top : top + side, left : left + side].flatten(0, 1).permute(0, 3, 1, 2)
         )
         inputs = (crops / 255, rows["spectrum"][chosen].float(), rows["small"][chosen])
+        if network.training:  # Or it knows each scene again by its spectrum and its colours.
+            pixels, spectra = (
+                inputs[0].flip([1] * int(torch.randint(2, ()))),
+                inputs[1] + 0.15 * torch.randn_like(inputs[1]),
+            )
+            if torch.rand(()) < 0.5:
+                pixels, spectra = pixels.flip(-1), spectra.flip(-1).roll(1, -1)
+            inputs = (pixels, spectra, inputs[2])
         network.temperature.fill_(1)
         with fast_precision(run.device):
             return network(*(part.to(run.device) for part in inputs))
@@ -60,4 +68,4 @@ def main(run: Run) -> None:
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=6000, scenes=30000))
+    main(Run.from_command_line(__doc__, steps=6000, scenes=24000))

@@ -1,90 +1,115 @@
 """Train the critic of local changes on what the shipped tools produce. Train the tools first."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from sear_tools.networks import critics
+from sear import Tool
+from sear_tools.networks import critics, detail_critic
+from sear_tools.networks.critics import CELL
 from sear_tools.networks.store import fast_precision
+from training import scenes
 from training.candidates import CANDIDATES, SIDE, detail_candidates, known_tools
 from training.loop import Run, cached, train
 from training.photos import Photos
-from training.scenes import scene, soft_scene, tangled_scene
 
 _SCENES, _RIVALS, _SEEN = 8, 3, 56
 
 
+# How often each kind of scene is drawn, and how often a diagnosis might suspect it of each fault.
+_KINDS: dict[Callable[[Photos, Generator], scenes.Scene], tuple[float, dict[str, float]]] = {
+    scenes.scene: (4, {}),
+    scenes.tangled_scene: (3, {}),
+    scenes.web_scene: (1.6, {}),
+    scenes.soft_scene: (0.9, {"defocus_blur": 0.6, "jpeg": 0.3}),
+    scenes.good_scene: (0.6, {"noise": 0.7, "jpeg": 0.5, "rain": 0.3}),
+    scenes.enlarged_scene: (0.5, {"defocus_blur": 0.9, "jpeg": 0.3, "motion_blur": 0.3}),
+    scenes.shaken_scene: (0.7, {}),
+}
+
+
+def _ranking_loss(miss: Tensor, rivals: int) -> Tensor:
+    """Of errors in decibels, in groups of `rivals` candidates for one input. Their order matters most."""
+    miss = miss.view(-1, rivals)
+    zero = torch.zeros_like(miss)
+    return 0.4 * F.huber_loss(miss, zero, delta=2.0) + 1.5 * F.huber_loss(
+        miss - miss.mean(1, keepdim=True), zero, delta=0.8
+    )
+
+
 def critic_loss(guess: critics.Split, truth: critics.Split, floor: float, rivals: int) -> Tensor:
-    """Rows come in groups of `rivals` candidates for one input; their order matters most."""
-    miss = (guess.gain(floor) - truth.gain(floor)).view(-1, rivals)
     weight = truth.change / (
         truth.change.mean(1, keepdim=True) + truth.rest.mean(1, keepdim=True) / 10 + floor / 10
     )
-    zero = torch.zeros_like(miss)
+    shares = F.huber_loss(guess.share, truth.share.clamp(-2, 5), reduction="none", delta=0.5)
     return (
-        0.3 * F.huber_loss(miss, zero, delta=2.0)
-        + 1.5 * F.huber_loss(miss - miss.mean(1, keepdim=True), zero, delta=0.6)
-        + 3
-        * (weight * F.huber_loss(guess.share, truth.share.clamp(-2, 5), reduction="none", delta=0.5)).mean()
+        _ranking_loss(guess.gain(floor) - truth.gain(floor), rivals)
+        + 3 * (weight * shares).mean()
         + 0.3 * F.huber_loss((guess.rest + floor).log(), (truth.rest + floor).log())
     )
 
 
+def _candidates(photos: Photos, tools: list[Tool], small: bool, rng: Generator) -> dict[str, Tensor]:
+    """Of a scene with or without an enlargement, as `small` asks."""
+    while True:
+        odds = np.array([odds for odds, _ in _KINDS.values()])
+        make = list(_KINDS)[rng.choice(len(odds), p=odds / odds.sum())]
+        case = make(photos, rng)
+        if (case.scale > 1) == small:
+            suspected = [task for task, chance in _KINDS[make][1].items() if rng.random() < chance]
+            return detail_candidates(case, tools, rng, suspected)
+
+
 def main(run: Run) -> None:
-    photos, tools, network = Photos(run.photos), known_tools(), critics.detail_critic()
+    photos, tools, network = Photos(run.photos), known_tools(), detail_critic.detail_critic()
     with torch.no_grad():
-        rows = cached(
-            "candidates", run.scenes, lambda rng: detail_candidates(scene(photos, rng), tools, rng), run
-        )
-
-    first = partial(_loss, network, rows, run)
-    train("detail_critic_first", network, first, run, rate=1.5e-3)
-
-    # Then it also meets soft photos that are no fault, on which deblurring only seems to help,
-    # and more of the mixes that are hardest to judge.
-    def soft(rng: Generator) -> dict[str, Tensor]:
-        suspected = [task for task, odds in (("defocus_blur", 0.7), ("jpeg", 0.3)) if rng.random() < odds]
-        return detail_candidates(soft_scene(photos, rng), tools, rng, suspected)
-
-    with torch.no_grad():
-        harder = [
-            cached("soft-candidates", max(1, run.scenes // 4), soft, run),
+        parts = [
             cached(
-                "tangled-candidates",
-                max(1, run.scenes // 4),
-                lambda rng: detail_candidates(tangled_scene(photos, rng), tools, rng),
+                f"{kind}-candidates",
+                max(1, round(share * run.scenes)),
+                partial(_candidates, photos, tools, kind == "small"),
                 run,
-            ),
+            )
+            for kind, share in (("large", 0.7), ("small", 0.3))
         ]
-    rows = {key: torch.cat([rows[key][: run.scenes // 2], *(part[key] for part in harder)]) for key in rows}
-    both = partial(_loss, network, rows, run)
-    train("detail_critic", network, both, replace(run, steps=max(1, run.steps // 3)), rate=7e-4)
+    rows = {key: torch.cat([part.pop(key) for part in parts]) for key in list(parts[0])}
+    train("detail_critic", network, partial(_loss, network, rows, run), run, rate=1e-3)
 
 
-def _loss(network: critics.DetailCritic, rows: dict[str, Tensor], run: Run, rng: Generator) -> Tensor:
-    scenes = torch.from_numpy(rng.integers(len(rows["after"]), size=(_SCENES, 1))).expand(-1, _RIVALS)
-    rivals = torch.from_numpy(rng.permutation(CANDIDATES)[:_RIVALS])
-    top, left = rng.integers(SIDE - _SEEN + 1, size=2)
+def _loss(network: detail_critic.DetailCritic, rows: dict[str, Tensor], run: Run, rng: Generator) -> Tensor:
+    chosen = torch.from_numpy(rng.integers(len(rows["facts"]), size=(_SCENES, 1))).expand(-1, _RIVALS)
+    rivals = torch.from_numpy(2 + rng.permutation(CANDIDATES)[:_RIVALS])
+    top, left = rng.integers((SIDE - _SEEN) // CELL + 1, size=2)
     mirrored = [dim for dim in (-1, -2) if rng.random() < 0.5]
-    colours = torch.from_numpy(rng.permutation(3))
-    before, after, truth = (
-        part[..., colours, top : top + _SEEN, left : left + _SEEN]
-        .flatten(0, 2)
-        .flip(mirrored)
-        .float()
-        .to(run.device)
-        for part in (rows["before"][scenes], rows["after"][scenes, rivals], rows["truth"][scenes])
-    )
+
+    def cut(key: str, which: Tensor | int, cell: int) -> Tensor:
+        down, across = (slice(start * cell, (start + _SEEN // CELL) * cell) for start in (top, left))
+        return rows[key][..., down, across][chosen, which].flatten(0, 2).flip(mirrored).float().to(run.device)
+
+    colours = [2, 1, 0] if rng.random() < 0.3 else [0, 1, 2]
+    before, truth, after = (cut("patches", which, CELL)[:, colours] for which in (0, 1, rivals))
     with fast_precision(run.device):
-        guess = network(before, after, 2)
-    return critic_loss(
-        guess, critics.true_split(before, after, truth).joined(2), critics.DETAIL_FLOOR, _RIVALS
+        split, look = network(before, after, rows["facts"][chosen].flatten(0, 1).to(run.device))
+    true_split = critics.Split(
+        *(part.view_as(split.change) for part in critics.true_split(before, after, truth))
     )
+    true_look = detail_critic.Look(
+        *(cut("distances", which, 1).view_as(split.change) for which in (0, rivals))
+    )
+    places = sum(
+        F.huber_loss(
+            (guess + detail_critic.LOOK_FLOOR).log(), (true + detail_critic.LOOK_FLOOR).log(), delta=0.5
+        )
+        for guess, true in zip(look, true_look, strict=True)
+    )
+    ranking = _ranking_loss(2 * (look.gain() - true_look.gain()), _RIVALS)
+    return critic_loss(split, true_split, detail_critic.FLOOR, _RIVALS) + ranking + 2 * places
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=12000, scenes=6000))
+    main(Run.from_command_line(__doc__, steps=7000, scenes=4400))

@@ -77,20 +77,21 @@ def starry(image: np.ndarray, rng: Generator) -> np.ndarray:
     height, width = image.shape[:2]
     down = np.linspace(0, 1, height, dtype=np.float32)[:, None, None]
     glow = np.array([rng.uniform(0.3, 1), rng.uniform(0.5, 1), 1], np.float32) * rng.uniform(0, 0.62) ** 2
-    count = int(height * width * np.exp(rng.uniform(-8.5, -4.5))) + 1
-    places = rng.random(count) * width + 1j * rng.random(count) * height
+    trails = rng.random() < 0.5
+    count = int(height * width * np.exp(rng.uniform(-8.5, -5.3 if trails else -4.5))) + 1
+    places = (1.2 * rng.random(count) - 0.1) * width + 1j * (1.2 * rng.random(count) - 0.1) * height
     pole = complex(*rng.normal(0.5, 2 if rng.random() < 0.5 else 20, 2)) * width
-    length = int(rng.integers(10, 70)) if rng.random() < 0.5 else 1
-    turns = np.exp(1j * np.arange(length) / (abs(pole - complex(width, height) / 2) + width / 2))
-    points = pole + (places[: count // length * 12 + 1, None] - pole) * turns
-    inside = (points.real >= 0) & (points.real < width) & (points.imag >= 0) & (points.imag < height)
-    brightness = rng.random((len(points), 1, 1)) ** rng.uniform(1, 4) + 0.05
-    colours = brightness * rng.uniform(rng.uniform(0.6, 1), 1, (len(points), 1, 3))
-    stars = np.zeros_like(image)
-    stars[points.imag[inside].astype(int), points.real[inside].astype(int)] = colours.repeat(length, 1)[
-        inside
-    ]
-    stars = cv2.GaussianBlur(stars, (0, 0), rng.uniform(0.45, 1.1)) * rng.uniform(1.5, 6) / min(length, 2)
+    turn = (rng.uniform(10, 80) if trails else 1) / (abs(pole - complex(width, height) / 2) + width / 2)
+    paths = pole + (places[:, None] - pole) * np.exp(1j * turn * np.linspace(0, 1, 5))
+    brightness = rng.random(count) ** rng.uniform(1, 4) + rng.uniform(0.03, 0.2)
+    colours = 255 * brightness[:, None] * rng.uniform(rng.uniform(0.6, 1), 1, (count, 3))
+    drawn, thick = np.zeros(image.shape, np.uint8), rng.uniform(0.3, 1.3)
+    for path, colour, bright in zip(paths, colours.tolist(), brightness.tolist(), strict=True):
+        points = (16 * np.stack([path.real, path.imag], 1)).astype(np.int32)
+        cv2.polylines(drawn, [points], False, colour, 1 + (bright > thick), cv2.LINE_AA, 4)
+    stars = cv2.GaussianBlur(from_bytes(drawn), (0, 0), rng.uniform(0.2, 1)) * rng.uniform(
+        0.6, 1.2 if trails else 3
+    )
     skyline = cv2.resize(rng.random((1, 9), np.float32), (width, 1))[..., None] * 0.25 + rng.uniform(
         0.55, 1.2
     )

@@ -58,8 +58,8 @@ class Scene:
 
 def any_scene(photos: Photos, camera: Photos, rng: Generator) -> Scene:
     """Of every kind, damaged or not."""
-    kind = rng.choice(6, p=(0.4, 0.13, 0.2, 0.1, 0.1, 0.07))
-    make = (scene, tangled_scene, good_scene, enlarged_scene, soft_scene, camera_scene)[kind]
+    kind = rng.choice(7, p=(0.34, 0.14, 0.22, 0.08, 0.08, 0.08, 0.06))
+    make = (scene, tangled_scene, good_scene, enlarged_scene, soft_scene, grainy_scene, camera_scene)[kind]
     return make(camera if make is camera_scene else photos, rng)
 
 
@@ -130,6 +130,20 @@ def enlarged_scene(photos: Photos, rng: Generator) -> Scene:
     clean = faults.quantise(photos.patch(_SIDE, rng, 1 if rng.random() < 0.7 else rng.uniform(1, 1.6)))
     saved = faults.render(good.enlarged(clean, rng), [faults.jpeg(rng, 78, 97)] * (rng.random() < 0.4))
     return Scene(clean, faults.quantise(saved), [], {})
+
+
+def grainy_scene(photos: Photos, rng: Generator) -> Scene:
+    """Mild grain in a sharp, busy picture, where only the calm places give it away."""
+    clean = (
+        good.crisp(photos, _SIDE, rng)
+        if rng.random() < 0.3
+        else photos.patch(_SIDE, rng, rng.uniform(1, 1.6))
+    )
+    grain = faults.camera_noise(rng, 1.8, 6)
+    damaged = faults.render(clean, [grain])
+    levels = {"noise": _level("noise", _spread(damaged - clean))}
+    damaged = faults.render(damaged, [faults.jpeg(rng, 90, 99)] * (rng.random() < 0.7))
+    return Scene(clean, faults.quantise(damaged), [grain], levels)
 
 
 def web_scene(photos: Photos, rng: Generator) -> Scene:

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from sear.models import installed
 from sear.models.checkpoint import read_network
+from sear_tools.filters import box
 from sear_tools.networks import unet
 from sear_tools.networks.store import channels_last, fast_precision
 from training import faults, graphics, perceptual
@@ -71,9 +72,11 @@ def main(run: Run) -> None:
 
     def look(rng: Generator) -> Tensor:
         output, taught, truth = batch(8, rng)
-        distance = perceptual.distance_map(perceptual.features(output), perceptual.features(truth)).mean()
-        # The teacher's clean edges hold off the grid patterns that a perceptual loss alone would draw.
-        return 10 * _edge_loss(output, taught) + 3 * F.l1_loss(output, truth) + 3 * distance
+        # Shifted against the strides of the features, or the network would draw a grid that suits them.
+        top, left = rng.integers(8, size=2)
+        seen = [perceptual.features(part[..., top : top - 8, left : left - 8]) for part in (output, truth)]
+        faithful = 10 * _edge_loss(output, taught) + 3 * F.l1_loss(output, truth)
+        return faithful + 3 * perceptual.distance_map(seen[0], seen[1]).mean() + 60 * _grid(output - taught)
 
     train("upscaler_first", network, imitation, run, rate=1.5e-3)
     train("upscaler", network, look, run, rate=5e-4)
@@ -83,6 +86,12 @@ def _true_to_tone(taught: Tensor, truth: Tensor) -> Tensor:
     """The teacher shifts tone and colour a little, which is no part of enlarging."""
     drift = F.interpolate(taught - truth, scale_factor=1 / 16, mode="bilinear", antialias=True)
     return taught - F.interpolate(drift, truth.shape[-2:], mode="bicubic")
+
+
+def _grid(miss: Tensor) -> Tensor:
+    """The size of whatever repeats every eight pixels, or every four or two."""
+    phases = F.avg_pool2d(F.pixel_unshuffle(miss - box(miss, 2), 8), 7)
+    return phases.abs().mean()
 
 
 def _edge_loss(output: Tensor, target: Tensor) -> Tensor:

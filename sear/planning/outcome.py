@@ -8,7 +8,7 @@ from sear.planning.selector import Selector
 from sear.plugins.assessors import Diagnoser
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Trajectory, scale_of
-from sear.reward.thresholds import NAMED, WORTH_A_REWRITE, WORTH_SEEING
+from sear.reward.thresholds import MOST_REDUCED, NAMED, SCREEN, WORTH_A_REWRITE, WORTH_SEEING
 
 
 @dataclass(frozen=True)
@@ -53,4 +53,8 @@ def _is_worth_it(selector: Selector, trajectory: Trajectory) -> bool:
         return False
     if selector.settings.expect != "mixed" or scale_of(trajectory) > 1:
         return True
-    return evaluator.change((), trajectory) >= WORTH_SEEING and evaluator.gain(trajectory) >= WORTH_A_REWRITE
+    reduced = min(MOST_REDUCED, max(1, evaluator.megapixels / SCREEN) ** 0.5)
+    return (
+        evaluator.change((), trajectory) / reduced >= WORTH_SEEING
+        and evaluator.gain(trajectory) >= WORTH_A_REWRITE
+    )

@@ -9,7 +9,10 @@ RELIEF = 2.0  # for each level by which a cure lowers what its own detector find
 
 # Root mean square of a change, where white is 1
 UNCHANGED = 0.3 / 255
-WORTH_SEEING = 0.5 / 255  # in a mixed folder
+WORTH_SEEING = 1.2 / 255  # in a mixed folder
+# A photo of more megapixels than a screen is seen reduced, so its grain must be that much stronger to show.
+# It may be looked at closely too, hence the limit.
+SCREEN, MOST_REDUCED = 1.5, 2.2
 
 # Shares
 WORTH_BLENDING = 0.9  # A step of which no more than this was right is turned down.

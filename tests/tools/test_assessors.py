@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from sear import Proxy, Scorer, Tool, diagnose
+from sear import Proxy, Scorer, Settings, Tool, diagnose
 from sear.bench.damage import degradations_in
 from sear.execution.evaluator import Evaluator
 from sear.imaging.pixels import to_tensor
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
+from sear.reward.scorers import scorers_for
 from sear_tools.filters import box
 from sear_tools.naturalness import niqe
 from training.candidates import HELD_OUT
@@ -49,15 +50,28 @@ def test_the_critic_judges_tools_it_has_never_seen(photo, damaged, mix, tool):
     assert evaluator(damaged(mix)).gain(steps(tool)) > 0 > evaluator(photo).gain(steps(tool))
 
 
-def test_a_measured_kernel_speaks_for_its_result_and_a_guessed_one_does_not(photo, damaged):
+def test_the_critic_tells_a_right_kernel_from_a_wrong_one_and_from_none(photo, damaged):
     small = evaluator(damaged("motion+lowres"))
-    assert small.gain(steps("unshake,enlarge-x4")) > small.gain(steps("enlarge-soft-x4")) + 1
-    for tool in ("unshake", "unshake-path", "refocus"):
-        assert evaluator(photo).proxy(steps(tool)).evidence < 0.2
+    rivals = ("enlarge-soft-x4", "unshake-back,enlarge-x4")
+    assert small.gain(steps("unshake,enlarge-x4")) > max(small.gain(steps(rival)) for rival in rivals) + 0.5
+    assert all(evaluator(photo).gain(steps(tool)) < 0 for tool in ("unshake", "unshake-path", "refocus"))
 
 
-def test_a_shake_traced_in_heavy_noise_is_held_against_it(damaged):
-    assert evaluator(damaged("defocus+haze+noise")).proxy(steps("unshake-path")).evidence < 0
+def test_by_the_look_sharp_edges_beat_blur_and_grit(damaged):
+    (scorer,) = scorers_for(Settings(scorers="critic"))
+    small = Evaluator(to_tensor(damaged("defocus+lowres+jpeg")), [scorer], torch.device("cpu"))
+    (sharp,) = steps("upscale-x4")
+
+    def gritty(pixels, call):
+        large = sharp.tool.apply(pixels, call)
+        return large + 0.04 * torch.randn(large.shape[-2:], generator=torch.Generator().manual_seed(0))
+
+    rivals = [
+        (Step(replace(sharp.tool, name="gritty", apply=gritty), 1),),
+        steps("lanczos-x4"),
+        steps("enlarge-x4"),
+    ]
+    assert small.gain((sharp,)) > max(map(small.gain, rivals))
 
 
 def test_no_tool_can_vouch_for_itself_without_limit(photo):

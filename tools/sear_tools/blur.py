@@ -19,7 +19,6 @@ def _guided(pixels: Tensor, call: Call) -> Tensor:
 _deconvolving = partial(
     learned,
     apply=_guided,
-    evidence=lambda blur: blur.evidence,
     strengths=(1, 0.5),
     cost=1.5,
     multiple=8,
@@ -29,6 +28,14 @@ _deconvolving = partial(
 TOOLS = [
     _deconvolving(
         name="unshake", task="motion_blur", summary="undoes a straight movement", fit=estimate_motion
+    ),
+    _deconvolving(
+        name="unshake-back",
+        task="motion_blur",
+        summary="the same for a movement the other way, which noise can make hard to tell",
+        fit=partial(estimate_motion, unlikely=True),
+        strengths=(1,),
+        rank=1,
     ),
     _deconvolving(
         name="unshake-path",

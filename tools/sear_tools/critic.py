@@ -5,18 +5,27 @@ further off than its noise.
 """
 
 import math
+from functools import partial
 
 import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from sear import Proxy, Scorer
 from sear_tools.diagnoser import tone_findings
-from sear_tools.networks import critics, tone
+from sear_tools.kernels import blur_facts
+from sear_tools.networks import critics, detail_critic, tone
 from sear_tools.networks.store import fast_precision, load
 from sear_tools.patches import judged_patches
 
 # A change to a good photo is a loss from this error upwards, which is 40 dB.
 _UNNOTICED = 1e-4
 _MOST_EVIDENCE = 6.0
+# The look's share under `--prefer look`. The rest is fidelity, which keeps shapes where they were.
+_BY_LOOK = 0.7
+_LOOK_IN_DECIBELS = 2.0  # A restoration gains about twice as much in squared error as in perceptual distance.
+_blurs = WeakTensorKeyDictionary()
 
 
 def _tone(source: Proxy, candidate: Proxy) -> tuple[float, float]:
@@ -44,23 +53,34 @@ def _loss(split: critics.Split) -> float:
     return -10 * math.log10(1 + float(split.change) / _UNNOTICED)
 
 
-def _detail(candidate: Proxy) -> tuple[float, float]:
+def _detail(source: Proxy, candidate: Proxy) -> tuple[float, float, float]:
+    """The gain in fidelity and in look, and the share that was right."""
     if torch.equal(candidate.plain, candidate.crops):
-        return 0.0, 1.0
+        return 0.0, 0.0, 1.0
     before, after = (judged_patches(candidate, c, critics.CELL) for c in (candidate.plain, candidate.crops))
+    if source.original not in _blurs:
+        _blurs[source.original] = blur_facts(source.original)
+    facts = facts_of(_blurs[source.original], candidate.crops.shape[-1] // source.original.shape[-1])
     with fast_precision(after.device):
-        split = load(critics.detail_critic, after.device)(before, after, len(after))
-    return float(split.gain(critics.DETAIL_FLOOR)), float(split.overall_share())
+        split, look = load(detail_critic.detail_critic, after.device)(before, after, facts)
+    return float(split.gain(detail_critic.FLOOR)), float(look.gain()), float(split.overall_share())
 
 
-def _score(source: Proxy, candidate: Proxy) -> float:
-    return _tone(source, candidate)[0] + _detail(candidate)[0] + min(candidate.evidence, _MOST_EVIDENCE)
+def facts_of(blur: Tensor, scale: int) -> Tensor:
+    return F.pad(blur, (0, 1), value=math.log2(scale))[None]
+
+
+def _score(source: Proxy, candidate: Proxy, *, by_look: float = 0.0) -> float:
+    fidelity, look, _ = _detail(source, candidate)
+    detail = (1 - by_look) * fidelity + by_look * _LOOK_IN_DECIBELS * look
+    return _tone(source, candidate)[0] + detail + min(candidate.evidence, _MOST_EVIDENCE)
 
 
 SCORER = Scorer(
     name="critic",
     score=_score,
-    share=lambda source, candidate: min(_tone(source, candidate)[1], _detail(candidate)[1]),
-    version="2",
+    look=partial(_score, by_look=_BY_LOOK),
+    share=lambda source, candidate: min(_tone(source, candidate)[1], _detail(source, candidate)[2]),
+    version="3",
 )
 SCORERS = [SCORER]

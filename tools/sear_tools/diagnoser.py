@@ -14,6 +14,7 @@ from sear_tools.networks.tone_diagnoser import may_be_sure, statistics, tone_dia
 _SMALLEST = 32
 # The most that the look of a frame alone gives. The rest is whether nobody could have meant it.
 _LOOKS_SO = 0.8
+_GREY = 0.5 / 255
 
 
 def _diagnose(proxy: Proxy, scale: int) -> dict[str, Finding]:
@@ -34,17 +35,25 @@ def tone_findings(overview: Tensor, *, neglected: bool = False) -> dict[str, Fin
     network, features = load(tone_diagnoser, overview.device), statistics(overview)
     present, unintended, levels = (part.mean(0)[0] for part in network(features))
     looks_so, likely, surely = network.thresholds
-    if neglected:  # Those faults may be all that is wrong with it, so looks count for less.
-        looks, lead = present - looks_so - 2, unintended - likely
+    if neglected:
+        # Those faults may be all that is wrong, and they dim the highlights too. So looks count for less,
+        # and on darkness the tools' network, which sees pixels, has a say.
+        second, say = (
+            tone.read(overview).logits[0],
+            present.new_tensor([0.65 * (t == "dark") for t in tone.TASKS]),
+        )
+        looks, lead = (present - looks_so).lerp(second, say) - 2, (unintended - likely).lerp(second, say)
     else:
         looks, lead = present - looks_so, (unintended - surely).where(may_be_sure(features)[0], -10)
+    # Somebody chose black and white, and so perhaps the tones too.
+    lead = lead - 10 * ((overview - overview.mean(1, keepdim=True)).abs().max() < _GREY)
     sure = (4 * lead + math.log(SURE / (1 - SURE))).sigmoid()
     return _findings(tone.TASKS, looks.sigmoid().clamp(max=_LOOKS_SO).maximum(sure), levels)
 
 
 def _is_neglected(local: dict[str, Finding]) -> bool:
-    """Mild grain and compression say nothing: a finished night picture has those too."""
-    mild = {"noise": 2.0, "jpeg": 1.5}
+    """Mild grain and compression say nothing: a finished night picture has those. Mist is always soft."""
+    mild = {"noise": 2.3, "jpeg": 2.4, "defocus_blur": math.inf}
     return any(found.probability > 0.8 and found.level > mild.get(task, 0) for task, found in local.items())
 
 

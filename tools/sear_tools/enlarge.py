@@ -1,5 +1,6 @@
 """Tools for low resolution, each at twice and four times the size."""
 
+from collections.abc import Callable
 from functools import partial
 
 import cv2
@@ -14,8 +15,8 @@ from sear_tools.declare import classical, learned
 from sear_tools.networks import unet
 
 
-def _network(pixels: Tensor, call: Call, scale: int, mode: str) -> Tensor:
-    large = unet.run(unet.enlarger, unet.ENLARGER_MODES.index(mode), pixels)
+def _network(pixels: Tensor, call: Call, scale: int, build: Callable[[], unet.UNet], mode: int = 0) -> Tensor:
+    large = unet.run(build, mode, pixels)
     if scale == 2:
         large = F.interpolate(large, scale_factor=0.5, mode="bicubic", antialias=True)
     return large if call.strength == 1 else bicubic(pixels, *large.shape[-2:]).lerp(large, call.strength)
@@ -31,15 +32,20 @@ def _lanczos(pixels: Tensor, call: Call, scale: int) -> Tensor:
 
 def _tools(scale: int) -> list[Tool]:
     network = partial(learned, task="low_resolution", scale=scale, cost=3, multiple=4)
+    faithful = partial(_network, scale=scale, build=unet.enlarger)
     return [
-        network(
-            name=f"enlarge-x{scale}", summary="a network", apply=partial(_network, scale=scale, mode="plain")
-        ),
+        network(name=f"enlarge-x{scale}", summary="a network with the least squared error", apply=faithful),
         network(
             name=f"enlarge-soft-x{scale}",
-            summary="a network for small pictures that are blurred as well",
-            apply=partial(_network, scale=scale, mode="soft"),
+            summary="the same for small pictures that are blurred as well",
+            apply=partial(faithful, mode=unet.ENLARGER_MODES.index("soft")),
             covers=("motion_blur", "defocus_blur"),
+        ),
+        network(
+            name=f"upscale-x{scale}",
+            summary="a network that draws clean, sharp edges from soft, noisy and compressed pictures",
+            apply=partial(_network, scale=scale, build=unet.upscaler),
+            cost=4,
         ),
         classical(
             name=f"lanczos-x{scale}",

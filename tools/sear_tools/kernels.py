@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from sear import Proxy
 from sear.imaging import disk_kernel, gaussian_kernel, line_kernel, luma, trail_kernel
@@ -17,12 +18,6 @@ _SIDE_GAIN = 600
 # Reduction leaves aliasing in a small photo, which deconvolution must treat as noise.
 _ALIASING = 0.008
 _TRACING_ERROR = 0.015
-# By how many decibels the critic underrates each kind of kernel when the spectrum leaves no doubt of it.
-# It cannot see that a picture was moved back to its place, nor tell a blur from a lens's own softness.
-# Fitted on damaged training photos.
-_SURE_LINE, _SURE_DISK, _SURE_GAUSSIAN = 6.0, 1.5, 0.75
-_TRACED_SHAKE, _TRACED_LINE = 4.5, 2.0
-_SURELY_NOT = 2.0
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -30,13 +25,11 @@ def estimate_defocus(proxy: Proxy) -> Blur:
     weights, indices = guess.defocus[0, 1:].softmax(0).topk(_GUESSES // 2)
     shapes = [(disk_kernel, r) for r in spectrum.DISKS] + [(gaussian_kernel, s) for s in spectrum.GAUSSIANS]
     kernels = tuple(shapes[i][0](shapes[i][1]) for i in indices.tolist())
-    disks, gaussians = guess.defocus[0].softmax(0)[1:].split([len(spectrum.DISKS), len(spectrum.GAUSSIANS)])
-    evidence = float(_SURE_DISK * disks.topk(_GUESSES // 2).values.sum() + _SURE_GAUSSIAN * gaussians.sum())
-    # In a small photo, the enlarger for soft pictures does this job better.
-    return Blur(kernels, tuple((weights / weights.sum()).tolist()), noise, evidence * (not _small(proxy)))
+    return Blur(kernels, tuple((weights / weights.sum()).tolist()), noise)
 
 
-def estimate_motion(proxy: Proxy) -> Blur:
+def estimate_motion(proxy: Proxy, *, unlikely: bool = False) -> Blur:
+    """With `unlikely`, the same line in the direction that the picture speaks against."""
     guess, noise = _guess(proxy)
     weights, indices = guess.motion[0, 2:].softmax(0).topk(_GUESSES)
     shares = tuple((weights / weights.sum()).tolist())
@@ -55,6 +48,7 @@ def estimate_motion(proxy: Proxy) -> Blur:
         _spread(proxy.inner(deconvolve(plane, Blur(way, shares, noise)))) for way in (forward, backward)
     ]
     ahead = float((_SIDE_GAIN * (spread[1] - spread[0])).sigmoid())
+    ahead = float(ahead < 0.5) if unlikely else ahead
     both = [
         (k, p * share)
         for way, p in ((forward, ahead), (backward, 1 - ahead))
@@ -62,33 +56,60 @@ def estimate_motion(proxy: Proxy) -> Blur:
         for k, share in zip(way, shares, strict=True)
     ]
     total = sum(weight for _, weight in both)
-    evidence = _SURE_LINE * float(guess.motion[0].softmax(0)[2:][indices].sum()) - _stillness(guess)
-    return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise, evidence)
+    return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise)
 
 
 def estimate_shake(proxy: Proxy) -> Blur:
-    guess, noise = _guess(proxy)
-    odds = guess.motion[0].softmax(0)
-    evidence = float(_TRACED_SHAKE * odds[1] + _TRACED_LINE * odds[2:].sum()) * (not _small(proxy))
-    # Where noise outweighs the picture's edges, the trace follows the noise, and that speaks against it.
-    evidence += min(1.0, max(0.0, noise - 1)) * (-_SURELY_NOT - evidence)
-    return Blur((trace(proxy.plain),), (1.0,), noise + _TRACING_ERROR, evidence - _stillness(guess))
+    return Blur((trace(proxy.plain),), (1.0,), _guess(proxy)[1] + _TRACING_ERROR)
 
 
-def _stillness(guess: spectrum.Guess) -> float:
-    """Against undoing a movement that the spectrum denies. The critic can like the false sharpness."""
-    return _SURELY_NOT * max(0.0, 2 * float(guess.motion[0].softmax(0)[0]) - 1)
+def blur_facts(crops: Tensor) -> Tensor:
+    """What the spectrum of a photo's crops says of its blur, as `BLUR_FACTS` numbers for the critic.
 
-
-def _small(proxy: Proxy) -> bool:
-    return len(proxy.plain) == 1
+    A judge who sees only the result cannot tell a blur from a lens's own softness, nor see that a
+    picture was moved back to its place.
+    """
+    guess = _read([crops, *crops.split(1)], small=len(crops) == 1)
+    motion, defocus = guess.motion.softmax(1), guess.defocus.softmax(1)
+    lines = motion[:, 2:].unflatten(1, (-1, spectrum.ANGLES))
+    disks, gaussians = defocus[0, 1:].split([len(spectrum.DISKS), len(spectrum.GAUSSIANS)])
+    best = motion[0, 2:].topk(_GUESSES)
+    trails = lines[0, : len(spectrum.TRAILS)].sum(1)
+    # Where the crops disagree on the direction or the length, no one kernel fits the frame.
+    turns = torch.polar(
+        torch.ones(spectrum.ANGLES), torch.arange(spectrum.ANGLES) * math.tau / spectrum.ANGLES
+    )
+    heading = (lines[1:].sum(1).cpu() * turns).sum(1)
+    sizes = crops.new_tensor([3 * size for size in spectrum.TRAILS] + list(spectrum.LINES)).log()
+    lengths = guess.motion[:, 2:].softmax(1).view_as(lines).sum(2) @ sizes
+    shares = [
+        *motion[0, :2],
+        *motion[1:, :2].mean(0),
+        best.values.sum(),
+        motion[1:, 2:][:, best.indices].sum(1).mean(),
+        trails.sum(),
+        heading.mean().abs() / (heading.abs().mean() + 0.01),
+        lengths[0] / 3,
+        lengths[1:].std(correction=0),
+        defocus[0, 0],
+        defocus[1:, 0].amax(),
+        disks.topk(_GUESSES // 2).values.sum(),
+        gaussians.sum(),
+        (disks @ crops.new_tensor(spectrum.DISKS) + 2 * gaussians @ crops.new_tensor(spectrum.GAUSSIANS)) / 5,
+        (guess.log_noise[0] + 6) / 6,
+    ]
+    return 3 * crops.new_tensor([float(share) for share in shares]) - 1
 
 
 def _guess(proxy: Proxy) -> tuple[spectrum.Guess, float]:
-    small = _small(proxy)
-    network = load(spectrum.blur, proxy.plain.device)
-    guess = network(spectrum.polar_spectrum(proxy.plain)[None], proxy.plain.new_tensor([float(small)]))
+    small = len(proxy.plain) == 1
+    guess = _read([proxy.plain], small=small)
     return guess, math.exp(min(3.0, float(guess.log_noise))) + _ALIASING * small
+
+
+def _read(groups: list[Tensor], *, small: bool) -> spectrum.Guess:
+    spectra = torch.stack([spectrum.polar_spectrum(crops) for crops in groups])
+    return load(spectrum.blur, spectra.device)(spectra, spectra.new_full((len(groups),), float(small)))
 
 
 def _line(size: int, angle: float) -> np.ndarray:
@@ -97,7 +118,7 @@ def _line(size: int, angle: float) -> np.ndarray:
     return line_kernel(spectrum.LINES[size - len(spectrum.TRAILS)], angle)
 
 
-def _spread(plane: torch.Tensor) -> torch.Tensor:
+def _spread(plane: Tensor) -> Tensor:
     """The log of the gradients' mean size over their RMS: lower where they are few and strong."""
     plane = torch.nn.functional.pad(plane, (0, 1, 0, 1), mode="replicate")
     energy = plane.diff(dim=2)[..., :-1].square() + plane.diff(dim=3)[..., :-1, :].square() + 1e-8

@@ -1,4 +1,4 @@
-"""The networks that judge a change without seeing the truth.
+"""How a change is judged without the truth, and the network that does so for tone.
 
 With input x, candidate c and truth g, let d = c - x. Write g - x = b d + r, with r at right angles to
 d. Then the squared error is |r|^2 + b^2 |d|^2 before the change, and |r|^2 + (1 - b)^2 |d|^2 after it.
@@ -14,12 +14,9 @@ from torch import Tensor, nn
 
 from sear.imaging import resize
 from sear_tools.networks import tone
-from sear_tools.networks.detail import asinh, compand
-from sear_tools.networks.unet import high_pass
 
 CELL = 8
-# Errors below these are not seen, which also bounds the gain.
-DETAIL_FLOOR = 3e-5
+# An error below this is not seen, which also bounds the gain.
 TONE_FLOOR = 4e-4
 TONE_FEATURES = 2 * tone.SUMMARY + 21
 
@@ -40,10 +37,6 @@ class Split(NamedTuple):
     def overall_share(self) -> Tensor:
         return (self.share * self.change).sum(1) / (self.change.sum(1) + 1e-12)
 
-    def joined(self, count: int) -> "Split":
-        """With every `count` consecutive rows as one."""
-        return Split(*(part.reshape(-1, count * part.shape[1]) for part in self))
-
 
 def cell_means(values: Tensor, side: int = CELL) -> Tensor:
     return F.avg_pool2d(values, side).mean(1).flatten(1)
@@ -54,48 +47,6 @@ def true_split(before: Tensor, after: Tensor, truth: Tensor, side: int = CELL) -
     change, agreement = cell_means(step.square(), side), cell_means(step * wanted, side)
     share = agreement / (change + 1e-10)
     return Split(change, share, (cell_means(wanted.square(), side) - share * agreement).clamp(min=0))
-
-
-class DetailCritic(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.local = nn.Sequential(
-            nn.Conv2d(12, 48, 4, stride=2, padding=1),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(48, 64, 3, stride=2, padding=1),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(64, 64, 3, padding=1),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(64, 96, 2, stride=2),
-            nn.ReLU(inplace=True),
-        )
-        self.wider = nn.Conv2d(96, 96, 3, padding=1)
-        self.context = nn.Sequential(nn.Linear(96 + 1, 128), nn.GELU(), nn.Linear(128, 96))
-        self.cell = nn.Conv2d(96 + 1, 96, 1)
-        self.head = nn.Conv2d(96, 2, 1)
-        self.head.weight.data *= 0.1
-
-    def forward(self, before: Tensor, after: Tensor, count: int) -> Split:
-        """Every `count` consecutive patches belong to one photo, and share their context."""
-        step = after - before
-        change = F.avg_pool2d(step.square(), CELL).mean(1, keepdim=True)
-        size = (
-            (change.mean((1, 2, 3)).view(-1, count).mean(1) + 1e-7).sqrt().repeat_interleave(count)[:, None]
-        )
-        views = [
-            3 * after - 1.5,
-            compand(high_pass(before)),
-            compand(high_pass(after)),
-            asinh(step / size[..., None, None]),
-        ]
-        local = self.local(torch.cat(views, 1).contiguous(memory_format=torch.channels_last))
-        local = local + self.wider(local).relu()
-        overall = local.mean((2, 3)).unflatten(0, (-1, count)).mean(1).repeat_interleave(count, 0)
-        context = self.context(torch.cat([overall, size.log() + 4], 1))[..., None, None]
-        cells = F.gelu(self.cell(torch.cat([local, (change + 1e-7).log() / 3 + 2.5], 1)) + context)
-        with torch.autocast(cells.device.type, enabled=False):
-            share, log_rest = self.head(cells.float()).flatten(2).unbind(1)
-        return Split(change.flatten(1), share + 0.5, (2 * log_rest - 7.5).clamp(max=0).exp()).joined(count)
 
 
 def tone_features(first: tone.Reading, second: tone.Reading, before: Tensor, after: Tensor) -> Tensor:
@@ -141,10 +92,6 @@ class ToneCritic(nn.Module):
         own, summaries = features.split([TONE_FEATURES - 2 * tone.SUMMARY, 2 * tone.SUMMARY], 1)
         share, log_rest = self.head(self.body(torch.cat([own, self.summaries(summaries)], 1))).split(1, 1)
         return Split((2 * (features[:, :1] - 2.5)).exp(), share + 0.5, (log_rest - 6.5).clamp(max=0).exp())
-
-
-def detail_critic() -> DetailCritic:
-    return DetailCritic()
 
 
 def tone_critic() -> ToneCritic:
