@@ -15,7 +15,6 @@ from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import Proxy, resize
 from sear.plugins.registry import Registry, in_order
 from sear.plugins.tool import Step, Tool, Trajectory
-from sear_tools.critic import facts_of
 from sear_tools.filters import box
 from sear_tools.kernels import blur_facts
 from sear_tools.networks import detail
@@ -112,7 +111,7 @@ def detail_candidates(
     return {
         "patches": patches.half()[None],  # before, the truth, and then the candidates
         "distances": distances.unflatten(0, (-1, 2)).half()[None],
-        "facts": facts_of(blur_facts(whole.crops), case.scale),
+        "facts": blur_facts(whole.crops, case.scale),
     }
 
 

@@ -86,20 +86,23 @@ def _loss(network: detail_critic.DetailCritic, rows: dict[str, Tensor], run: Run
     rivals = torch.from_numpy(2 + rng.permutation(CANDIDATES)[:_RIVALS])
     top, left = rng.integers((SIDE - _SEEN) // CELL + 1, size=2)
     mirrored = [dim for dim in (-1, -2) if rng.random() < 0.5]
+    turned, facts = rng.random() < 0.3, rows["facts"][chosen].flatten(0, 1).to(run.device)
+    facts = facts + 0.15 * torch.randn_like(facts)  # Or it knows each scene again by them.
 
     def cut(key: str, which: Tensor | int, cell: int) -> Tensor:
         down, across = (slice(start * cell, (start + _SEEN // CELL) * cell) for start in (top, left))
-        return rows[key][..., down, across][chosen, which].flatten(0, 2).flip(mirrored).float().to(run.device)
+        part = rows[key][..., down, across][chosen, which].flatten(0, 2).flip(mirrored).float()
+        return (part.mT if turned else part).to(run.device)
 
     colours = [2, 1, 0] if rng.random() < 0.3 else [0, 1, 2]
     before, truth, after = (cut("patches", which, CELL)[:, colours] for which in (0, 1, rivals))
     with fast_precision(run.device):
-        split, look = network(before, after, rows["facts"][chosen].flatten(0, 1).to(run.device))
+        split, look = network(before, after, facts)
     true_split = critics.Split(
-        *(part.view_as(split.change) for part in critics.true_split(before, after, truth))
+        *(part.reshape_as(split.change) for part in critics.true_split(before, after, truth))
     )
     true_look = detail_critic.Look(
-        *(cut("distances", which, 1).view_as(split.change) for which in (0, rivals))
+        *(cut("distances", which, 1).reshape_as(split.change) for which in (0, rivals))
     )
     places = sum(
         F.huber_loss(
@@ -112,4 +115,4 @@ def _loss(network: detail_critic.DetailCritic, rows: dict[str, Tensor], run: Run
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=7000, scenes=4400))
+    main(Run.from_command_line(__doc__, steps=4500, scenes=4400))

@@ -16,7 +16,7 @@ from training.photos import Photos
 _KINDS = ["photo"] * 12 + ["drawn"] * 3 + ["moody"] * 3 + ["haze"] * 6 + ["dark"] * 8
 # The shares of good photos that are accused of each task: enough for a suggestion, for a change where
 # other faults are plain, and for a change without that.
-_ACCUSED = ((0.04, 0.08), (0.003, 0.035), (0.002, 0.0015))
+_ACCUSED = ((0.04, 0.08), (0.012, 0.035), (0.002, 0.0015))
 
 
 def _exposed(photos: Photos, rng: Generator) -> np.ndarray:

@@ -23,7 +23,7 @@ from sear.plugins.tool import Step, Tool, Trajectory, scale_of, spelled
 from sear.reward import artefacts
 from sear.reward.hybrid import Reward
 from sear.reward.relief import relief
-from sear.reward.thresholds import PRICE_OF_A_STEP, UNCHANGED, WORTH_BLENDING
+from sear.reward.thresholds import LEAST_BLEND, PRICE_OF_A_STEP, UNCHANGED, WORTH_BLENDING
 
 _CACHED_PREFIXES = 48
 
@@ -146,7 +146,7 @@ class Evaluator:
 
     def gentler(self, trajectory: Trajectory, i: int) -> Trajectory | None:
         """The same with step `i` turned down, if that step went too far."""
-        if 0 < (share := self.share(trajectory[: i + 1])) <= WORTH_BLENDING:
+        if LEAST_BLEND <= (share := self.share(trajectory[: i + 1])) <= WORTH_BLENDING:
             gentler = (*trajectory[:i], replace(trajectory[i], blend=share), *trajectory[i + 1 :])
             return gentler if self.viable(gentler) else None
         return None

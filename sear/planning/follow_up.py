@@ -8,7 +8,7 @@ from sear.plugins.detection import findings_of
 from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Trajectory, scale_of
-from sear.reward.thresholds import NAMED, WORTH_A_FOLLOW_UP
+from sear.reward.thresholds import WORTH_A_FOLLOW_UP
 
 _TRIED = {"fast": 1, "balanced": 2, "thorough": 6}  # steps for each degradation
 
@@ -22,18 +22,17 @@ def followed_up(selector: Selector, diagnoser: Diagnoser, trajectory: Trajectory
         return trajectory
     revealed = {name for step in done for name in degradations()[step.tool.task].reveals}
     covered = {task for step in done for task in step.tool.covers}
-    # A second brightening would be a matter of taste even where the first is not.
-    repeatable = {step.tool.task for step in done if degradations()[step.tool.task].sure <= NAMED}
     left = None
-    for stage in (
-        stage for stage in selector.agenda.spare if stage.task in (revealed | repeatable) - covered
-    ):
+    for stage in (stage for stage in selector.agenda.spare if stage.task in revealed - covered):
         if left is None:
             proxy = evaluator.proxy(done)
             left = Diagnosis(findings_of(diagnoser, replace(proxy, plain=proxy.crops), scale_of(trajectory)))
         # More of the same is no use where the first step has not lessened it.
         lessened = left[stage.task].level < selector.diagnosis[stage.task].level
-        if not left[stage.task].severity or not (lessened or stage.task in revealed):
+        brought_out = any(
+            stage.task in degradations()[s.tool.task].reveals for s in done if s.tool.task != stage.task
+        )
+        if not left[stage.task].severity or not (lessened or brought_out):
             continue
         longer = [
             (*done, step, *enlargement)

@@ -31,7 +31,8 @@ class Degradation:
     order: lower ones are treated first. Damage is undone in reverse: compression (10), the camera (20
         to 40), the scene (50 to 70), and the size last (100).
     changes: those of `CHANGES` that its cure is expected to make, and that the judge then lets pass.
-    reveals: other degradations that its cure can bring out. They are looked for again after it.
+    reveals: degradations that its cure can bring out, and its own name if the cure may be repeated.
+        They are looked for again after it.
     sure: for what may be a matter of taste, the probability from which it is fixed in a mixed folder.
         Below that its cure is only suggested.
     scored: whether the scorers were trained on it. If not they never see its cure, which is rewarded

@@ -29,7 +29,7 @@ def measure_locally(source: Proxy, candidate: Proxy) -> dict[str, float]:
     plain, crops = (_at_source_size(c, source) for c in (candidate.plain, candidate.crops))
     return {
         "halos": float(_ringing(luma(plain), luma(crops)).quantile(_LOCAL)),
-        "lost texture": float(_lost_texture(plain, crops).quantile(_LOCAL)),
+        "lost texture": float(_lost_texture(plain, crops, surveyed=True).quantile(_LOCAL)),
         "banding": float(_banding(source.crops, crops).quantile(_LOCAL)),
         "lifted blacks": _lifted_blacks(luma(source.overview), luma(candidate.overview)),
     }
@@ -92,12 +92,14 @@ def _hue_change(before: Tensor, after: Tensor) -> float:
     return float((new - gain * old).norm(dim=1).mean())
 
 
-def _lost_texture(before: Tensor, after: Tensor) -> Tensor:
+def _lost_texture(before: Tensor, after: Tensor, *, surveyed: bool = False) -> Tensor:
     """The drop in contrast at 4 to 12 pixels, where there is much picture and little noise."""
     old, new = (_cells(luma(crops), 4) for crops in (before, after))
     had, has = (_each((c - F.avg_pool2d(c, 3, 1, 1, count_include_pad=False)).abs()) for c in (old, new))
     # Noise shows in a cell's mean too, at a quarter of its size, and its removal is no loss.
     noise = _each(_cells(luma(before - after).square(), 4) - (old - new).square()).clamp(min=0).sqrt() / 4
+    if surveyed:  # Compressed noise is blotchy, and is known by going from nearly every crop alike.
+        noise = noise.maximum(1.3 * (had.square() - has.square()).quantile(0.4).clamp(min=0).sqrt())
     had = (had.square() - noise.square()).clamp(min=0).sqrt()
     # Smoothing fills in dark detail as much as it shaves off bright; removing rain only darkens.
     filled = 2 * _each((new - old).clamp(min=0))

@@ -3,7 +3,7 @@
 # Decibels of reward
 PRICE_OF_A_STEP = 0.08  # so that doing nothing, or less, wins near-ties
 HEADROOM = {"fast": 1.0, "balanced": 2.0, "thorough": 6.0}  # a branch this far behind the leader is pruned
-WORTH_A_REWRITE = 0.0  # in a mixed folder
+WORTH_A_REWRITE = 0.4  # in a mixed folder
 WORTH_A_FOLLOW_UP = 0.15  # of a step for what others left over or brought out
 RELIEF = 2.0  # for each level by which a cure lowers what its own detector finds
 
@@ -16,6 +16,7 @@ SCREEN, MOST_REDUCED = 1.5, 2.2
 
 # Shares
 WORTH_BLENDING = 0.9  # A step of which no more than this was right is turned down.
+LEAST_BLEND = 0.25  # One that is more wrong than this is better left out.
 
 # Probabilities of a degradation
 WORTH_A_TRY = 0.2  # It gets a stage on the agenda, beside one that is named.

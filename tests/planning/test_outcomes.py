@@ -69,7 +69,7 @@ def test_a_doubtful_change_of_tone_is_suggested_and_a_sure_one_is_made(restore):
 
 
 def test_a_suggestion_is_a_whole_trajectory_and_the_sure_steps_are_made_meanwhile(restore):
-    result = restore(noisy(DARK, 30), {"dark": Finding(0.7, 2), "noise": Finding(1, 3)}, [LIFT, SMOOTH])
+    result = restore(noisy(DARK, 60), {"dark": Finding(0.7, 2), "noise": Finding(1, 3)}, [LIFT, SMOOTH])
     assert result.trajectory == ("smooth",)
     assert {"smooth", "lift"} == {step.split("@")[0] for step in result.suggested}
 

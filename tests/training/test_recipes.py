@@ -3,11 +3,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import timm
 import torch
 from PIL import Image
 from safetensors.torch import load_file
 from skimage import data
 
+from benchmarks import stand_ins
+from sear.models import installed
+from sear.models.catalogue import catalogue
 from sear_tools.networks.store import WEIGHTS
 from training.loop import Run, train
 
@@ -22,8 +26,19 @@ def run(tmp_path_factory):
     return Run(photos, tmp_path_factory.mktemp("runs"), steps=2, scenes=6, seed=0, device=torch.device("cpu"))
 
 
+@pytest.fixture
+def untrained_teachers(monkeypatch, tmp_path):
+    """Networks of the right shapes, so that nothing is downloaded."""
+    create = timm.create_model
+    monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **rest: create(name, **rest))
+    torch.save(
+        stand_ins.network(catalogue()["realesr-general-x4v3"], small=True).state_dict(), tmp_path / "teacher"
+    )
+    monkeypatch.setattr(installed, "weights", lambda name: tmp_path / "teacher")
+
+
 @pytest.mark.parametrize("name", SHIPPED)
-def test_every_shipped_file_has_a_recipe_that_makes_its_like(run, name):
+def test_every_shipped_file_has_a_recipe_that_makes_its_like(run, name, untrained_teachers):
     importlib.import_module(f"training.{name}").main(run)
     made, shipped = (load_file(folder / f"{name}.safetensors") for folder in (run.out, WEIGHTS))
     assert {key: value.shape for key, value in made.items()} == {

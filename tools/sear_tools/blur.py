@@ -27,15 +27,11 @@ _deconvolving = partial(
 
 TOOLS = [
     _deconvolving(
-        name="unshake", task="motion_blur", summary="undoes a straight movement", fit=estimate_motion
-    ),
-    _deconvolving(
-        name="unshake-back",
+        name="unshake",
         task="motion_blur",
-        summary="the same for a movement the other way, which noise can make hard to tell",
-        fit=partial(estimate_motion, unlikely=True),
-        strengths=(1,),
-        rank=1,
+        summary="undoes a straight movement",
+        fit=estimate_motion,
+        evidence=lambda blur: blur.evidence,
     ),
     _deconvolving(
         name="unshake-path",

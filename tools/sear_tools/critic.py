@@ -8,8 +8,6 @@ import math
 from functools import partial
 
 import torch
-import torch.nn.functional as F
-from torch import Tensor
 from torch.utils.weak import WeakTensorKeyDictionary
 
 from sear import Proxy, Scorer
@@ -23,9 +21,9 @@ from sear_tools.patches import judged_patches
 _UNNOTICED = 1e-4
 _MOST_EVIDENCE = 6.0
 # The look's share under `--prefer look`. The rest is fidelity, which keeps shapes where they were.
-_BY_LOOK = 0.7
+_BY_LOOK = 0.5
 _LOOK_IN_DECIBELS = 2.0  # A restoration gains about twice as much in squared error as in perceptual distance.
-_blurs = WeakTensorKeyDictionary()
+_facts = WeakTensorKeyDictionary()
 
 
 def _tone(source: Proxy, candidate: Proxy) -> tuple[float, float]:
@@ -43,7 +41,7 @@ def _tone(source: Proxy, candidate: Proxy) -> tuple[float, float]:
 def _is_off(source: Proxy) -> bool:
     """Whether darkness or haze is named. If that is only the picture's mood is for the user to say."""
     beliefs = source.beliefs or {
-        task: found.probability for task, found in tone_findings(source.overview).items()
+        task: found.probability for task, found in tone_findings(source.overview, {}).items()
     }
     return any(beliefs.get(task, 0) >= 0.5 for task in tone.TASKS)
 
@@ -58,16 +56,14 @@ def _detail(source: Proxy, candidate: Proxy) -> tuple[float, float, float]:
     if torch.equal(candidate.plain, candidate.crops):
         return 0.0, 0.0, 1.0
     before, after = (judged_patches(candidate, c, critics.CELL) for c in (candidate.plain, candidate.crops))
-    if source.original not in _blurs:
-        _blurs[source.original] = blur_facts(source.original)
-    facts = facts_of(_blurs[source.original], candidate.crops.shape[-1] // source.original.shape[-1])
+    scale, known = (
+        candidate.crops.shape[-1] // source.original.shape[-1],
+        _facts.setdefault(source.original, {}),
+    )
+    facts = known[scale] = known[scale] if scale in known else blur_facts(source.original, scale)
     with fast_precision(after.device):
         split, look = load(detail_critic.detail_critic, after.device)(before, after, facts)
     return float(split.gain(detail_critic.FLOOR)), float(look.gain()), float(split.overall_share())
-
-
-def facts_of(blur: Tensor, scale: int) -> Tensor:
-    return F.pad(blur, (0, 1), value=math.log2(scale))[None]
 
 
 def _score(source: Proxy, candidate: Proxy, *, by_look: float = 0.0) -> float:

@@ -13,11 +13,15 @@ from sear_tools.networks import spectrum
 from sear_tools.networks.store import load
 from sear_tools.shake import trace
 
+_CORNER = 160
 _GUESSES = 6
 _SIDE_GAIN = 600
 # Reduction leaves aliasing in a small photo, which deconvolution must treat as noise.
 _ALIASING = 0.008
 _TRACING_ERROR = 0.015
+# In decibels. No judge can see whether a picture was moved back to its place or further away, so the
+# critic is told when the spectrum shows a straight movement and its direction, and when it denies one.
+_SURE_LINE, _NO_LINE = 5.0, 6.0
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -28,8 +32,7 @@ def estimate_defocus(proxy: Proxy) -> Blur:
     return Blur(kernels, tuple((weights / weights.sum()).tolist()), noise)
 
 
-def estimate_motion(proxy: Proxy, *, unlikely: bool = False) -> Blur:
-    """With `unlikely`, the same line in the direction that the picture speaks against."""
+def estimate_motion(proxy: Proxy) -> Blur:
     guess, noise = _guess(proxy)
     weights, indices = guess.motion[0, 2:].softmax(0).topk(_GUESSES)
     shares = tuple((weights / weights.sum()).tolist())
@@ -48,7 +51,6 @@ def estimate_motion(proxy: Proxy, *, unlikely: bool = False) -> Blur:
         _spread(proxy.inner(deconvolve(plane, Blur(way, shares, noise)))) for way in (forward, backward)
     ]
     ahead = float((_SIDE_GAIN * (spread[1] - spread[0])).sigmoid())
-    ahead = float(ahead < 0.5) if unlikely else ahead
     both = [
         (k, p * share)
         for way, p in ((forward, ahead), (backward, 1 - ahead))
@@ -56,19 +58,26 @@ def estimate_motion(proxy: Proxy, *, unlikely: bool = False) -> Blur:
         for k, share in zip(way, shares, strict=True)
     ]
     total = sum(weight for _, weight in both)
-    return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise)
+    odds = guess.motion[0].softmax(0)
+    evidence = float(
+        _SURE_LINE * odds[2:][indices].sum() * abs(2 * ahead - 1) - _NO_LINE * odds[:2].sum() ** 4
+    )
+    return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise, evidence)
 
 
 def estimate_shake(proxy: Proxy) -> Blur:
     return Blur((trace(proxy.plain),), (1.0,), _guess(proxy)[1] + _TRACING_ERROR)
 
 
-def blur_facts(crops: Tensor) -> Tensor:
-    """What the spectrum of a photo's crops says of its blur, as `BLUR_FACTS` numbers for the critic.
+def blur_facts(crops: Tensor, scale: int) -> Tensor:
+    """What the spectrum of a photo's crops says of its blur, and its enlargement, as a row for the critic.
 
     A judge who sees only the result cannot tell a blur from a lens's own softness, nor see that a
     picture was moved back to its place.
     """
+    if len(crops) == 1 == scale:  # Its corners stand for a larger photo's crops.
+        ends = (slice(_CORNER), slice(-_CORNER, None))
+        crops = torch.cat([crops[..., rows, columns] for rows in ends for columns in ends])
     guess = _read([crops, *crops.split(1)], small=len(crops) == 1)
     motion, defocus = guess.motion.softmax(1), guess.defocus.softmax(1)
     lines = motion[:, 2:].unflatten(1, (-1, spectrum.ANGLES))
@@ -98,7 +107,7 @@ def blur_facts(crops: Tensor) -> Tensor:
         (disks @ crops.new_tensor(spectrum.DISKS) + 2 * gaussians @ crops.new_tensor(spectrum.GAUSSIANS)) / 5,
         (guess.log_noise[0] + 6) / 6,
     ]
-    return 3 * crops.new_tensor([float(share) for share in shares]) - 1
+    return crops.new_tensor([[*(3 * float(share) - 1 for share in shares), math.log2(scale)]])
 
 
 def _guess(proxy: Proxy) -> tuple[spectrum.Guess, float]:
