@@ -32,10 +32,12 @@ export const complain = (error) => (error.kind === "Offline" && !$("offline").hi
 
 /** Show a dialog, and resolve with the value of the button that closed it. */
 export function ask(dialog) {
-  dialog.returnValue = "";
-  dialog.onclick = ({ target }) => target.matches(".buttons button") && dialog.close(target.value);
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
+  return new Promise((resolve) => {
+    dialog.onclick = ({ target }) => target.matches(".buttons button") && (dialog.close(), resolve(target.value));
+    // This event comes a frame late, so it may belong to the dialog's previous showing.
+    dialog.onclose = () => dialog.open || resolve("");
+  });
 }
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

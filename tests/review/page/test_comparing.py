@@ -246,3 +246,22 @@ def test_on_a_phone_nothing_is_cut_or_out_of_reach(dim, run, visit):
     expect(page.get_by_label("Strength")).to_be_in_viewport(ratio=1)
     boxes = [button.bounding_box() for button in page.locator("#photo button:visible").all()]
     assert len(boxes) > 10 and min(min(box["width"], box["height"]) for box in boxes) >= 43.9
+
+
+def test_a_question_asked_again_at_once_waits_for_its_own_answer(dim, run, visit):
+    dim("a.png")
+    run()
+    Image.new("RGB", (40, 40), "red").save("out/a.png")
+    page = visit()
+    page.get_by_role("link", name="a.png").click()
+    visit.reads("#after-label", "Edited by hand")
+    visit.press("0", "k")
+    page.get_by_role("dialog").evaluate(
+        """dialog => new Promise(closed => {
+            dialog.addEventListener("close", closed);
+            dialog.querySelector("button").click();
+            document.getElementById("choose").click();
+        })"""
+    )
+    visit.clicks("Replace it")
+    visit.reads("#standing", "You chose: Original")
