@@ -22,7 +22,6 @@ from sear.bench.tables import Table
 @dataclass(frozen=True)
 class Setup:
     clean: list[Path]
-    real: Path
     pictures: Path
     per_mix: int | None
     ablation_per_mix: int

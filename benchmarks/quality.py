@@ -12,8 +12,6 @@ _PARTS = {
     part.__name__: part
     for part in (
         restoration.mixes,
-        restoration.clean,
-        restoration.real,
         ablations.ablations,
         parts.diagnosis,
         parts.critic,
@@ -25,7 +23,6 @@ _PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clean", type=Path, help="a folder of clean photos that no network was trained on")
-    parser.add_argument("real", type=Path, help="real damaged photos, in a folder for each fault")
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--per-mix", type=int, help="photos for each mix; default: all")
     parser.add_argument("--ablation-per-mix", type=int, default=6)
@@ -40,7 +37,6 @@ def main() -> None:
     given = parser.parse_args()
     setup = Setup(
         photos_in(given.clean),
-        given.real,
         given.pictures,
         given.per_mix,
         given.ablation_per_mix,
