@@ -52,11 +52,11 @@ _restorer = functools.cache(Restorer)
 
 def restored(job: Job) -> Change:
     result = _restorer().restore(job.source, **job.settings)
-    before, gain, sizes = _pixels(job.source), 0.0, (0, 0)
-    after = result.image if result.image.ndim == 3 else np.dstack([result.image] * 3)
+    gain, sizes = 0.0, (0, 0)
     if not result.trajectory:
         return Change(job.name, result.to_json(), gain, sizes, [])
-    before = at_size_of(before, after)
+    after = result.image if result.image.ndim == 3 else np.dstack([result.image] * 3)
+    before = at_size_of(_pixels(job.source), after)
     if job.truth is not None:
         measure = _shifted_psnr if job.shifted else metrics.psnr
         gain = measure(after, _pixels(job.truth)) - measure(before, _pixels(job.truth))

@@ -2,15 +2,14 @@
 
 import io
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import torch
 
 from sear.execution.evaluator import Evaluator
 from sear.imaging.proxy import Proxy
+from sear.planning.triage import diagnosed_again
 from sear.plugins.assessors import Diagnoser
-from sear.plugins.detection import findings_of
 from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.tool import Trajectory
 
@@ -21,8 +20,7 @@ class Inspector:
 
     def diagnosis(self, trajectory: Trajectory, scale: int) -> Diagnosis:
         """Of what the steps leave, before an enlargement by `scale`."""
-        proxy = self._evaluator.proxy(trajectory)
-        return Diagnosis(findings_of(self._diagnoser, replace(proxy, plain=proxy.crops), scale))
+        return diagnosed_again(self._diagnoser, self._evaluator.proxy(trajectory), scale)
 
     def crops(self) -> bytes:
         """The untouched proxy at 8 bits, for `unpacked`."""

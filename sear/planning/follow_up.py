@@ -1,11 +1,8 @@
 """A second look at a result: what its steps left over or brought out is treated too, if that pays."""
 
-from dataclasses import replace
-
 from sear.planning.selector import Selector
+from sear.planning.triage import diagnosed_again
 from sear.plugins.assessors import Diagnoser
-from sear.plugins.detection import findings_of
-from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Trajectory, scale_of
 from sear.reward.thresholds import WORTH_A_FOLLOW_UP
@@ -25,8 +22,7 @@ def followed_up(selector: Selector, diagnoser: Diagnoser, trajectory: Trajectory
     left = None
     for stage in (stage for stage in selector.agenda.spare if stage.task in revealed - covered):
         if left is None:
-            proxy = evaluator.proxy(done)
-            left = Diagnosis(findings_of(diagnoser, replace(proxy, plain=proxy.crops), scale_of(trajectory)))
+            left = diagnosed_again(diagnoser, evaluator.proxy(done), scale_of(trajectory))
         # More of the same is no use where the first step has not lessened it.
         lessened = left[stage.task].level < selector.diagnosis[stage.task].level
         brought_out = any(

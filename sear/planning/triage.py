@@ -1,6 +1,7 @@
 """From a photo to its diagnosis, and from that to an agenda which the settings allow."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from sear.execution.evaluator import Evaluator
 from sear.imaging.proxy import Proxy
@@ -19,6 +20,11 @@ def diagnosed(diagnoser: Diagnoser, proxy: Proxy, scale: int, assumed: Collectio
     for name in set(assumed) - {"low_resolution"}:
         findings[name] = Finding(1.0, max(1.0, findings.get(name, Finding()).level))
     return Diagnosis(findings)
+
+
+def diagnosed_again(diagnoser: Diagnoser, treated: Proxy, scale: int) -> Diagnosis:
+    """Of what some steps have left, seen as a photo of its own."""
+    return diagnosed(diagnoser, replace(treated, plain=treated.crops), scale)
 
 
 def agenda_for(

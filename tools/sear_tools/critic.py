@@ -56,13 +56,12 @@ def _detail(source: Proxy, candidate: Proxy) -> tuple[float, float, float]:
     if torch.equal(candidate.plain, candidate.crops):
         return 0.0, 0.0, 1.0
     before, after = (judged_patches(candidate, c, critics.CELL) for c in (candidate.plain, candidate.crops))
-    scale, known = (
-        candidate.crops.shape[-1] // source.original.shape[-1],
-        _facts.setdefault(source.original, {}),
-    )
-    facts = known[scale] = known[scale] if scale in known else blur_facts(source.original, scale)
+    scale = candidate.crops.shape[-1] // source.original.shape[-1]
+    facts = _facts.setdefault(source.original, {})
+    if scale not in facts:
+        facts[scale] = blur_facts(source.original, scale)
     with fast_precision(after.device):
-        split, look = load(detail_critic.detail_critic, after.device)(before, after, facts)
+        split, look = load(detail_critic.detail_critic, after.device)(before, after, facts[scale])
     return float(split.gain(detail_critic.FLOOR)), float(look.gain()), float(split.overall_share())
 
 
