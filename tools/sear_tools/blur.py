@@ -32,6 +32,7 @@ TOOLS = [
         summary="undoes a straight movement",
         fit=estimate_motion,
         evidence=lambda blur: blur.evidence,
+        version="2",
     ),
     _deconvolving(
         name="unshake-path",

@@ -9,13 +9,13 @@ from torch import Tensor
 from sear import Proxy
 from sear.imaging import disk_kernel, gaussian_kernel, line_kernel, luma, trail_kernel
 from sear_tools.deconvolution import Blur, deconvolve
-from sear_tools.networks import spectrum
+from sear_tools.networks import heading, spectrum
 from sear_tools.networks.store import load
 from sear_tools.shake import trace
 
 _CORNER = 160
 _GUESSES = 6
-_SIDE_GAIN = 600
+_SIDE_GAIN, _HEADING_GAIN, _NOISY = 600, 5, 0.08
 # Reduction leaves aliasing in a small photo, which deconvolution must treat as noise.
 _ALIASING = 0.008
 _TRACING_ERROR = 0.015
@@ -45,12 +45,7 @@ def estimate_motion(proxy: Proxy) -> Blur:
     )
     backward = tuple(kernel[::-1, ::-1].copy() for kernel in forward)
 
-    # A trail and its reverse have one power spectrum. The right one leaves sparser edges when undone.
-    plane = luma(proxy.crops)
-    spread = [
-        _spread(proxy.inner(deconvolve(plane, Blur(way, shares, noise)))) for way in (forward, backward)
-    ]
-    ahead = float((_SIDE_GAIN * (spread[1] - spread[0])).sigmoid())
+    ahead = _ahead(proxy, Blur(forward, shares, noise), Blur(backward, shares, noise), turns[0])
     both = [
         (k, p * share)
         for way, p in ((forward, ahead), (backward, 1 - ahead))
@@ -63,6 +58,20 @@ def estimate_motion(proxy: Proxy) -> Blur:
         _SURE_LINE * odds[2:][indices].sum() * abs(2 * ahead - 1) - _NO_LINE * odds[:2].sum() ** 4
     )
     return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise, evidence)
+
+
+def _ahead(proxy: Proxy, forward: Blur, backward: Blur, turn: int) -> float:
+    """The probability of the first. A trail and its reverse have one power spectrum.
+
+    The right one leaves sparser edges when it is undone. Noise and blocks spoil that test, so with those a
+    network has more of the say.
+    """
+    right, wrong = (_spread(proxy.inner(deconvolve(luma(proxy.crops), way))) for way in (forward, backward))
+    planes = heading.along(proxy.plain, turn * math.pi / spectrum.ANGLES)
+    learned = _HEADING_GAIN * load(heading.heading, planes.device)(planes).mean()
+    return float(
+        (_SIDE_GAIN * (wrong - right)).lerp(learned, forward.noise / (forward.noise + _NOISY)).sigmoid()
+    )
 
 
 def estimate_shake(proxy: Proxy) -> Blur:
