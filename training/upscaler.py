@@ -38,6 +38,14 @@ def _pair(photos: Photos, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     return faults.quantise(faults.render(truth, chain)), truth
 
 
+def _blurred_pair(photos: Photos, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """A small picture that is clean but may be out of focus, which the teacher leaves soft; and its truth."""
+    truth = photos.patch(4 * _SEEN + 16, rng, 1 if rng.random() < 0.8 else rng.uniform(0.6, 1))
+    chain = [faults.defocus(rng)] * (rng.random() < 0.4) + [faults.white_noise(rng)] * (rng.random() < 0.2)
+    small = faults.render(truth, [*chain, faults.lowres(rng)])
+    return faults.quantise(small)[2:-2, 2:-2], truth[8:-8, 8:-8].clip(0, 1)
+
+
 def main(run: Run) -> None:
     photos, network = Photos(run.photos), unet.upscaler()
     teacher = channels_last(read_network(installed.weights(TEACHER)).model.to(run.device))
@@ -53,7 +61,7 @@ def main(run: Run) -> None:
     rows = cached("enlargements", max(1, run.scenes // _AT_ONCE), examples, run)
     mode = torch.zeros(1, dtype=torch.long, device=run.device)
 
-    def batch(count: int, rng: Generator) -> tuple[Tensor, ...]:
+    def batch(count: int, untaught: int, rng: Generator) -> tuple[Tensor, ...]:
         chosen = torch.from_numpy(rng.integers(len(rows["small"]), size=count))
         top, left = rng.integers(_SIDE - _SEEN + 1, size=2)
         mirrored, turned = [dim for dim in (-1, -2) if rng.random() < 0.5], rng.random() < 0.5
@@ -62,23 +70,29 @@ def main(run: Run) -> None:
             part = rows[key][..., top * scale : (top + _SEEN) * scale, left * scale : (left + _SEEN) * scale]
             part = part[chosen].flip(mirrored)
             parts.append((part.mT if turned else part).to(run.device) / 255)
+        if untaught:
+            small, truth = map(
+                run.batch, zip(*(_blurred_pair(photos, rng) for _ in range(untaught)), strict=True)
+            )
+            parts = [torch.cat(both) for both in zip(parts, (small, truth, truth), strict=True)]
         with fast_precision(run.device):
             output = network(parts[0], mode)
         return tuple(part[..., 8:-8, 8:-8] for part in (output, *parts[1:]))
 
     def imitation(rng: Generator) -> Tensor:
-        output, taught, _ = batch(12, rng)
+        output, taught, _ = batch(12, 0, rng)
         return 10 * _edge_loss(output, taught)
 
     def look(rng: Generator) -> Tensor:
-        output, taught, truth = batch(8, rng)
+        output, taught, truth = batch(5, 3, rng)
         # Shifted against the strides of the features, or the network would draw a grid that suits them.
         top, left = rng.integers(8, size=2)
         seen = [perceptual.features(part[..., top : top - 8, left : left - 8]) for part in (output, truth)]
-        faithful = 10 * _edge_loss(output, taught) + 3 * F.l1_loss(output, truth)
-        return faithful + 3 * perceptual.distance_map(seen[0], seen[1]).mean() + 60 * _grid(output - taught)
+        faithful = 8 * _edge_loss(output[:5], taught[:5]) + 5 * F.l1_loss(output, truth)
+        return faithful + 7 * perceptual.distance_map(seen[0], seen[1]).mean() + 5000 * _grid(output - taught)
 
-    train("upscaler_first", network, imitation, run, rate=1.5e-3)
+    if not run.tune:
+        train("upscaler_first", network, imitation, run, rate=1.5e-3)
     train("upscaler", network, look, run, rate=5e-4)
 
 
@@ -89,9 +103,8 @@ def _true_to_tone(taught: Tensor, truth: Tensor) -> Tensor:
 
 
 def _grid(miss: Tensor) -> Tensor:
-    """The size of whatever repeats every eight pixels, or every four or two."""
-    phases = F.avg_pool2d(F.pixel_unshuffle(miss - box(miss, 2), 8), 7)
-    return phases.abs().mean()
+    """The power of whatever repeats every eight pixels, or every four or two."""
+    return F.pixel_unshuffle(miss - box(miss, 2), 8).mean((0, 2, 3)).square().mean()
 
 
 def _edge_loss(output: Tensor, target: Tensor) -> Tensor:
