@@ -55,14 +55,21 @@ def _problem(evaluator: Evaluator, actions: Callable[[tuple[Move, ...]], Sequenc
 
 
 def finalists(evaluator: Evaluator, agenda: Agenda, tree: Node[Move]) -> list[Trajectory]:
-    """The untouched input, the best few results that look different, and the best of them blended."""
+    """The untouched input, and the best few results that look different.
+
+    The best one also enters blended, and without its changes of tone, which the judge is likeliest to refuse.
+    """
     chosen: list[Trajectory] = []
     for trajectory in map(steps_in, tree.ranked()):
         if len(chosen) < _FINALISTS and all(evaluator.differ(trajectory, other) for other in chosen):
             chosen.append(trajectory)
     best = next((trajectory for trajectory in chosen if trajectory), ())
     least = [agenda.least] if evaluator.viable(agenda.least) else []
-    return list(dict.fromkeys([*least, *chosen, *([evaluator.blended(best)] if best else [])]))
+    local = tuple(step for step in best if not step.tool.is_global)
+    variants = (
+        [evaluator.blended(best), *[local] * (local != best and evaluator.viable(local))] if best else []
+    )
+    return list(dict.fromkeys([*least, *chosen, *filter(None, variants)]))
 
 
 def judged(
