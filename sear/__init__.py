@@ -10,6 +10,7 @@ from sear.settings import Settings
 
 if TYPE_CHECKING:
     from sear.imaging.proxy import Proxy
+    from sear.imaging.region import Region
     from sear.plugins.assessors import Diagnoser, Scorer
     from sear.plugins.external import external_program
     from sear.plugins.kit.contract import check_tool
@@ -23,6 +24,7 @@ _ON_FIRST_USE = {
     "plugins.external": ("external_program",),
     "plugins.kit.contract": ("check_tool",),
     "imaging.proxy": ("Proxy",),
+    "imaging.region": ("Region",),
     "restorer": ("Restorer", "diagnose", "restore"),
     "result": ("Result",),
     "plugins.tool": ("Call", "Tool"),
@@ -37,6 +39,7 @@ __all__ = [
     "Finding",
     "PhotoError",
     "Proxy",
+    "Region",
     "Restorer",
     "Result",
     "Scorer",

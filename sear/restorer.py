@@ -65,9 +65,9 @@ class Restorer:
         scale = scale_of(steps) if steps else chosen.scale_for(*given.size)
         evaluator = self._evaluator(given, scale, chosen)
         decisions = self._decisions_for(evaluator)
-        diagnosis = decisions.diagnosis(diagnosed(self._diagnoser, evaluator.source, scale, chosen.assume))
+        diagnosis = decisions.diagnosis(diagnosed(self._diagnoser, evaluator.source, scale, chosen))
         agenda = Agenda(()) if steps else agenda_for(evaluator, diagnosis, self._tools, scale, chosen)
-        self._prepare(evaluator, diagnosis, agenda, chosen)
+        self._prepare(evaluator, diagnosis, agenda, steps, chosen)
         selector = self._selector(Selector(evaluator, diagnosis, agenda, chosen))
         route: Route
         if ranking := selector.replay():
@@ -105,7 +105,7 @@ class Restorer:
         given, steps = open_input(source, chosen), self._parsed(chosen.steps)
         evaluator = Evaluator(to_tensor(given.pixels), (), self._device)
         scale = scale_of(steps) if steps else chosen.scale_for(*given.size)
-        own = diagnosed(self._diagnoser, evaluator.source, scale, chosen.assume)
+        own = diagnosed(self._diagnoser, evaluator.source, scale, chosen)
         return self._decisions_for(evaluator).diagnosis(own)
 
     def close(self) -> None:
@@ -135,9 +135,16 @@ class Restorer:
         return Evaluator(pixels, scorers_for(settings, self._scorers), self._device)
 
     def _prepare(
-        self, evaluator: Evaluator, diagnosis: Diagnosis, agenda: Agenda, settings: Settings
+        self,
+        evaluator: Evaluator,
+        diagnosis: Diagnosis,
+        agenda: Agenda,
+        steps: Trajectory,
+        settings: Settings,
     ) -> None:
-        """Tell the scorers the diagnosis, and call in the jury if there will be finalists."""
+        """Put crops on the damage, tell the scorers the diagnosis, and call in the jury for any finalists."""
+        for task in (*(stage.task for stage in agenda.stages), *_tasks_of(steps)):
+            evaluator.include(task)
         evaluator.believe(diagnosis)
         if agenda.stages:
             evaluator.jury, notes = jury_for(settings, self._scorers)

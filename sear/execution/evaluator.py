@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -15,7 +15,7 @@ from sear.execution.frame import Frame
 from sear.execution.prefixes import PrefixCache
 from sear.imaging.proxy import Proxy, resize
 from sear.plugins.assessors import Scorer
-from sear.plugins.detection import blamed_on
+from sear.plugins.detection import blamed_on, located
 from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.registry import degradations
 from sear.plugins.spelling import listed
@@ -35,6 +35,7 @@ class Evaluator:
         """With a stored proxy in place of the photo, everything works but the run at full size."""
         self._device, self.frame = device, None if isinstance(photo, Proxy) else Frame(photo)
         self.source = (Proxy.of(self.frame.picture) if self.frame else cast(Proxy, photo)).to(device)
+        self._usual_crops = len(self.source.crops)
         self.tool_calls = 0
         self.notes: list[str] = []
         self.scorers, self._reward = scorers, Reward(scorers, self.source)
@@ -42,11 +43,8 @@ class Evaluator:
         self._jury_gains: dict[Trajectory, float] = {(): 0.0}
         self._rewards_after: dict[Trajectory, Reward] = {}
         self._reliefs: dict[Trajectory, float] = {}
-        evaluator = weakref.proxy(self)  # A cycle would keep the photo until the next full collection.
-        self._trials = PrefixCache[Step, Proxy](
-            self.source, lambda steps: evaluator._try(steps), _CACHED_PREFIXES
-        )
-        self._fits: dict[tuple[Trajectory, str], Any] = {}
+        self._trials = self._no_trials()
+        self._fits: dict[tuple[Trajectory, str], runner.Fit] = {}
         self._viable: dict[Trajectory, bool] = {(): True}
         self._gains: dict[Trajectory, float] = {(): 0.0}
         self._flaws: dict[Trajectory, float] = {(): 0.0}
@@ -55,6 +53,18 @@ class Evaluator:
     def megapixels(self) -> float:
         window = self.source.windows[0]
         return self.source.crops[0, 0].numel() / float((window[2:] - window[:2]).prod()) / 1e6
+
+    def _no_trials(self) -> PrefixCache[Step, Proxy]:
+        evaluator = weakref.proxy(self)  # A cycle would keep the photo until the next full collection.
+        return PrefixCache[Step, Proxy](self.source, lambda steps: evaluator._try(steps), _CACHED_PREFIXES)
+
+    def include(self, task: str) -> None:
+        """If that degradation lies in a region, add crops there. It comes before `believe`."""
+        if region := located(degradations()[task], self.source):
+            self.source = self.source.including(region)
+            self._trials = self._no_trials()
+            if region.note:
+                self.note(region.note)
 
     def believe(self, diagnosis: Diagnosis) -> None:
         """Let the scorers know the diagnosis. It comes before any trial."""
@@ -191,7 +201,7 @@ class Evaluator:
         assert self.frame
         return self.frame.harms(self.source, self._with_fits(trajectory), picture, _expected_of(trajectory))
 
-    def _with_fits(self, trajectory: Trajectory) -> list[tuple[Step, Any]]:
+    def _with_fits(self, trajectory: Trajectory) -> list[tuple[Step, runner.Fit]]:
         return [(step, self.fitted(trajectory[:i], step.tool)) for i, step in enumerate(trajectory)]
 
     def note(self, message: str) -> None:
@@ -207,11 +217,12 @@ class Evaluator:
         done = runner.run_on_proxy(step, fitted, self.proxy(prefix), unscored=not _is_scored(step))
         return replace(done, evidence=done.evidence + runner.evidence(step.tool, fitted))
 
-    def fitted(self, prefix: Trajectory, tool: Tool) -> Any:
-        """Shared by all the strengths of a tool."""
-        if tool.fit and (prefix, tool.name) not in self._fits:
-            self._fits[prefix, tool.name] = runner.fit(tool, self.proxy(prefix))
-        return self._fits.get((prefix, tool.name))
+    def fitted(self, prefix: Trajectory, tool: Tool) -> runner.Fit:
+        """Shared by all the strengths of a tool. Added crops have no say, or `--steps` would fit another."""
+        if (prefix, tool.name) not in self._fits:
+            proxy = self.proxy(prefix if tool.fit else ())
+            self._fits[prefix, tool.name] = runner.fit(tool, proxy.first(self._usual_crops))
+        return self._fits[prefix, tool.name]
 
 
 def _is_scored(step: Step) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
 
 from torch import Tensor
 
@@ -24,7 +23,11 @@ class Frame:
         return self.interior.framed(restored, self._photo)
 
     def harms(
-        self, source: Proxy, steps: Sequence[tuple[Step, Any]], restored: Tensor, expected: Collection[str]
+        self,
+        source: Proxy,
+        steps: Sequence[tuple[Step, runner.Fit]],
+        restored: Tensor,
+        expected: Collection[str],
     ) -> list[str]:
         """What the steps, each with its fit, have spoiled anywhere in the picture."""
         before = toned = source.surveying(self.picture)

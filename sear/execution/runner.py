@@ -15,6 +15,10 @@ from sear.errors import PhotoError, SearError
 from sear.execution.activity import at_work
 from sear.execution.devices import free_memory, is_out_of_memory
 from sear.imaging.proxy import Proxy, resize
+from sear.imaging.region import Region
+from sear.plugins.degradation import Degradation
+from sear.plugins.detection import located
+from sear.plugins.registry import degradations
 from sear.plugins.tool import Call, Step, Tool
 
 # On a CPU, smaller tiles lose more to their overlap than they gain from the cache.
@@ -22,6 +26,8 @@ TILE = 768
 _TILES = (1536, TILE, 512, 384, 256, 128)
 _BYTES_A_PIXEL = 800  # while the built-in denoiser runs; other tools are taken to scale with their cost
 _JPEG_GRID = 16
+Window = tuple[float, float, float, float]  # left, top, right and bottom, in shares of the frame
+_WHOLE: Window = (0, 0, 1, 1)
 
 
 class ToolError(SearError):
@@ -45,29 +51,40 @@ class _Box(NamedTuple):
         return pixels[..., self.top * scale : self.bottom * scale, self.left * scale : self.right * scale]
 
 
-def fit(tool: Tool, proxy: Proxy) -> Any:
+class Fit(NamedTuple):
+    """parameters: what the tool's `fit` returned. region: where it may act, if not everywhere."""
+
+    parameters: Any = None
+    region: Region | None = None
+
+
+def fit(tool: Tool, proxy: Proxy, kind: Degradation | None = None) -> Fit:
+    """`kind` is the tool's degradation, if that is not installed."""
+    kind = kind or degradations().get(tool.task)
+    region = located(kind, proxy) if kind else None
     with _blamed_on(tool):
-        return tool.fit(proxy) if tool.fit else None
+        return Fit(tool.fit(proxy) if tool.fit else None, region)
 
 
-def evidence(tool: Tool, fitted: Any) -> float:
+def evidence(tool: Tool, fitted: Fit) -> float:
     with _blamed_on(tool):
-        return float(tool.evidence(fitted)) if tool.evidence else 0.0
+        return float(tool.evidence(fitted.parameters)) if tool.evidence else 0.0
 
 
-def run_on_proxy(step: Step, fitted: Any, proxy: Proxy, *, unscored: bool = False) -> Proxy:
+def run_on_proxy(step: Step, fitted: Fit, proxy: Proxy, *, unscored: bool = False) -> Proxy:
     """An `unscored` step changes `plain` as well, so that the scorers do not see it."""
-    call, scale = Call(step.strength, fitted, proxy.windows), step.tool.scale
-    crops = _apply(step, proxy.crops, call)
+    crops, scale = _apply(step, fitted, proxy.crops, proxy.windows), step.tool.scale
     if not (step.tool.is_global or unscored) or scale > 1:
         return replace(proxy.enlarged(scale), crops=crops)
-    whole = replace(call, windows=proxy.windows.new_tensor([[0, 0, 1, 1]]))
-    plain = crops if proxy.plain is proxy.crops else _apply(step, proxy.plain, call)
-    overview = _apply(step, proxy.overview, whole) if step.tool.is_global else proxy.overview
+    whole = proxy.windows.new_tensor([_WHOLE])
+    plain = crops if proxy.plain is proxy.crops else _apply(step, fitted, proxy.plain, proxy.windows)
+    # Dust would pass for the whitest white with the tools that read the overview.
+    shows = step.tool.is_global or fitted.region
+    overview = _apply(step, fitted, proxy.overview, whole) if shows else proxy.overview
     return replace(proxy, crops=crops, plain=plain, overview=overview)
 
 
-def run_trajectory(steps: Iterable[tuple[Step, Any]], photo: Tensor, device: torch.device) -> Tensor:
+def run_trajectory(steps: Iterable[tuple[Step, Fit]], photo: Tensor, device: torch.device) -> Tensor:
     """Run steps, each with what was fitted for it, over a whole photo, which is left as it is.
 
     They share one working copy. It stays on the device while it fits there, and so may the result.
@@ -80,18 +97,19 @@ def run_trajectory(steps: Iterable[tuple[Step, Any]], photo: Tensor, device: tor
 
 def run_in_tiles(
     step: Step,
-    fitted: Any,
+    fitted: Fit,
     pixels: Tensor,
     device: torch.device,
     tile: int | None = None,
     *,
     in_place: bool = False,
+    window: Window = _WHOLE,
 ) -> Tensor:
-    """Run a step over a whole photo, in tiles that fit the memory at hand unless their side is given."""
+    """Run a step over a photo, or a `window` of it, in tiles of a given side or that fit the memory."""
     scale, reach = step.tool.scale, _reach(step.tool)
     output = pixels if in_place and scale == 1 else _canvas(pixels, scale, device)
     finished: deque[tuple[_Box, Tensor]] = deque()
-    for box, done in _tiles(step, fitted, pixels, device, tile or tile_for(step.tool, device)):
+    for box, done in _tiles(step, fitted, pixels, device, tile or tile_for(step.tool, device), window):
         finished.append((box, done.to(output.device)))
         # In place, a tile waits until no later one needs what it will overwrite.
         while finished and (output is not pixels or finished[0][0].bottom <= box.top - reach):
@@ -123,13 +141,13 @@ def _canvas(pixels: Tensor, scale: int, device: torch.device) -> Tensor:
 
 
 def _tiles(
-    step: Step, fitted: Any, pixels: Tensor, device: torch.device, tile: int
+    step: Step, fitted: Fit, pixels: Tensor, device: torch.device, tile: int, window: Window
 ) -> Iterator[tuple[_Box, Tensor]]:
     """Each tile's place and result, from the top down. When memory runs out, the rest are halved."""
     waiting = _split([_Box(0, 0, *pixels.shape[-2:])], tile, _grid(step.tool))
     while waiting:
         try:
-            done = _run_tile(step, fitted, pixels, device, waiting[0])
+            done = _run_tile(step, fitted, pixels, device, waiting[0], window)
         except (OutOfMemory, RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
@@ -143,12 +161,22 @@ def _tiles(
             yield waiting.popleft(), done
 
 
-def _run_tile(step: Step, fitted: Any, pixels: Tensor, device: torch.device, box: _Box) -> Tensor:
+def _run_tile(
+    step: Step, fitted: Fit, pixels: Tensor, device: torch.device, box: _Box, window: Window
+) -> Tensor:
     (height, width), reach = pixels.shape[-2:], _reach(step.tool)
     top, left = max(0, box.top - reach), max(0, box.left - reach)
     bottom, right = min(height, box.bottom + reach), min(width, box.right + reach)
-    window = torch.tensor([[left / width, top / height, right / width, bottom / height]], device=device)
-    done = _apply(step, pixels[..., top:bottom, left:right].to(device), Call(step.strength, fitted, window))
+    x, y, across, down = (
+        window[0],
+        window[1],
+        (window[2] - window[0]) / width,
+        (window[3] - window[1]) / height,
+    )
+    place = torch.tensor(
+        [[x + left * across, y + top * down, x + right * across, y + bottom * down]], device=device
+    )
+    done = _apply(step, fitted, pixels[..., top:bottom, left:right].to(device), place)
     return _Box(box.top - top, box.left - left, box.bottom - top, box.right - left).of(done, step.tool.scale)
 
 
@@ -180,15 +208,25 @@ def _round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
-def _apply(step: Step, pixels: Tensor, call: Call) -> Tensor:
+def _apply(step: Step, fitted: Fit, pixels: Tensor, windows: Tensor) -> Tensor:
     tool, (height, width) = step.tool, pixels.shape[-2:]
+    mask = fitted.region.within(windows, pixels) if fitted.region else None
+    if mask is not None and not mask.any():
+        return pixels.clone()
     # Padding copies, so even a tool that writes into its argument spoils nothing.
-    padded = F.pad(pixels, (0, -width % tool.multiple, 0, -height % tool.multiple), mode="replicate")
+    rim = (0, -width % tool.multiple, 0, -height % tool.multiple)
+    padded, padded_mask = (
+        F.pad(pixels, rim, "replicate"),
+        None if mask is None else F.pad(mask, rim, "replicate"),
+    )
     stretch = pixels.new_tensor([padded.shape[-1] / width, padded.shape[-2] / height])
-    corner, extent = call.windows[:, :2], call.windows[:, 2:] - call.windows[:, :2]
+    corner, extent = windows[:, :2], windows[:, 2:] - windows[:, :2]
+    call = Call(
+        step.strength, fitted.parameters, torch.cat([corner, corner + extent * stretch], 1), padded_mask
+    )
     expected = (len(pixels), 3, padded.shape[-2] * tool.scale, padded.shape[-1] * tool.scale)
     with _blamed_on(tool, padded[:, 0].numel() / 1e6):
-        output = tool.apply(padded, replace(call, windows=torch.cat([corner, corner + extent * stretch], 1)))
+        output = tool.apply(padded, call)
     if not isinstance(output, Tensor) or not output.is_floating_point():
         kind = output.dtype if isinstance(output, Tensor) else type(output).__name__
         raise ToolError(f"the tool {tool.name} returned {kind}, not a float tensor")
@@ -197,6 +235,7 @@ def _apply(step: Step, pixels: Tensor, call: Call) -> Tensor:
     if not output.sum(dtype=torch.float32).isfinite():
         raise ToolError(f"the tool {tool.name} returned NaN or infinite values")
     output = output[..., : height * tool.scale, : width * tool.scale].to(pixels).clamp(0, 1)
+    output = output if mask is None else pixels.lerp(output, mask)
     return output if step.blend == 1 else resize(pixels, *output.shape[-2:]).lerp(output, step.blend)
 
 

@@ -12,6 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from sear.imaging.region import Box, Locator, Region, boxes_of
+
 CROP = 160
 OVERVIEW = 256
 _MARGIN = 16
@@ -19,6 +21,7 @@ _GRID = 16  # JPEG's 8-pixel blocks, doubled for its subsampled colour
 _PLACES_A_SIDE = 8
 # The busiest places show blur; the calmer ones show noise and JPEG blocks.
 _DETAIL_RANKS = (1.0, 0.85, 0.6, 0.35)
+_ON_DAMAGE = 2  # more crops, for each region
 _SAME = torch.empty(0)
 _SURVEYED, _SURVEYED_A_SIDE = 96, 6
 
@@ -29,13 +32,14 @@ class Proxy:
 
     crops: a few pieces at native resolution.
     windows: where they lie, as N x (left, top, right, bottom) in shares of the frame.
-    overview: the whole frame, reduced. Only global tools change it.
+    overview: the whole frame, reduced. Only global tools change it, and those that act on a region.
     plain: the crops with the global steps alone, and plainly enlarged; so `crops - plain` is what
         the local steps did.
     margin: the width of the crops' rim, where tools lacked context and scorers should not look.
     evidence: what the steps' own measurements speak for them, in decibels; see `Tool.evidence`.
     original: the crops before any step.
-    beliefs: the probability of each degradation, once the photo has been diagnosed.
+    beliefs: the probability of each degradation, as far as the photo has been diagnosed.
+    expected: the degradations that the user has said are likely. A detector may need less evidence of them.
     """
 
     crops: Tensor
@@ -46,6 +50,9 @@ class Proxy:
     evidence: float = 0.0
     original: Tensor = _SAME
     beliefs: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    expected: frozenset[str] = frozenset()
+    _picture: Tensor | None = None
+    _regions: dict[Locator, Region] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.original is _SAME:
@@ -59,7 +66,46 @@ class Proxy:
         else:
             boxes, margin = _informative_boxes(pixels), _MARGIN if min(height, width) >= CROP else 0
         crops = _cut(pixels, boxes)
-        return cls(crops, _windows(pixels, boxes), _overview(pixels), crops, margin)
+        return cls(crops, _windows(pixels, boxes), _overview(pixels), crops, margin, _picture=pixels)
+
+    def region(self, locate: Locator) -> Region:
+        """What `locate` finds in the whole photo before any step. It is asked once.
+
+        Where the photo itself is not at hand, as with crops that memory has stored, it sees each crop.
+        """
+        if locate not in self._regions:
+            if self._picture is not None:
+                self._regions[locate] = _checked(locate(self._picture, self.crops.device), self._picture)
+            else:
+                extent = (self.windows[0, 2:] - self.windows[0, :2]).flip(0).cpu()
+                size = (torch.tensor(self.original.shape[-2:]) / extent).round().long().tolist()
+                mask = torch.zeros(1, 1, *size, dtype=torch.half)
+                for crop, box in zip(self.original.split(1), boxes_of(self.windows, mask), strict=True):
+                    _cut_one(mask, box).copy_(_checked(locate(crop.cpu(), crop.device), crop).mask)
+                self._regions[locate] = Region(mask)
+        return self._regions[locate]
+
+    def including(self, region: Region) -> "Proxy":
+        """The untouched proxy with more crops after its own, where the region is densest."""
+        if self.is_whole or self._picture is None:
+            return self
+        boxes = region.worst_boxes(self.crops.shape[-2], self.crops.shape[-1], _GRID, _ON_DAMAGE)
+        if not boxes:
+            return self
+        crops = torch.cat([self.crops, _cut(self._picture, boxes).to(self.crops)])
+        windows = torch.cat([self.windows, _windows(self._picture, boxes).to(self.windows)])
+        return replace(self, crops=crops, plain=crops, original=crops, windows=windows)
+
+    def first(self, count: int) -> "Proxy":
+        """With no more than so many crops."""
+        if count >= len(self.crops):
+            return self
+        parts = {name: getattr(self, name)[:count] for name in ("crops", "plain", "original", "windows")}
+        return replace(self, **parts)
+
+    def afresh(self) -> "Proxy":
+        """What the steps have left, as a photo of its own."""
+        return replace(self, plain=self.crops, original=self.crops, _picture=None, _regions={})
 
     def surveying(self, pixels: Tensor) -> "Proxy":
         """The proxy of the same `pixels` with many small crops, spread evenly over the frame."""
@@ -74,16 +120,14 @@ class Proxy:
 
     def crops_of(self, pixels: Tensor) -> Tensor:
         """Another picture of the same frame, cut at the same places."""
-        height, width = pixels.shape[-2:]
-        boxes = (self.windows.cpu().double() * torch.tensor([width, height, width, height])).round().long()
-        return _cut(pixels, boxes.tolist())
+        return _cut(pixels, boxes_of(self.windows, pixels))
 
     def like(self, pixels: Tensor) -> "Proxy":
         """The proxy of another picture of the same frame, cut at the same places."""
         crops = self.crops_of(pixels)
         overview = resize(_overview(pixels), *self.overview.shape[-2:])
         margin = self.margin * crops.shape[-1] // self.crops.shape[-1]
-        return replace(self, crops=crops, plain=crops, original=crops, overview=overview, margin=margin)
+        return replace(replace(self, crops=crops, overview=overview, margin=margin).afresh(), _picture=pixels)
 
     def to(self, device: torch.device) -> "Proxy":
         crops = self.crops.to(device)
@@ -158,22 +202,35 @@ def sample(field: Tensor, windows: Tensor, like: Tensor) -> Tensor:
     )
 
 
+def _checked(region: Region, pixels: Tensor) -> Region:
+    if not isinstance(region, Region) or region.mask.shape != (1, 1, *pixels.shape[-2:]):
+        raise ValueError(
+            f"it must return a sear.Region whose mask has the shape {(1, 1, *pixels.shape[-2:])}"
+        )
+    return region
+
+
 def _overview(pixels: Tensor) -> Tensor:
     height, width = pixels.shape[-2:]
     factor = min(1.0, OVERVIEW / max(height, width))
     return resize(pixels, max(1, round(height * factor)), max(1, round(width * factor)))
 
 
-def _windows(pixels: Tensor, boxes: list[tuple[int, int, int, int]]) -> Tensor:
+def _windows(pixels: Tensor, boxes: list[Box]) -> Tensor:
     height, width = pixels.shape[-2:]
     return (torch.tensor(boxes) / torch.tensor([width, height, width, height])).to(pixels.device)
 
 
-def _cut(pixels: Tensor, boxes: list[tuple[int, int, int, int]]) -> Tensor:
-    return torch.cat([pixels[..., top:bottom, left:right] for left, top, right, bottom in boxes])
+def _cut(pixels: Tensor, boxes: list[Box]) -> Tensor:
+    return torch.cat([_cut_one(pixels, box) for box in boxes])
 
 
-def _informative_boxes(pixels: Tensor) -> list[tuple[int, int, int, int]]:
+def _cut_one(pixels: Tensor, box: Box) -> Tensor:
+    left, top, right, bottom = box
+    return pixels[..., top:bottom, left:right]
+
+
+def _informative_boxes(pixels: Tensor) -> list[Box]:
     height, width = (min(CROP, side) for side in pixels.shape[-2:])
     tops, lefts = (_starts(side) for side in pixels.shape[-2:])
     boxes = [(left, top, left + width, top + height) for top in tops for left in lefts]
@@ -182,7 +239,7 @@ def _informative_boxes(pixels: Tensor) -> list[tuple[int, int, int, int]]:
         [_detail(pixels[0, 1, top:bottom, left:right]) for left, top, right, bottom in boxes]
     )
     ranked = [boxes[i] for i in detail.argsort(stable=True).tolist()]
-    chosen: list[tuple[int, int, int, int]] = []
+    chosen: list[Box] = []
     for rank in _DETAIL_RANKS:
         apart = [
             b for b in ranked if all(max(abs(b[0] - c[0]), abs(b[1] - c[1])) >= CROP * 0.7 for c in chosen)

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear.execution.runner import ToolError, run_in_tiles
+from sear.execution.runner import Fit, ToolError, run_in_tiles
 from sear.imaging.proxy import Proxy, sample
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Call, Step, Tool
@@ -27,7 +27,9 @@ def network_tool(forward: Callable[[Tensor, Call], Tensor], **limits: Any) -> To
     def apply(pixels: Tensor, call: Call) -> Tensor:
         step = Step(bare, call.strength)
         try:
-            done = [run_in_tiles(step, call.fitted, one, pixels.device, _TILE) for one in pixels.split(1)]
+            done = [
+                run_in_tiles(step, Fit(call.fitted), one, pixels.device, _TILE) for one in pixels.split(1)
+            ]
         except ToolError as error:
             raise error.__cause__ or error from None  # The runner that called us names the tool.
         return torch.cat([one.to(pixels.device) for one in done])

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
     from sear.imaging.proxy import Proxy
+    from sear.imaging.region import Locator
     from sear.plugins.diagnosis import Finding
 
 DEGRADATIONS = ("noise", "jpeg", "motion_blur", "defocus_blur", "rain", "haze", "dark", "low_resolution")
@@ -40,6 +41,10 @@ class Degradation:
     judge: the gain in decibels from one proxy to the next, between which a tool treated it.
     feigned: whether the step from one proxy to the next did something else than treat it. It is then
         not tried further, however it scores.
+    resembles: degradations that it is taken for. Of it and one of them, only the likelier stays.
+    on_prints: whether scans of old prints often have it. Under `--expect prints` it is in `Proxy.expected`.
+    locate: for damage that covers a part of the frame. From the whole picture, as 1 x 3 x H x W on the CPU,
+        and the device to work on, it returns a `Region`. Its tools get the mask, and change nothing else.
     version: change it with the behaviour of `detect` or `judge`.
     """
 
@@ -57,6 +62,9 @@ class Degradation:
     scored: bool = False
     judge: "Callable[[Proxy, Proxy], float] | None" = None
     feigned: "Callable[[Proxy, Proxy], bool] | None" = None
+    resembles: tuple[str, ...] = ()
+    on_prints: bool = False
+    locate: "Locator | None" = None
     version: str = "1"
 
     def __post_init__(self) -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from sear.errors import PhotoError
 from sear.imaging.proxy import Proxy
+from sear.imaging.region import Region
 from sear.plugins.assessors import Diagnoser
 from sear.plugins.degradation import DEGRADATIONS, Degradation
 from sear.plugins.diagnosis import Finding
@@ -16,7 +18,8 @@ def findings_of(diagnoser: Diagnoser, proxy: Proxy, scale: int) -> dict[str, Fin
         findings = dict(diagnoser.diagnose(proxy, scale))
     for name, kind in degradations().items():
         if name == "low_resolution" or (name not in DEGRADATIONS and name not in findings):
-            findings[name] = detected(kind, proxy, scale)
+            beliefs = {other: finding.probability for other, finding in findings.items()}
+            findings[name] = detected(kind, replace(proxy, beliefs=beliefs), scale)
     return findings
 
 
@@ -26,6 +29,14 @@ def detected(kind: Degradation, proxy: Proxy, scale: int = 1) -> Finding:
     if not isinstance(finding, Finding):
         raise PhotoError(f"the detector of {kind.name} returned {type(finding).__name__}, not a sear.Finding")
     return finding
+
+
+def located(kind: Degradation, proxy: Proxy) -> Region | None:
+    """None for damage that covers the whole frame."""
+    if kind.locate is None:
+        return None
+    with blamed_on(f"the locator of {kind.name}"):
+        return proxy.region(kind.locate)
 
 
 @contextmanager

@@ -23,11 +23,13 @@ class Call:
 
     fitted: whatever the tool's `fit` returned; the same for every crop and tile of a photo.
     windows: where the pixels lie, as N x (left, top, right, bottom) in shares of the frame.
+    mask: N x 1 x H x W, if the tool's degradation has a `locate`. The damage is where it is above zero.
     """
 
     strength: float
     fitted: Any
     windows: Tensor
+    mask: Tensor | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -19,9 +19,11 @@ from sear.files import Photo
 from sear.files.inputs import open_input
 from sear.imaging.pixels import to_array, to_tensor
 from sear.imaging.proxy import resize
+from sear.imaging.region import Box
+from sear.plugins.detection import located
+from sear.plugins.registry import degradations
 from sear.plugins.tool import Call, Step, Trajectory, scale_of
 
-Box = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
 SKETCH = 1024  # its long side
 _JPEG_GRID = 16
 
@@ -85,6 +87,20 @@ class OpenPhoto:
         return to_array(window, self.photo.pixels)
 
     @torch.no_grad()
+    def mask(self, trajectory: Trajectory) -> np.ndarray:
+        """Of the whole photo, in 8 bits: where those of its steps act that are bound to a region."""
+        height, width = self.photo.pixels.shape[:2]
+        mask, box = np.zeros((height, width), np.uint8), self._within((0, 0, width, height))
+        left, top, right, bottom = _moved(box, *self._origin)
+        for step in trajectory:
+            with self._lock:
+                region = located(degradations()[step.tool.task], self._evaluator.source)
+            if region:
+                place = mask[top:bottom, left:right]
+                np.maximum(place, (255 * _cut(region.mask, box)[0, 0]).round().byte().numpy(), out=place)
+        return mask
+
+    @torch.no_grad()
     def small_whole(self, trajectory: Trajectory) -> Tensor:
         with self._lock:
             return self._evaluator.proxy(trajectory).crops
@@ -92,14 +108,12 @@ class OpenPhoto:
     @torch.no_grad()
     def last_step(self, trajectory: Trajectory, pixels: Tensor, at_tile: Callable[[float], None]) -> Tensor:
         """Run it on what the others have left. `at_tile` is told the share that is done, and may raise."""
-        step = trajectory[-1]
 
-        def apply(tile: Tensor, call: Call) -> Tensor:
+        def tell(call: Call) -> None:
             left, top, _, bottom = call.windows[0].clamp(0, 1).tolist()
             at_tile(top + left * (bottom - top))
-            return step.tool.apply(tile, call)
 
-        watched = Step(replace(step.tool, apply=apply), step.strength)
+        watched = _watched(replace(trajectory[-1], blend=1.0), tell)
         return runner.run_in_tiles(watched, self._fitted(trajectory), pixels, self._device).cpu()
 
     @staticmethod
@@ -129,24 +143,24 @@ class OpenPhoto:
     ) -> Tensor:
         """Run those steps of the trajectory on pixels that fill `box`."""
         height, width = self.pixels.shape[-2:]
-        size = torch.tensor([width, height] * 2, device=self._device)
-        place = torch.tensor(box, device=self._device) / size
-        corner, extent = place[:2].repeat(2), (place[2:] - place[:2]).repeat(2)
+        window = box[0] / width, box[1] / height, box[2] / width, box[3] / height
         for i in steps:
-            step = trajectory[i]
-
-            def apply(tile: Tensor, call: Call, step: Step = step) -> Tensor:
-                go_on()
-                return step.tool.apply(tile, replace(call, windows=corner + extent * call.windows))
-
-            placed = replace(step, tool=replace(step.tool, apply=apply))
-            pixels = runner.run_in_tiles(placed, self._fitted(trajectory[: i + 1]), pixels, self._device)
+            step, fitted = _watched(trajectory[i], lambda _: go_on()), self._fitted(trajectory[: i + 1])
+            pixels = runner.run_in_tiles(step, fitted, pixels, self._device, window=window)
         return pixels
 
-    def _fitted(self, trajectory: Trajectory) -> Any:
+    def _fitted(self, trajectory: Trajectory) -> runner.Fit:
         """For its last step."""
         with self._lock:
             return self._evaluator.fitted(trajectory[:-1], trajectory[-1].tool)
+
+
+def _watched(step: Step, before_each_tile: Callable[[Call], None]) -> Step:
+    def apply(tile: Tensor, call: Call) -> Tensor:
+        before_each_tile(call)
+        return step.tool.apply(tile, call)
+
+    return replace(step, tool=replace(step.tool, apply=apply))
 
 
 def _moved(box: Box, x: int, y: int) -> Box:

@@ -20,7 +20,7 @@ def step(apply, task="noise", **limits):
 
 def test_tiles_leave_no_seams():
     blur = step(lambda pixels, call: box(pixels, 9), reach=9)
-    assert torch.allclose(runner.run_in_tiles(blur, None, PIXELS, CPU, 64), box(PIXELS, 9), atol=1e-6)
+    assert torch.allclose(runner.run_in_tiles(blur, runner.Fit(), PIXELS, CPU, 64), box(PIXELS, 9), atol=1e-6)
 
 
 def test_sides_are_padded_to_the_multiple_and_cropped_back():
@@ -31,25 +31,25 @@ def test_sides_are_padded_to_the_multiple_and_cropped_back():
         scale=2,
         multiple=24,
     )
-    assert torch.equal(runner.run_in_tiles(double, None, PIXELS, CPU, 128)[..., ::2, ::2], PIXELS)
+    assert torch.equal(runner.run_in_tiles(double, runner.Fit(), PIXELS, CPU, 128)[..., ::2, ::2], PIXELS)
     assert {side % 24 for shape in seen for side in shape[2:]} == {0}
 
 
 def test_a_global_tool_does_the_same_to_crops_and_tiles():
     field = torch.rand(1, 1, 4, 4, generator=torch.Generator().manual_seed(1))
     shade = step(lambda p, call: p * sample(field, call.windows, p), "haze", is_global=True, multiple=7)
-    whole, proxy = runner.run_in_tiles(shade, None, PIXELS, CPU, 100), Proxy.of(PIXELS)
+    whole, proxy = runner.run_in_tiles(shade, runner.Fit(), PIXELS, CPU, 100), Proxy.of(PIXELS)
     assert torch.allclose(
         whole, PIXELS * torch.nn.functional.interpolate(field, (301, 333), mode="bilinear"), atol=1e-4
     )
-    after = runner.run_on_proxy(shade, None, proxy)
+    after = runner.run_on_proxy(shade, runner.Fit(), proxy)
     assert torch.allclose(after.crops, proxy.like(whole).crops, atol=1e-4)
     assert torch.allclose(after.overview, resize(whole, *after.overview.shape[-2:]), atol=0.02)
 
 
 def test_a_tool_cannot_spoil_its_input():
     pixels = PIXELS.clone()
-    assert runner.run_in_tiles(step(lambda p, call: p.zero_()), None, pixels, CPU).max() == 0
+    assert runner.run_in_tiles(step(lambda p, call: p.zero_()), runner.Fit(), pixels, CPU).max() == 0
     assert torch.equal(pixels, PIXELS)
 
 
@@ -65,7 +65,7 @@ def test_a_tool_cannot_spoil_its_input():
 )
 def test_a_bad_output_names_the_tool_and_the_cause(apply, cause):
     with pytest.raises(runner.ToolError, match=f"made-up {cause}"):
-        runner.run_in_tiles(step(apply), None, PIXELS, CPU)
+        runner.run_in_tiles(step(apply), runner.Fit(), PIXELS, CPU)
 
 
 def test_a_missing_device_is_a_usage_error():
@@ -92,14 +92,16 @@ def test_out_of_memory_means_smaller_tiles(error, in_place):
             raise error or torch.empty(1 << 60, dtype=torch.uint8)
         return box(pixels, 9)
 
-    done = runner.run_in_tiles(step(hungry, reach=9), None, PIXELS.clone(), CPU, 256, in_place=in_place)
+    done = runner.run_in_tiles(
+        step(hungry, reach=9), runner.Fit(), PIXELS.clone(), CPU, 256, in_place=in_place
+    )
     assert torch.allclose(done, box(PIXELS, 9), atol=1e-6)
     assert sum(max(shape) > 170 for shape in calls) == 2
 
 
 def test_a_tool_that_never_has_enough_memory_fails():
     with pytest.raises(runner.OutOfMemory, match="made-up ran out of memory"):
-        runner.run_in_tiles(step(lambda p, call: np.empty(1 << 57)), None, PIXELS, CPU)
+        runner.run_in_tiles(step(lambda p, call: np.empty(1 << 57)), runner.Fit(), PIXELS, CPU)
 
 
 def test_tiles_shrink_with_the_memory_at_hand(monkeypatch):
@@ -116,7 +118,9 @@ def test_a_trajectory_needs_one_working_copy(monkeypatch):
     monkeypatch.setattr(runner, "_canvas", lambda *given: canvases.append(canvas(*given)) or canvases[-1])
     far = step(lambda p, call: torch.nn.functional.pad(p, (0, 0, 40, 0))[..., :-40, :], reach=40)
     near = step(lambda p, call: box(p, 2), reach=2)
-    done = runner.run_trajectory([(near, None), (far, None), (near, None)], photo, CPU)
+    done = runner.run_trajectory(
+        [(near, runner.Fit()), (far, runner.Fit()), (near, runner.Fit())], photo, CPU
+    )
     assert torch.allclose(done, box(far.tool.apply(box(photo, 2), None), 2), atol=1e-6)
     assert len(canvases) == 1
     assert torch.equal(photo, PIXELS[..., :70])
