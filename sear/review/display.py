@@ -13,6 +13,7 @@ from sear.files.formats import HEAD, recognise
 from sear.files.reading import decode_photo
 
 _THUMBNAIL = (560, 560)
+_TINT = (0, 229, 255)
 _UNREADABLE = (OSError, SyntaxError, ValueError)
 
 
@@ -43,6 +44,13 @@ def thumbnail(path: Path, data: bytes, max_megapixels: float) -> bytes:
 def compact(photo: Photo, pixels: np.ndarray) -> bytes:
     """A reduced picture, which may lose a little more."""
     return _compact(_image(photo, pixels), photo)
+
+
+def overlay(mask: np.ndarray) -> bytes:
+    """A tint that is as opaque as the 8-bit mask is bright."""
+    image = Image.frombytes("P", mask.shape[::-1], mask.tobytes())
+    image.putpalette(_TINT * 256)
+    return _saved(image, "PNG", None, transparency=bytes(range(256)), compress_level=1)
 
 
 def _compact(image: Image.Image, photo: Photo) -> bytes:

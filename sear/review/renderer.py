@@ -26,7 +26,8 @@ from sear.review.gallery import Shot
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from sear.review.engine import Box, OpenPhoto
+    from sear.imaging.region import Box
+    from sear.review.engine import OpenPhoto
 
 _PHOTOS_ROOM, _STEPS_ROOM = 400 << 20, 600 << 20  # bytes: two photos of 12 megapixels, and four steps
 _COPIES = 3  # of the result's size, while a step runs and is blended
@@ -81,6 +82,10 @@ class Renderer:
     def sketch(self, shot: Shot, steps: tuple[str, ...]) -> tuple[Photo, np.ndarray]:
         with self._going_first(), self._opened(shot, steps) as (opened, trajectory):
             return opened.photo, opened.sketch(trajectory)
+
+    def mask(self, shot: Shot, steps: tuple[str, ...]) -> np.ndarray:
+        with self._going_first(), self._opened(shot, steps) as (opened, trajectory):
+            return opened.mask(trajectory)
 
     def window(
         self, shot: Shot, steps: tuple[str, ...], box: "Box", order: Order

@@ -38,7 +38,7 @@ def application(folder: Path | Session) -> ASGIApp:
 
 
 def routes(site: "_Site") -> list[Route]:
-    pictures = [site.thumbnail, site.output, site.input, site.version, site.sketch, site.window]
+    pictures = [site.thumbnail, site.output, site.input, site.version, site.sketch, site.window, site.mask]
     changes = [site.choose, site.keep, site.undo, site.cancel, site.search]
     return [
         Route("/", site.page),
@@ -102,6 +102,10 @@ class _Site:
         steps, box = _steps(request), (left, top, right, bottom)
         render = self._renderer.window
         return await self._picture(request, lambda s, order: display.whole(*render(s, steps, box, order)))
+
+    async def mask(self, request: Request) -> Response:
+        steps = _steps(request)
+        return await self._picture(request, lambda s, _: display.overlay(self._renderer.mask(s, steps)))
 
     async def choose(self, request: Request) -> Response:
         def act(body: Json) -> Json:

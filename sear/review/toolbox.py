@@ -44,6 +44,7 @@ def listing() -> list[dict[str, Any]]:
             "name": name,
             "label": degradations()[name].label,
             "looks": degradations()[name].looks,
+            "region": bool(degradations()[name].locate),
             "tools": [{"name": t.name, "summary": t.summary, "global": t.is_global} for t in own],
         }
         for name in in_order()

@@ -22,7 +22,7 @@ export async function post(path, body = {}) {
 
 export const thumbnail = (card) => `api/photos/${card.id}/thumbnail?${card.picture}`;
 
-/** `what` is "input" or "output"; or "version", "sketch" or "window" of a version. Aborting stops the server's work. */
+/** `what` is "input" or "output"; or "version", "sketch", "window" or "mask" of a version. Aborting stops the server's work. */
 export async function picture(id, what, signal, version, box) {
   const query = new URLSearchParams(version ? version.picked.map((step) => ["step", step]) : []);
   if (version) query.set("strength", version.strength);

@@ -5,6 +5,7 @@ import * as changes from "./changes.js";
 import { $, ask, complain, pause, toast } from "./dom.js";
 import * as filters from "./filters.js";
 import * as gallery from "./gallery.js";
+import * as mask from "./mask.js";
 import * as panel from "./panel.js";
 import * as preview from "./preview.js";
 import * as treatment from "./treatment.js";
@@ -48,6 +49,7 @@ export async function open(id) {
 export function close() {
   opening.abort();
   preview.stop();
+  mask.follow();
   photo = null;
   $("panel").inert = true;
 }
@@ -110,6 +112,7 @@ function show(version, slowly) {
   const written = photo.state !== "planned" && same(version, inFile(photo));
   const what = written ? "output" : version.picked.length ? version : "input";
   viewer.markUnchanged(sameSteps(version.picked, []));
+  mask.follow(photo.card.id, version.picked);
   preview.show(photo.card.id, what, nameOf(photo, version, trajectory), slowly);
 }
 
@@ -195,6 +198,7 @@ export function onKey({ key, shiftKey, repeat }) {
     r: once(() => searching.has(photo.card.id) || $("search").click()),
     d: changes.toggle,
     j: changes.jump,
+    m: mask.toggle,
     "[": () => viewer.divideBy(-0.05),
     "]": () => viewer.divideBy(0.05),
     b: viewer.flip,

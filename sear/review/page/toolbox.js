@@ -11,6 +11,7 @@ export async function load() {
 
 const place = (step) => degradations.findIndex(({ tools }) => tools.some(({ name }) => name === parts(step).tool));
 export const toolOf = (step) => degradations[place(step)]?.tools.find(({ name }) => name === parts(step).tool);
+export const hasRegion = (step) => Boolean(degradations[place(step)]?.region);
 
 /** The trajectory with one more step, where a search would put it. */
 export function inserted(trajectory, step) {
