@@ -102,7 +102,7 @@ def test_every_task_has_at_least_two_tools():
 
 def test_the_demo_searches_then_remembers_and_draws(tmp_path):
     items = objects(sear("demo", "-o", tmp_path, "--json"))
-    assert [item["route"] for item in items] == ["search"] * 3 + ["memory"] * 3
+    assert [item["route"] for item in items] == ["search"] * 4 + ["memory"] * 4
     assert min(item["gain_y"] for item in items) > 3
     assert np.asarray(Image.open(tmp_path / "before-after.png")).std() > 30
 

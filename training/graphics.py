@@ -1,4 +1,4 @@
-"""Drawn pictures, which no folder of photos holds: lettering, screenshots, diagrams and stars."""
+"""Drawn pictures, which no folder of photos holds: lettering, screenshots, wires and stars."""
 
 import functools
 import string
@@ -70,6 +70,21 @@ def screenshot(photo: np.ndarray, rng: Generator) -> np.ndarray:
             piece = Image.fromarray(to_bytes(photo)).resize((width // 3 + 1, height // 3 + 1))
             page.paste(piece, (left, top))
     return from_bytes(np.asarray(page))
+
+
+def wired(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """With a few sagging wires side by side, which show against whatever is bright."""
+    side = len(image)
+    drawn, along = np.zeros((3 * side, 3 * side), np.uint8), np.linspace(-1, 1, 20)
+    heading, sag, width = np.exp(1j * rng.normal(0, 0.5)), rng.uniform(0, 0.15), int(rng.integers(1, 6))
+    for offset in rng.normal(0, 0.15) + rng.normal(0, rng.uniform(0.05, 0.3), rng.integers(2, 7)):
+        path = heading * (along + 1j * (offset + rng.normal(0, 0.03) * along - sag * along**2))
+        points = 3 * side * (np.stack([path.real, path.imag], 1) + 0.5)
+        cv2.polylines(drawn, [points.astype(np.int32)], False, 255, width)
+    wires = cv2.GaussianBlur(
+        from_bytes(cv2.resize(drawn, (side, side), interpolation=cv2.INTER_AREA)), (0, 0), 0.5
+    )
+    return image - (image - rng.uniform(0.1, 0.4)).clip(0) * wires[..., None]
 
 
 def starry(image: np.ndarray, rng: Generator) -> np.ndarray:

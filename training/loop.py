@@ -30,12 +30,14 @@ class Run:
     device: torch.device
     camera: Path | None = None
     tune: bool = False
+    dust: Path | None = None
 
     @classmethod
     def from_command_line(cls, description: str | None, steps: int, scenes: int = 0) -> "Run":
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("photos", type=Path, help="a folder of clean photos")
         parser.add_argument("--camera", type=Path, help="a folder of pieces of camera files, at native size")
+        parser.add_argument("--dust", type=Path, help="a folder of masks of real dust, white on black")
         parser.add_argument("--tune", action="store_true", help="start from the shipped weights")
         parser.add_argument("--out", type=Path, default=Path("runs"), help="for weights and checkpoints")
         parser.add_argument("--steps", type=int, default=steps)

@@ -33,20 +33,30 @@ class Photos:
         image = self.images[rng.integers(len(self.images))]
         return _vary(_cut(image, min(round(side / zoom), *image.shape[:2]), side, rng), rng)
 
+    def around(self, index: int, row: int, column: int, side: int, rng: Generator) -> np.ndarray:
+        """A patch of one photo that holds the given pixel."""
+        reach = side - side // 6
+        top, left = (
+            max(0, min(place - reach, size - side))
+            for place, size in zip((row, column), self.images[index].shape, strict=False)
+        )
+        near = self.images[index][top : max(side, row + reach), left : max(side, column + reach)]
+        return _vary(_cut(near, min(side, *near.shape[:2]), side, rng), rng)
+
     def frame(self, side: int, rng: Generator) -> np.ndarray:
         """Most of a photo, upright, reduced to a square of `side` pixels."""
         image = (self.images if side > _SHORT_SIDE // 3 else self._halves)[rng.integers(len(self.images))]
         extent = round(min(image.shape[:2]) * min(1.0, rng.uniform(0.45, 1.2)))
         return _vary(_cut(image, extent, side, rng), rng, upright=True)
 
-    def whole(self, side: int, rng: Generator) -> np.ndarray:
+    def whole(
+        self, side: int, rng: Generator, least: float = 0.65, method: int = cv2.INTER_AREA
+    ) -> np.ndarray:
         """Nearly all of a photo, in its own colours, squeezed into a square as an overview is."""
         image = self._halves[rng.integers(len(self.images))]
-        height, width = (round(size * min(1.0, rng.uniform(0.65, 1.15))) for size in image.shape[:2])
+        height, width = (round(size * min(1.0, rng.uniform(least, 1.15))) for size in image.shape[:2])
         top, left = rng.integers(len(image) - height + 1), rng.integers(image.shape[1] - width + 1)
-        piece = cv2.resize(
-            image[top : top + height, left : left + width], (side, side), None, 0, 0, cv2.INTER_AREA
-        )
+        piece = cv2.resize(image[top : top + height, left : left + width], (side, side), None, 0, 0, method)
         return from_bytes(cv2.flip(piece, 1) if rng.random() < 0.5 else piece)
 
     def split(self, count: int) -> list["Photos"]:

@@ -2,6 +2,7 @@
 
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,15 @@ from training.loop import Run
 from training.photos import Photos
 
 _CAMERA = ("grain", "shake", "grain", "night", "grain", "shake")
+_PRINTS = (
+    "fading",
+    "scratches",
+    "cast",
+    "fading+scratches",
+    "noise+fading",
+    "noise+fading+scratches",
+    "fading+scratches+jpeg",
+)
 _SIDE = 384  # The search sees four crops of a photo, however large it is.
 
 
@@ -35,16 +45,21 @@ def main(run: Run) -> None:
     paths, each = photos_in(run.photos), max(2, run.scenes // len(MIXES))
     cases = shuffled(paths, list(MIXES), each, run.seed, _SIDE)
     # Most real photos have one fault, and none of the mixes does.
-    singles = [kind.name for kind in degradations().values() if kind.simulate]
+    singles = [kind.name for kind in degradations().values() if kind.simulate and not kind.on_prints]
     cases += shuffled(paths[::-1], singles, each // 2, run.seed, _SIDE)
     # Nor is any of that a camera's grain or a hand's curved shake, which is what users will bring.
     library = Photos(run.photos)
     for number, kind in enumerate(_CAMERA * (each - 2)):
         cases.append(Case(run.photos, kind, "", partial(_from_camera, library, kind, [run.seed, number])))
-    passes = {"look": cases, "fidelity": cases[::3]}  # The second borrows from the first, so it needs fewer.
+    prints = shuffled(paths[1::2], _PRINTS, max(1, each // 2), run.seed, _SIDE)
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder)) as memory:
-        for prefer, some in passes.items():
-            for case, _, _, result in restored(some, memory, prefer=prefer, dry_run=True):
+        # Fidelity borrows from the look, so it needs fewer.
+        for (prefer, every), (expect, some) in product(
+            (("look", 1), ("fidelity", 3)), (("damaged", cases), ("prints", prints))
+        ):
+            for case, _, _, result in restored(
+                some[::every], memory, prefer=prefer, expect=expect, dry_run=True
+            ):
                 print(prefer, case.mix, result.route, result.tool_calls, *result.trajectory, flush=True)
         write_export(run.out / "starter.jsonl", memory.export())
 

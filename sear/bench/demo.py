@@ -21,23 +21,28 @@ from sear.settings import Settings
 PICTURE = "before-after.png"
 # The astronaut is NASA's (public domain). The coffee is Rachel Michetti's, and the cat is
 # Stefan van der Walt's (both CC0).
-_CASES = (("astronaut", "dark+noise"), ("coffee", "rain+haze"), ("chelsea", "motion+dark"))
+_CASES = (
+    ("astronaut", "fading+scratches", "prints"),
+    ("coffee", "rain+haze", "damaged"),
+    ("chelsea", "motion+dark", "damaged"),
+    ("astronaut", "dark+noise", "damaged"),
+)
 
 
 def demo(folder: Path, settings: Settings) -> Iterator[dict[str, Any]]:
     """Yield an account of each restoration, then leave the picture in `folder`. The memory is a throwaway."""
-    photos = {name: getattr(data, name)()[:300, 50:450] for name, _ in _CASES}
-    damaged = {name: degrade(photos[name], mix, np.random.default_rng(settings.seed)) for name, mix in _CASES}
     before, after = [], []
     with (
         tempfile.TemporaryDirectory() as memory,
-        Restorer(replace(settings, memory=Path(memory), expect="damaged")) as restorer,
+        Restorer(replace(settings, memory=Path(memory))) as restorer,
     ):
         for first_time in (True, False):
-            for name, mix in _CASES:
-                account, image = timed(partial(restorer.restore, damaged[name]))
-                yield {"input": name, "mix": mix, **account} | compare(damaged[name], image, photos[name])
+            for name, mix, expect in _CASES:
+                photo = getattr(data, name)()[:300, 50:450]
+                damaged = degrade(photo, mix, np.random.default_rng(settings.seed))
+                account, image = timed(partial(restorer.restore, damaged, expect=expect))
+                yield {"input": name, "mix": mix, **account} | compare(damaged, image, photo)
                 if first_time:
-                    before.append((f"Before: {describe(account['diagnosis'])}", damaged[name]))
+                    before.append((f"Before: {describe(account['diagnosis'])}", damaged))
                     after.append((f"After: {', '.join(account['trajectory']) or 'left alone'}", image))
     write_png(folder / PICTURE, contact_sheet([before, after], 400, 300))

@@ -1,37 +1,42 @@
 """The built-in kinds of damage. Listing them imports no network: those load when a photo is looked at."""
 
+from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sear import Degradation, Finding
 
-if TYPE_CHECKING:
-    from numpy import ndarray
-    from numpy.random import Generator
 
-    from sear import Proxy
+def _later(module: str, function: str, *first: str) -> Callable[..., Any]:
+    """A function of this package, imported when it is called."""
+    return lambda *arguments: getattr(import_module(f"sear_tools.{module}"), function)(*first, *arguments)
 
 
 def _built_in(name: str, simulator: str, **facts: Any) -> Degradation:
-    """`simulator` names a function of `simulation`, and stands for the degradation in a mix."""
-
-    def detect(proxy: "Proxy", scale: int) -> Finding:
-        from sear_tools.diagnoser import DIAGNOSER
-
-        return DIAGNOSER.diagnose(proxy, scale).get(name, Finding())
-
-    def simulate(image: "ndarray", rng: "Generator") -> "ndarray":
-        return getattr(import_module("sear_tools.simulation"), simulator)(image, rng)
-
-    usual = {"detect": detect, "simulate": simulate, "aliases": (simulator,), "scored": True}
+    """One of the diagnoser's. `simulator` names a function of `simulation`, and stands for it in a mix."""
+    usual = {
+        "detect": _later("diagnoser", "detect", name),
+        "simulate": _later("simulation", simulator),
+        "aliases": (simulator,),
+        "scored": True,
+    }
     return Degradation(name=name, **{**usual, **facts})
 
 
-def _only_hides_noise(before: "Proxy", after: "Proxy") -> bool:
-    from sear_tools.sharpness import only_hides_noise
+def _of_colour(name: str, simulator: str, **facts: Any) -> Degradation:
+    return Degradation(
+        name=name,
+        detect=_later("colour", "detect", name),
+        judge=_later("colour", "judge", name),
+        simulate=_later("simulation_of_prints", simulator),
+        sure=1,  # They cannot be told from chosen colours.
+        on_prints=True,
+        **facts,
+    )
 
-    return only_hides_noise(before, after)
 
+_only_hides_noise = _later("sharpness", "only_hides_noise")
+locate_scratches = _later("scratch_masks", "locate")
 
 # Darkness and haze can be a picture's mood, and their cures magnify whatever else it holds.
 SURE = 0.9
@@ -119,5 +124,41 @@ DEGRADATIONS = [
             r"low[ -]?res\w*|(?:small|tiny|little) (?:image|photo|picture|pic)s?|thumbnails?",
             r"up-?(?:scal|sampl|siz)\w+|enlarg\w+|super[ -]?resol\w+|pixel+ated|resolution|too small",
         ),
+    ),
+    _of_colour(
+        "fading",
+        "fading",
+        order=46,
+        aliases=("faded",),
+        changes=("colour shift", "clipping", "lifted blacks"),
+        reveals=("jpeg", "noise"),
+        resembles=("haze", "dark", "colour_cast"),
+        looks="an old print or slide that has lost contrast, or turned red, magenta or yellow",
+        words=(r"(?:un)?fad(?:e|ed|es|ing)|yellow(?:ed|ing)|discolou?r\w*|bleach\w+|washed[ -]out",),
+    ),
+    _of_colour(
+        "colour_cast",
+        "cast",
+        order=48,
+        aliases=("cast", "color_cast"),
+        changes=("colour shift",),
+        resembles=("dark",),
+        looks="a wrong white balance, which makes everything too blue or too orange",
+        words=(r"(?:colou?r[ -])?casts?|(?:(?:wrong|bad) )?white[ -]?balanc\w+|tint(?:s|ed)?",),
+    ),
+    Degradation(
+        name="scratches",
+        detect=_later("scratches", "detect"),
+        locate=locate_scratches,
+        judge=_later("scratches", "judge"),
+        simulate=_later("simulation_of_prints", "scratches"),
+        order=8,  # First: other tools would take them for detail.
+        sure=0.99,
+        on_prints=True,
+        aliases=("dust",),
+        changes=("lost texture",),
+        resembles=("rain",),
+        looks="dust, hairs, scratches or creases on a scanned print or film",
+        words=(r"scratch\w*|dust\w*|creas(?:e|es|ed)|crack\w*|specks?",),
     ),
 ]

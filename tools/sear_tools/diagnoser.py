@@ -32,6 +32,10 @@ def _diagnose(proxy: Proxy, scale: int) -> dict[str, Finding]:
     return local | tone_findings(proxy.overview, local)
 
 
+def detect(task: str, proxy: Proxy, scale: int) -> Finding:
+    return _diagnose(proxy, scale).get(task, Finding())
+
+
 def tone_findings(overview: Tensor, others: Mapping[str, Finding]) -> dict[str, Finding]:
     """`others` are the photo's other faults. Strong ones show that it is no finished picture with a mood."""
     network, features = load(tone_diagnoser, overview.device), statistics(overview)

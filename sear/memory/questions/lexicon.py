@@ -20,9 +20,9 @@ SEVERITIES = {
 }
 # Damage that people ask about and that no plugin may have declared.
 FOREIGN = (
-    r"scratch\w*|snow\w*|red[ -]?eyes?|moir[eé]|vignett\w+|glare|(?:lens )?flares?|dust\w*|watermarks?"
-    r"|over[ -]?expos\w+|blown\w*|fad(?:ed|ing)|sepia|torn|tears|creas\w+|stain\w*|crack\w*|banding"
-    r"|colou?r (?:casts?|fring\w+)|white balance|chromatic \w+|reflections?|distort\w+|underwater|mou?ld\w*"
+    r"snow\w*|red[ -]?eyes?|moir[eé]|vignett\w+|glare|(?:lens )?flares?|watermarks?"
+    r"|over[ -]?expos\w+|blown\w*|sepia|torn|tears|stain\w*|banding"
+    r"|colou?r fring\w+|chromatic \w+|reflections?|distort\w+|underwater|mou?ld\w*"
 )
 
 COUNT = r"how many|number of|count|ever seen|have you (?:seen|met|had)"

@@ -232,6 +232,27 @@ def test_a_small_repair_is_marked_and_jumped_to(run, searched, visit):
     assert abs(divider["x"] + divider["width"] / 2 - x) < 40
 
 
+def test_the_mask_of_a_step_that_fills_scratches_can_be_shown(run, damaged, visit):
+    worn = damaged("scratches")
+    Image.fromarray(np.pad(worn, ((20, 20), (0, 0), (0, 0)))).save("in/a.png")
+    run(restore=None, steps="inpaint", no_memory=True)
+    page = visit()
+    visit.open("a.png")
+    with page.expect_response("**/mask?*") as answer:
+        visit.press("m")
+    expect(page.locator("#mask")).to_be_visible()
+    marked = (
+        np.asarray(Image.open(io.BytesIO(page.request.get(answer.value.url).body())).convert("RGBA"))[..., 3]
+        > 0
+    )
+    changed = (np.asarray(Image.open("out/a.png")) != np.asarray(Image.open("in/a.png"))).any(2)
+    assert marked[changed].all() and changed[marked].mean() > 0.9
+    assert page.locator("#mask").bounding_box() == page.locator("#after").bounding_box()
+    visit.press("0")
+    expect(page.locator("#mask")).to_be_hidden()
+    expect(page.locator("#show-mask")).to_be_hidden()
+
+
 def test_on_a_phone_nothing_is_cut_or_out_of_reach(dim, run, visit):
     dim("a.png")
     run()

@@ -38,7 +38,13 @@ class UNet(nn.Module):
     """Predicts a correction. It reads `fold` x `fold` pixels as one position, and enlarges by `scale`."""
 
     def __init__(
-        self, widths: tuple[int, int, int], depths: tuple[int, ...], modes: int, fold: int = 2, scale: int = 1
+        self,
+        widths: tuple[int, int, int],
+        depths: tuple[int, ...],
+        modes: int,
+        fold: int = 2,
+        scale: int = 1,
+        channels: int = 3,
     ) -> None:
         super().__init__()
         self.fold, self.scale = fold, scale
@@ -50,7 +56,7 @@ class UNet(nn.Module):
         )
         self.down = nn.ModuleList(nn.Conv2d(widths[i], widths[i + 1], 2, stride=2) for i in (0, 1))
         self.up = nn.ModuleList(nn.Conv2d(widths[i + 1], 4 * widths[i], 1) for i in (1, 0))
-        self.head = nn.Conv2d(widths[0], 3 * (fold * scale) ** 2, 3, padding=1)
+        self.head = nn.Conv2d(widths[0], channels * (fold * scale) ** 2, 3, padding=1)
         self.head.weight.data *= 0.05
         assert self.head.bias is not None
         self.head.bias.data.zero_()
@@ -58,7 +64,13 @@ class UNet(nn.Module):
     def forward(self, pixels: Tensor, mode: Tensor, earlier: Tensor | None = None) -> Tensor:
         """`earlier` is what `pixels` were before a classical first pass, if there was one."""
         undone = torch.zeros_like(pixels) if earlier is None else 4 * (earlier - pixels)
-        stacked = torch.cat([2 * pixels - 1, 8 * high_pass(pixels), undone], 1)
+        correction = self.outputs(torch.cat([2 * pixels - 1, 8 * high_pass(pixels), undone], 1), mode)
+        if self.scale > 1:
+            pixels = bicubic(pixels, *(self.scale * side for side in pixels.shape[-2:]))
+        return pixels + 0.1 * correction
+
+    def outputs(self, stacked: Tensor, mode: Tensor) -> Tensor:
+        """From nine planes."""
         features = self.stem(
             F.pixel_unshuffle(stacked, self.fold).contiguous(memory_format=torch.channels_last)
         )
@@ -71,9 +83,7 @@ class UNet(nn.Module):
             if level < 2:
                 skips.append(features)
                 features = self.down[level](features)
-        if self.scale > 1:
-            pixels = bicubic(pixels, *(self.scale * side for side in pixels.shape[-2:]))
-        return pixels + 0.1 * F.pixel_shuffle(self.head(features), self.fold * self.scale).float()
+        return F.pixel_shuffle(self.head(features), self.fold * self.scale).float()
 
 
 CLEANER_MODES = ("noise", "grain", "jpeg", "rain")

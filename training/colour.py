@@ -1,0 +1,131 @@
+"""Train the network that names and undoes fading and colour casts."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.random import Generator
+from torch import Tensor
+
+from sear.imaging import luma
+from sear_tools.networks import colour
+from sear_tools.networks.colour import SIDE, STATES
+from training import ageing, faults, good, lighting
+from training.loop import Run, export, log_error, train
+from training.photos import Photos
+
+_BATCH = ["fine"] * 14 + ["fading"] * 16 + ["colour_cast"] * 13 + ["other"] * 5
+# The shares of ordinary photos that are accused of fading and of a cast: where those are expected,
+# where they are not, and beside another fault, which may be all that is wrong.
+_ACCUSED = ((0.03, 0.045), (0.01, 0.045), (0.002, 0.004))
+
+
+def _view(photos: Photos, rng: Generator) -> np.ndarray:
+    """With its own exposure, saturation and trace of tint, or the network learns the photos by heart."""
+    frame = photos.whole(SIDE, rng, 0.3 if rng.random() < 0.3 else 0.75, cv2.INTER_NEAREST)
+    grey = frame.mean(2, keepdims=True)
+    frame = (grey + (frame - grey) * rng.uniform(0.75, 1.15)).clip(0, 1)
+    power = rng.normal(1, 0.015, 3) * rng.uniform(0.85, 1.15)
+    return (frame ** power.astype(np.float32) * rng.uniform(0.98, 1.08)).clip(0, 1)
+
+
+def _ordinary(photos: Photos, rng: Generator, odd: float = 0.08) -> np.ndarray:
+    """Mostly one that holds something nearly black and white: nobody can tell how the others looked."""
+    while True:
+        frame = _view(photos, rng)
+        low, high = np.quantile(frame[::2, ::2].reshape(-1, 3), (0.005, 0.995), axis=0)
+        if (
+            low.max() < 0.16 and high.min() > 0.68 and np.ptp(frame.mean((0, 1))) < 0.28
+        ) or rng.random() < odd:
+            return frame
+
+
+def example(photos: Photos, state: str, rng: Generator) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The frame, the one to aim for, and whether it never had natural colours. Then the aim is grey."""
+    clean = _view(photos, rng) if state == "fine" else _ordinary(photos, rng)
+    toned = state != "colour_cast" and rng.random() < (0.27 if state == "fading" else 0.12)
+    colours, clean = clean, ageing.grey(clean, rng) if toned else clean
+    if state == "fading":
+        seen = ageing.faded(clean, rng, neutral=toned)
+    elif state == "colour_cast":
+        seen = ageing.miscast(clean, rng)
+    elif state == "other":
+        hazy = rng.random() < 0.6
+        seen = (
+            lighting.hazy(clean, rng, distant=rng.random() < 0.3)
+            if hazy
+            else lighting.darkened(clean, rng.random(), rng)[0]
+        )
+    elif rng.random() < 0.04:  # candlelight, or the last of the sun
+        seen = good.low_key(clean, rng) ** (np.array([0.9, 1.25, 2]) ** rng.uniform(0.5, 1.5))
+    else:
+        seen = (good.low_key, good.foggy)[rng.integers(2)](clean, rng) if rng.random() < 0.06 else clean
+    if toned and rng.random() < 0.8:
+        seen = ageing.toned(seen, rng, colours if rng.random() < 0.15 else None)
+    seen = lighting.noisy(seen.astype(np.float32), rng) if rng.random() < 0.4 else seen.astype(np.float32)
+    if rng.random() < (0.4 if toned else 0.1):  # Dust and cracks show the paper.
+        worn = rng.uniform(0.2, 1, (SIDE, SIDE, 1)) * (
+            rng.random((SIDE, SIDE, 1)) < faults.log_uniform(rng, 0.003, 0.08)
+        )
+        seen = (
+            seen + (rng.uniform(0.75, 1) * (1 - rng.uniform(0, 0.35) * np.array([0, 0.35, 1])) - seen) * worn
+        )
+    if rng.random() < 0.06:  # A border, a mount or a label is no part of the picture.
+        corner = (rng.uniform(-1, 1, 2) * rng.permutation([0, 1]) * 1.25).clip(-0.96, 0.96) * SIDE
+        corner = np.where(corner, np.sign(corner) * np.maximum(abs(corner), 0.88 * SIDE), 0).astype(int)
+        shade = (0.0, 1.0, rng.uniform(0.85, 1))[rng.integers(3)]
+        seen, clean = (
+            cv2.rectangle(one.copy(), corner.tolist(), (corner + SIDE).tolist(), (shade,) * 3, -1)
+            for one in (seen, clean)
+        )
+    return faults.quantise(seen), clean.astype(np.float32), toned
+
+
+def main(run: Run) -> None:
+    photos, network = Photos(run.photos), colour.colour()
+    states = torch.tensor([STATES.index(state) for state in _BATCH], device=run.device)
+    fine, faded, cast = (states == STATES.index(state) for state in STATES[:3])
+
+    def loss(rng: Generator) -> Tensor:
+        frames, aims, greys = zip(*(example(photos, state, rng) for state in _BATCH), strict=True)
+        seen, clean, toned = run.batch(frames), run.batch(aims), torch.tensor(greys, device=run.device)
+        reading = network(seen)
+        seen, clean = seen[..., ::3, ::3], clean[..., ::3, ::3]
+        unfaded = colour.unfade(seen, reading.dyes)
+        unfaded = unfaded.lerp(unfaded.clamp(0, 1), 0.9)
+        unfaded = luma(unfaded).where(toned[:, None, None, None], unfaded)
+        balanced = colour.rebalance(seen[cast], reading.balance[cast]).clamp(max=1)
+        return (
+            2 * log_error(unfaded[faded], clean[faded], 6e-4)
+            + 0.2 * log_error(unfaded[fine & ~toned], clean[fine & ~toned], 2e-3)
+            + 1.5 * log_error(balanced, clean[cast], 4e-4)
+            + 1.5 * F.cross_entropy(reading.states, states, label_smoothing=0.02)
+            + F.binary_cross_entropy_with_logits(reading.toned, toned.float())
+        )
+
+    train("colour", network, loss, run, rate=2e-3)
+    _calibrate(network, Photos(run.photos, held_out=True), run)
+    export("colour", network, run)
+
+
+@torch.no_grad()
+def _calibrate(network: colour.ColourNet, photos: Photos, run: Run) -> None:
+    """On photos that the network cannot have learned by heart."""
+    rng, count = np.random.default_rng(run.seed), max(8, run.steps // 5)
+
+    def odds(frames: Iterable[np.ndarray]) -> Tensor:
+        return colour.log_odds(network(run.batch(frames)).states)
+
+    fine = odds(_ordinary(photos, rng, odd=0.01) for _ in range(3 * count))
+    faulty = [odds(example(photos, state, rng)[0] for _ in range(count)) for state in STATES[1:3]]
+    for row, shares in enumerate(_ACCUSED):
+        for i, share in enumerate(shares):
+            network.thresholds[row, i] = threshold = fine[:, i].quantile(1 - share)
+            found = (faulty[i][:, i] > threshold).float().mean()
+            print(f"{STATES[1 + i]}: from {threshold:.2f}, {share:.1%} unseen accused, found {found:.0%}")
+
+
+if __name__ == "__main__":
+    main(Run.from_command_line(__doc__, steps=5000))

@@ -1,0 +1,144 @@
+"""Train the network that marks dust, scratches, creases and tears.
+
+Few places in a photo look like damage, so a first network finds those, and the second meets them often.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.random import Generator
+from torch import Tensor
+
+from sear.imaging import from_bytes, luma
+from sear_tools.filters import box
+from sear_tools.networks.scratch_finder import logits, scratch_finder
+from sear_tools.networks.store import load
+from sear_tools.networks.unet import UNet
+from training import ageing, faults, good, graphics, wear
+from training.loop import Run, train
+from training.photos import Photos
+
+_SIDE = 96
+# Whether each example of a step is an old print, and whether it is worn.
+_BATCH = [(False, True)] * 9 + [(False, False)] + [(True, True)] * 4 + [(True, False)]
+_CELL, _MINED = 32, 100_000
+_PLAIN = 0.07  # A change of this size is surely damage.
+
+
+def _tricky(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """Sometimes with specks and lines of its own: letters, stars, rain or wires."""
+    if (kind := rng.random()) < 0.1:
+        image = graphics.lettered(image, rng, (8, 44))
+    elif kind < 0.15:
+        image = graphics.starry(image, rng)
+    elif kind < 0.19:
+        image = faults.rain(rng).render(image)
+    elif kind < 0.3 and image.mean() > 0.35:
+        image = graphics.wired(image, rng)
+    elif kind < 0.38:
+        image = good.sharpened(image, rng)
+    elif kind < 0.48:
+        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.8))
+    return image.clip(0, 1)
+
+
+@torch.no_grad()
+def _mistakes(network: UNet, photos: Photos, run: Run) -> np.ndarray:
+    """Rows of a photo's index and a row and a column in it, the more often the more damage is seen there."""
+    places, weights = [], []
+    for index, image in enumerate(photos.images):
+        pixels = run.batch(
+            [from_bytes(image[: len(image) // _CELL * _CELL, : image.shape[1] // _CELL * _CELL])]
+        )
+        cost = F.avg_pool2d(logits(network, pixels)[:, :1].sigmoid().square() * _contrast(pixels), _CELL)[
+            0, 0
+        ]
+        places += [
+            (index, (row + 0.5) * _CELL, (column + 0.5) * _CELL) for row, column in np.ndindex(cost.shape)
+        ]
+        weights.append(
+            (cost / (cost.sum() + 1e-9) ** 0.4).flatten().cpu()
+        )  # so that a few photos do not have them all
+    return np.array(places, int)[
+        torch.multinomial(torch.cat(weights) + 1e-12, _MINED, replacement=True).numpy()
+    ]
+
+
+def _contrast(pixels: Tensor) -> Tensor:
+    plane = luma(pixels)
+    return (plane - box(plane, 3)).abs()
+
+
+def _aged(images: np.ndarray, rng: Generator, *, monochrome: bool) -> np.ndarray:
+    """Pictures above one another, all faded and toned alike."""
+    if rng.random() < (0.45 if monochrome else 0.15):
+        images = ageing.faded(images, rng, neutral=monochrome)
+    if monochrome and rng.random() < 0.75:
+        images = ageing.toned(images, rng, stained=False)
+    return images.clip(0, 1).astype(np.float32)
+
+
+def example(
+    clean: np.ndarray, shapes: list[np.ndarray], worn: bool, rng: Generator, *, old: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The scan; and planes of what is to be filled, what is torn, and the size of the damage.
+
+    An `old` print has no colours, and its wear is no sharper than its picture.
+    """
+    clean = ageing.grey(clean, rng) if old else clean
+    if not (shows_paper := rng.random() < (0.55 if old else 0.15)):
+        clean = _aged(clean, rng, monochrome=old)
+    hole: np.ndarray = np.zeros(clean.shape[:2], np.float32)
+    image, covered = wear.worn(clean, shapes, rng, old=old) if worn else (clean, hole)
+    if worn and rng.random() < 0.06:
+        image, hole = wear.torn(image, rng)
+    both = np.vstack([image, clean]).clip(0, 1).astype(np.float32)
+    both = _aged(both, rng, monochrome=old) if shows_paper else both
+    if rng.random() < (0.7 if old else 0.1):  # The scanner's lens, and its sharpening.
+        sigma = rng.uniform(0.35, 0.9)
+        both, covered = (cv2.GaussianBlur(one, (0, 0), sigma) for one in (both, covered))
+        both = both + (both - cv2.GaussianBlur(both, (0, 0), 1.1)) * max(0, rng.uniform(-0.5, 1.2))
+    image, clean = np.split(both, 2)
+    size = np.abs(image - clean).mean(2)
+    marked = (size / _PLAIN).clip(0, 1) * (covered * 6 - 0.3).clip(0, 1) * (1 - hole)
+    later = [faults.camera_noise(rng, 1, 9)] * (rng.random() < 0.22) + [faults.jpeg(rng, 60, 96)] * (
+        rng.random() < (0.45 if old else 0.18)
+    )
+    later += [faults.white_noise(rng)] * (rng.random() < 0.03)
+    image = faults.render(image.clip(0, 1).astype(np.float32), later)
+    return faults.quantise(image), np.stack([marked, hole, size * (1 - hole)], 2).astype(np.float32)
+
+
+def main(run: Run) -> None:
+    photos, shapes, network = Photos(run.photos), wear.real_shapes(run.dust), scratch_finder()
+
+    caution = torch.tensor([12.0 if old else 16.0 for old, _ in _BATCH], device=run.device).view(-1, 1, 1, 1)
+
+    def picture(mistakes: np.ndarray, old: bool, rng: Generator) -> np.ndarray:
+        if len(mistakes) and rng.random() < (0.3 if old else 0.65):
+            index, row, column = mistakes[rng.integers(len(mistakes))]
+            return photos.around(index, row, column, _SIDE, rng)
+        zoom = 1.0 if rng.random() < 0.35 else faults.log_uniform(rng, 0.35, 2.5)
+        return _tricky(photos.patch(_SIDE, rng, zoom), rng)
+
+    def loss(mistakes: np.ndarray, rng: Generator) -> Tensor:
+        examples = (example(picture(mistakes, old, rng), shapes, worn, rng, old=old) for old, worn in _BATCH)
+        scans, planes = map(run.batch, zip(*examples, strict=True))
+        # A mistake costs what it leaves in the picture, or several times what a fill would take out.
+        weight = (0.3 + 8 * planes[:, 2:]).where(planes[:, :1] > 0, 0.4 + caution * _contrast(scans))
+        weight = torch.cat([weight, torch.full_like(weight, 0.15)], 1)
+        return 10 * F.binary_cross_entropy_with_logits(logits(network, scans), planes[:, :2], weight)
+
+    if not run.tune:
+        first = replace(run, steps=max(1, run.steps // 3))
+        train("scratch_finder_first", network, partial(loss, np.empty(0)), first, rate=1.2e-3)
+    mistakes = _mistakes(load(scratch_finder, run.device) if run.tune else network, photos, run)
+    train("scratch_finder", network, partial(loss, mistakes), run, rate=1.2e-3)
+
+
+if __name__ == "__main__":
+    main(Run.from_command_line(__doc__, steps=9000))
