@@ -96,7 +96,7 @@ def example(
     image, covered = wear.worn(clean, shapes, rng, old=old) if worn else (clean, hole)
     if worn and rng.random() < 0.06:
         image, hole = wear.torn(image, rng)
-    both = np.vstack([image, clean]).clip(0, 1).astype(np.float32)
+    both: np.ndarray = np.vstack([image, clean]).clip(0, 1).astype(np.float32)
     both = _aged(both, rng, monochrome=old) if shows_paper else both
     if rng.random() < (0.7 if old else 0.1):  # The scanner's lens, and its sharpening.
         sigma = rng.uniform(0.35, 0.9)

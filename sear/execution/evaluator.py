@@ -63,8 +63,8 @@ class Evaluator:
         if region := located(degradations()[task], self.source):
             self.source = self.source.including(region)
             self._trials = self._no_trials()
-            if region.note:
-                self.note(region.note)
+            if region.note or not region.mask.any():
+                self.note(region.note or f"no place with {degradations()[task].label} was found")
 
     def believe(self, diagnosis: Diagnosis) -> None:
         """Let the scorers know the diagnosis. It comes before any trial."""

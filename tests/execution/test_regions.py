@@ -77,6 +77,14 @@ def test_damage_outside_the_usual_crops_is_found_and_nothing_else_changes(instal
     assert np.array_equal(restorer(GREY).restore(scan, steps="grey").image, wanted)
 
 
+def test_a_step_that_finds_no_place_to_act_says_so(install, scan):
+    install(replace(DOTS, locate=lambda picture, device: Region(red(picture))))
+    result = restorer(GREY).restore(scan[:200, :200], steps="grey")
+    assert result.notes == ("no place with dots was found",) and np.array_equal(
+        result.image, scan[:200, :200]
+    )
+
+
 def test_a_tool_is_given_its_mask_and_only_the_tiles_that_hold_damage(install, scan):
     install(DOTS)
     calls, pixels = [], to_tensor(scan)

@@ -55,6 +55,19 @@ def _aim(task: str, overview: Tensor) -> Tensor:
     return _CURES[task](colour.frame_of(overview), _fitted(overview)).clamp(0, 1)
 
 
+def _leads(reading: colour.Reading, proxy: Proxy) -> dict[str, float]:
+    """By how much the log odds of fading and of a cast exceed what it takes to name them."""
+    toned, odds = colour.is_toned(reading), colour.log_odds(reading.states)[0]
+    others = not toned and any(proxy.beliefs.get(name, 0) >= 0.5 for name in DEGRADATIONS)
+    rows = [0 if task in proxy.expected else 2 if others else 1 for task in _CURES]
+    fading, cast = (odds - load(colour.colour, odds.device).thresholds[rows, (0, 1)]).tolist()
+    if toned:  # It has no chosen colours to lose, and its tone is no cast.
+        fading, cast = fading + 1.2, -math.inf
+    elif odds[1] > odds[0]:  # A cast takes more evidence, which is no reason to call it fading.
+        fading, cast = -math.inf, max(fading, cast)
+    return {"fading": fading, "colour_cast": cast}
+
+
 def detect(task: str, proxy: Proxy, scale: int) -> Finding:
     overview = proxy.overview
     if min(overview.shape[-2:]) < _SMALLEST or luma(overview).std() < 0.01:
@@ -62,14 +75,7 @@ def detect(task: str, proxy: Proxy, scale: int) -> Finding:
     if "scratches" in proxy.expected:  # They would pass for its black and its white.
         mask = proxy.region(locate_scratches).within(overview.new_tensor([[0, 0, 1, 1]]), overview)
         overview = inpainted(overview, mask) if mask.any() else overview
-    i, reading = list(_CURES).index(task), colour.read(overview)
-    expected, alone, beside_others = load(colour.colour, overview.device).thresholds[:, i].tolist()
-    others = any(belief >= 0.5 for name, belief in proxy.beliefs.items() if name in DEGRADATIONS)
-    toned = colour.is_toned(reading)
-    lead = float(colour.log_odds(reading.states)[0, i])
-    lead -= expected if task in proxy.expected else beside_others if others and not toned else alone
-    if toned:  # It has no chosen colours to lose, and its tone is no cast.
-        lead += 1.2 if task == "fading" else -10
+    lead = _leads(colour.read(overview), proxy)[task]
     change = float((_aim(task, overview) - colour.frame_of(overview)).square().mean().sqrt())
     # Never certain, since somebody may have chosen these colours. Nor doubtful: the judge takes it as given.
     probability = (0.999 if lead >= 0 else 0.3) / (1 + math.exp(-2 * max(lead, -20)))

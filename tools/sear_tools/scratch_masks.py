@@ -29,6 +29,7 @@ _TEAR = 1.5e-3  # the least share of the frame
 # the first of these, its marks are likelier, by up to the second.
 _BUSY, _MOST_ODDS = 0.06, 18
 _ODDS_OF_GOING_ON = 8
+_CRACK = 16  # the least length, in pixels
 _TORN = "a tear is too large to fill, and was left as it is"
 
 
@@ -60,6 +61,7 @@ def _marks(probability: np.ndarray, pixels: Tensor, *, old: bool) -> np.ndarray:
     sure, possible = (float((probability > least).mean()) for least in (SURE, _POSSIBLE))
     if sure < max(STRAY, _STRAY_OF_POSSIBLE * possible):
         return marks
+    plain = probability > _LIKELY
     # A mark goes on from its seed more readily in an old print, and where it shows the same bare paper.
     going_on = np.where(old | _like_paper(pixels, probability > SURE), _ODDS_OF_GOING_ON, 1).astype(np.half)
     if old:
@@ -67,8 +69,15 @@ def _marks(probability: np.ndarray, pixels: Tensor, *, old: bool) -> np.ndarray:
         seeds, going_on = _likelier(probability, calm), np.maximum(going_on, calm)
     probability = _likelier(probability, going_on)
     marked = _joined_to(seeds > _LIKELY, probability > _POSSIBLE)
+    if old:  # Only cracks get that benefit of the doubt. A short mark could be a button.
+        marked = _joined_to(plain | _long(marked), marked)
     marks[marked] = 255 * ((probability[marked] - _POSSIBLE) / (_LIKELY - _POSSIBLE)).clip(0, 1)
     return marks
+
+
+def _long(marked: np.ndarray) -> np.ndarray:
+    _, labels, parts, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
+    return (parts[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_HEIGHT + 1].max(1) > _CRACK)[np.asarray(labels)]
 
 
 def _likelier(probability: np.ndarray, odds: np.ndarray) -> np.ndarray:

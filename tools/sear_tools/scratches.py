@@ -14,6 +14,8 @@ _GLANCE, _GLANCED = 96, 1e-3  # a side in pixels, and the share of it that must 
 
 def _is_suspect(proxy: Proxy) -> bool:
     """Whether a glance finds damage: at a piece of the calmest crop, or at all the crops of a print."""
+    if proxy.beliefs.get("rain", 0) >= 0.5:  # Its streaks would pass for them.
+        return False
     reading = colour.read(proxy.overview)
     like_a_print = colour.is_toned(reading) or colour.log_odds(reading.states)[0, 0] > 1
     seen = proxy.crops if like_a_print else proxy.crops[-1:, :, :_GLANCE, :_GLANCE]
