@@ -135,6 +135,7 @@ def real(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
 def cost(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
     """The three detectors run on a proxy of their own, so that nothing of theirs is cached."""
     kinds, lines = [kind for kind in degradations().values() if kind.on_prints], []
+    restorer.diagnose(photos_in(photos / "dev")[0])  # The networks load once a run.
     for folder in ("dev", "everyday"):
         whole = looking = 0.0
         for path in photos_in(photos / folder):

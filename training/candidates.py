@@ -18,6 +18,7 @@ from sear.plugins.tool import Step, Tool, Trajectory
 from sear_tools.filters import box
 from sear_tools.kernels import blur_facts
 from sear_tools.networks import detail
+from sear_tools.provenance import provenance
 from training import faults, perceptual
 from training.scenes import Scene
 
@@ -45,7 +46,7 @@ def draw_step(tools: Sequence[Tool], task: str, rng: Generator, unlike: Step | N
     tool = suitable[rng.choice(len(suitable), p=[o / sum(odds) for o in odds])]
     strength = (
         faults.log_uniform(rng, 0.5, 1.7)
-        if rng.random() < 0.15
+        if rng.random() < 0.1
         else tool.strengths[rng.integers(len(tool.strengths))]
     )
     return Step(tool, strength)
@@ -111,6 +112,7 @@ def detail_candidates(
     return {
         "patches": patches.half()[None],  # before, the truth, and then the candidates
         "distances": distances.unflatten(0, (-1, 2)).half()[None],
+        "steps": torch.cat([provenance(result) for result in results])[None],
         "facts": blur_facts(whole.crops, case.scale),
     }
 
@@ -176,4 +178,4 @@ def _spoiled(proxy: Proxy, rng: Generator) -> Proxy:
         crops = plain.lerp(crops, mask)
     else:
         crops = plain.lerp(crops, rng.uniform(1.1, 1.8))
-    return replace(proxy, crops=crops.clamp(0, 1))
+    return replace(proxy, crops=crops.clamp(0, 1), steps=proxy.steps if kind <= 1 else (("spoiled", 1),))

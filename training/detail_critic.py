@@ -10,6 +10,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear import Tool
+from sear_tools import provenance
 from sear_tools.networks import critics, detail_critic
 from sear_tools.networks.critics import CELL
 from sear_tools.networks.store import fast_precision
@@ -19,6 +20,7 @@ from training.loop import Run, cached, train
 from training.photos import Photos
 
 _SCENES, _RIVALS, _SEEN = 8, 3, 56
+_NAMELESS = 0.15  # the share of candidates whose tools it is not told, so that it learns to judge a stranger
 
 
 # How often each kind of scene is drawn, and how often a diagnosis might suspect it of each fault.
@@ -94,10 +96,12 @@ def _loss(network: detail_critic.DetailCritic, rows: dict[str, Tensor], run: Run
         part = rows[key][..., down, across][chosen, which].flatten(0, 2).flip(mirrored).float()
         return (part.mT if turned else part).to(run.device)
 
-    colours = [2, 1, 0] if rng.random() < 0.3 else [0, 1, 2]
+    steps = rows["steps"][chosen, rivals - 2].flatten(0, 1).to(run.device)
+    steps = steps.where(torch.rand_like(steps[:, :1]) > _NAMELESS, provenance.unknown(steps))
+    colours = rng.permutation(3).tolist() if rng.random() < 0.5 else [0, 1, 2]
     before, truth, after = (cut("patches", which, CELL)[:, colours] for which in (0, 1, rivals))
     with fast_precision(run.device):
-        split, look = network(before, after, facts)
+        split, look = network(before, after, facts, steps)
     true_split = critics.Split(
         *(part.reshape_as(split.change) for part in critics.true_split(before, after, truth))
     )
@@ -115,4 +119,4 @@ def _loss(network: detail_critic.DetailCritic, rows: dict[str, Tensor], run: Run
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=4500, scenes=4400))
+    main(Run.from_command_line(__doc__, steps=6000, scenes=7500))

@@ -214,8 +214,7 @@ class Evaluator:
             return self.proxy(prefix).towards(self.proxy((*prefix, replace(step, blend=1.0))), step.blend)
         self.tool_calls += 1
         fitted = self.fitted(prefix, step.tool)
-        done = runner.run_on_proxy(step, fitted, self.proxy(prefix), unscored=not _is_scored(step))
-        return replace(done, evidence=done.evidence + runner.evidence(step.tool, fitted))
+        return runner.run_on_proxy(step, fitted, self.proxy(prefix), unscored=not _is_scored(step))
 
     def fitted(self, prefix: Trajectory, tool: Tool) -> runner.Fit:
         """Shared by all the strengths of a tool. Added crops have no say, or `--steps` would fit another."""

@@ -39,6 +39,7 @@ class Proxy:
     evidence: what the steps' own measurements speak for them, in decibels; see `Tool.evidence`.
     original: the crops before any step.
     beliefs: the probability of each degradation, as far as the photo has been diagnosed.
+    steps: the name and strength of each tool behind `crops - plain`.
     expected: the degradations that the user has said are likely. A detector may need less evidence of them.
     """
 
@@ -50,6 +51,7 @@ class Proxy:
     evidence: float = 0.0
     original: Tensor = _SAME
     beliefs: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    steps: tuple[tuple[str, float], ...] = ()
     expected: frozenset[str] = frozenset()
     _picture: Tensor | None = None
     _regions: dict[Locator, Region] = dataclasses.field(default_factory=dict)
@@ -105,7 +107,7 @@ class Proxy:
 
     def afresh(self) -> "Proxy":
         """What the steps have left, as a photo of its own."""
-        return replace(self, plain=self.crops, original=self.crops, _picture=None, _regions={})
+        return replace(self, plain=self.crops, original=self.crops, steps=(), _picture=None, _regions={})
 
     def surveying(self, pixels: Tensor) -> "Proxy":
         """The proxy of the same `pixels` with many small crops, spread evenly over the frame."""

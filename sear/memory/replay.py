@@ -15,6 +15,7 @@ _WORTH_A_CALL = 0.08
 _SURPRISE = 0.6  # A step that earns less than this share of its usual reward always meets a rival.
 _HARDLY = 0.35  # One that has to be turned down this far has failed.
 BEATEN = 0.3  # A step that a rival beats by this much has failed, though the replay goes on.
+_CERTAIN = 0.9  # the probability of a fault from which a remembered skip meets every tool
 _SETBACK = 0.5  # How far below its usual reward a step may fall that pays off only later.
 
 
@@ -88,6 +89,8 @@ class Replayer:
         rivals = [rival] if rival and (wanted or self._borrowed) else []
         if self._borrowed and isinstance(move, Step):
             rivals = self._guidance.rivals(move)
+        if isinstance(move, Skip) and move.task not in treated_by(self.done):
+            rivals = list(dict.fromkeys([*rivals, *self._cures_of_named(move.task)]))
         others += filter(None, (self._taken(step) for step in rivals if treated.isdisjoint(step.tool.covers)))
         best = max(others if own is None else [own, *others], key=self._worth, default=self.done)
         passed = own is not None and self._worth(best) <= self._worth(own) + BEATEN
@@ -95,6 +98,11 @@ class Replayer:
         if isinstance(move, Step):
             self.checks[str(move)] = passed
         return best
+
+    def _cures_of_named(self, task: str) -> list[Step]:
+        """That no tool helped on other photos is no reason to leave a nearly certain fault untried here."""
+        stages = (s for s in self._guidance.agenda.stages if s.task == task and s.probability >= _CERTAIN)
+        return [step for stage in stages for step in stage.steps if step.strength == step.tool.strengths[0]]
 
     def _taken(self, step: Step) -> Trajectory | None:
         """Turned down at once if it went too far, so that no later step has to be run again."""

@@ -35,7 +35,8 @@ class Reward:
         """How much of one step's change to keep: by the scorers that can tell, or by trying half of it."""
         start = before.enlarged(after.crops.shape[-1] // before.crops.shape[-1])
         # Seen as a photo of its own, so that `after` differs from it by this step alone.
-        alone = replace(after, plain=start.crops if after.overview is before.overview else after.crops)
+        plain = start.crops if after.overview is before.overview else after.crops
+        alone = replace(after, plain=plain, steps=after.steps[len(before.steps) :])
         source = replace(start, plain=start.crops)
         told = [
             (_ask(s, s.share, source, alone), weight) for s, weight in self._scorers if s.share and weight > 0

@@ -76,10 +76,11 @@ def detect(task: str, proxy: Proxy, scale: int) -> Finding:
         mask = proxy.region(locate_scratches).within(overview.new_tensor([[0, 0, 1, 1]]), overview)
         overview = inpainted(overview, mask) if mask.any() else overview
     lead = _leads(colour.read(overview), proxy)[task]
+    if lead < 0:  # No doubtful finding, since the judge takes it as given.
+        return Finding(0.15 * math.exp(lead))
     change = float((_aim(task, overview) - colour.frame_of(overview)).square().mean().sqrt())
-    # Never certain, since somebody may have chosen these colours. Nor doubtful: the judge takes it as given.
-    probability = (0.999 if lead >= 0 else 0.3) / (1 + math.exp(-2 * max(lead, -20)))
-    return Finding(probability, min(4.0, 0.5 + 14 * change))
+    # Never certain, since somebody may have chosen these colours.
+    return Finding(0.999 / (1 + math.exp(-2 * lead)), min(4.0, 0.5 + 14 * change))
 
 
 def judge(task: str, before: Proxy, after: Proxy) -> float:

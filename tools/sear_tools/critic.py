@@ -16,12 +16,13 @@ from sear_tools.kernels import blur_facts
 from sear_tools.networks import critics, detail_critic, tone
 from sear_tools.networks.store import fast_precision, load
 from sear_tools.patches import judged_patches
+from sear_tools.provenance import is_weighed, provenance
 
 # A change to a good photo is a loss from this error upwards, which is 40 dB.
 _UNNOTICED = 1e-4
 _MOST_EVIDENCE = 6.0
 # The look's share under `--prefer look`. The rest is fidelity, which keeps shapes where they were.
-_BY_LOOK = 0.5
+_BY_LOOK = 0.75
 _LOOK_IN_DECIBELS = 2.0  # A restoration gains about twice as much in squared error as in perceptual distance.
 _facts = WeakTensorKeyDictionary()
 
@@ -61,14 +62,18 @@ def _detail(source: Proxy, candidate: Proxy) -> tuple[float, float, float]:
     if scale not in facts:
         facts[scale] = blur_facts(source.original, scale)
     with fast_precision(after.device):
-        split, look = load(detail_critic.detail_critic, after.device)(before, after, facts[scale])
+        split, look = load(detail_critic.detail_critic, after.device)(
+            before, after, facts[scale], provenance(candidate)
+        )
     return float(split.gain(detail_critic.FLOOR)), float(look.gain()), float(split.overall_share())
 
 
 def _score(source: Proxy, candidate: Proxy, *, by_look: float = 0.0) -> float:
     fidelity, look, _ = _detail(source, candidate)
     detail = (1 - by_look) * fidelity + by_look * _LOOK_IN_DECIBELS * look
-    return _tone(source, candidate)[0] + detail + min(candidate.evidence, _MOST_EVIDENCE)
+    # The network has learned what speaks for a straight movement, but too little of what speaks against.
+    evidence = min(candidate.evidence, 0.0 if is_weighed(candidate) else _MOST_EVIDENCE)
+    return _tone(source, candidate)[0] + detail + evidence
 
 
 SCORER = Scorer(
@@ -76,6 +81,6 @@ SCORER = Scorer(
     score=_score,
     look=partial(_score, by_look=_BY_LOOK),
     share=lambda source, candidate: min(_tone(source, candidate)[1], _detail(source, candidate)[2]),
-    version="3",
+    version="4",
 )
 SCORERS = [SCORER]

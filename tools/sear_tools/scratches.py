@@ -9,7 +9,7 @@ from sear_tools.filters import box
 from sear_tools.networks import colour
 from sear_tools.scratch_masks import SMALLEST, STRAY, SURE, probabilities
 
-_GLANCE, _GLANCED = 96, 1e-3  # a side in pixels, and the share of it that must be marked
+_GLANCE, _GLANCED = 72, 1e-3  # a side in pixels, and the share of it that must be marked
 
 
 def _is_suspect(proxy: Proxy) -> bool:

@@ -1,0 +1,44 @@
+"""What the critic is told of the steps behind a change.
+
+Two good results can differ by less than it can see, and then it helps to know which tool usually does better.
+A tool that is not listed here is judged by its pixels alone.
+"""
+
+import math
+import re
+
+from torch import Tensor
+
+from sear import Proxy
+
+_KNOWN = (
+    *("denoise", "degrain", "wavelet", "dejpeg", "derain"),
+    *("unshake", "unshake-path", "refocus", "sharpen"),
+    *("enlarge", "enlarge-soft", "upscale", "lanczos"),
+)
+FACTS = 2 * len(_KNOWN) + 2
+
+
+def provenance(candidate: Proxy) -> Tensor:
+    """A row: how often each known tool ran, and how strongly; its evidence; and whether another tool ran."""
+    row = candidate.crops.new_zeros(1, FACTS)
+    for name, strength in candidate.steps:
+        if (name := re.sub("-x[24]$", "", name)) in _KNOWN:
+            row[0, 2 * _KNOWN.index(name)] += 2
+            row[0, 2 * _KNOWN.index(name) + 1] += 3 * math.log(strength)
+        else:
+            row[0, -1] = 2
+    row[0, -2] = candidate.evidence / 2 * is_weighed(candidate)
+    return row
+
+
+def is_weighed(candidate: Proxy) -> bool:
+    """Whether its evidence is that of `unshake`, whose worth the critic has learned."""
+    return any(name == "unshake" for name, _ in candidate.steps)
+
+
+def unknown(rows: Tensor) -> Tensor:
+    """The same rows, had strangers' tools made the change."""
+    rows = rows * 0
+    rows[..., -1] = 2
+    return rows
