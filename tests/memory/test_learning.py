@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from sear import Scorer
+from sear import Finding, Scorer
 from sear.memory import Memory
 from sear.memory.mechanisms import Mechanisms
 from sear.memory.store import pitfalls, workflows
@@ -274,3 +274,13 @@ def test_a_short_search_that_gains_little_gives_the_usual_losers_a_try(world):
     assert {world.restore(noise=3).steps for _ in range(10)} == {("meek4",)}
     world.settings = {"effort": "fast"}
     assert world.restore(noise=3, odd=1).steps == ("rare",)
+
+
+def test_a_remembered_skip_of_a_nearly_certain_fault_meets_every_tool(world):
+    def cure(odd_one):
+        return lambda noise, odd, **_: {"noise": 0 if abs(odd - odd_one) < 0.1 else noise + odd_one}
+
+    world.tools = [tool(f"cure{n}", "noise", cure(n), rank=n) for n in (1, 2, 3)]
+    world.diagnoser = replace(world.diagnoser, diagnose=lambda proxy, scale: {"noise": Finding(0.95, 2)})
+    assert [world.restore(noise=2).steps for _ in range(4)] == [()] * 4
+    assert world.restore(noise=2, odd=3).steps == ("cure3",)
