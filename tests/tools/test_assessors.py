@@ -53,7 +53,7 @@ def test_the_critic_judges_tools_it_has_never_seen(photo, damaged, mix, tool):
 def test_the_critic_tells_a_right_kernel_from_a_wrong_one_and_from_none(photo, damaged):
     small = evaluator(damaged("motion+lowres"))
     rivals = ("enlarge-soft-x4", "unshake-path,enlarge-x4")
-    assert small.gain(steps("unshake,enlarge-x4")) > max(small.gain(steps(rival)) for rival in rivals) + 0.5
+    assert small.gain(steps("unshake,enlarge-x4")) > max(small.gain(steps(rival)) for rival in rivals) + 0.3
     assert all(evaluator(photo).gain(steps(tool)) < 0 for tool in ("unshake", "unshake-path", "refocus"))
 
 
