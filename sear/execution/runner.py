@@ -170,12 +170,8 @@ def _run_tile(
     (height, width), reach = pixels.shape[-2:], _reach(step.tool)
     top, left = max(0, box.top - reach), max(0, box.left - reach)
     bottom, right = min(height, box.bottom + reach), min(width, box.right + reach)
-    x, y, across, down = (
-        window[0],
-        window[1],
-        (window[2] - window[0]) / width,
-        (window[3] - window[1]) / height,
-    )
+    x, y = window[:2]
+    across, down = (window[2] - x) / width, (window[3] - y) / height
     place = torch.tensor(
         [[x + left * across, y + top * down, x + right * across, y + bottom * down]], device=device
     )
@@ -218,10 +214,8 @@ def _apply(step: Step, fitted: Fit, pixels: Tensor, windows: Tensor) -> Tensor:
         return pixels.clone()
     # Padding copies, so even a tool that writes into its argument spoils nothing.
     rim = (0, -width % tool.multiple, 0, -height % tool.multiple)
-    padded, padded_mask = (
-        F.pad(pixels, rim, "replicate"),
-        None if mask is None else F.pad(mask, rim, "replicate"),
-    )
+    padded = F.pad(pixels, rim, "replicate")
+    padded_mask = None if mask is None else F.pad(mask, rim, "replicate")
     stretch = pixels.new_tensor([padded.shape[-1] / width, padded.shape[-2] / height])
     corner, extent = windows[:, :2], windows[:, 2:] - windows[:, :2]
     call = Call(

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear.imaging.region import Box, Locator, Region, boxes_of
+from sear.imaging.region import Box, Locator, Region, boxes_of, cut
 
 CROP = 160
 OVERVIEW = 256
@@ -83,7 +83,7 @@ class Proxy:
                 size = (torch.tensor(self.original.shape[-2:]) / extent).round().long().tolist()
                 mask = torch.zeros(1, 1, *size, dtype=torch.half)
                 for crop, box in zip(self.original.split(1), boxes_of(self.windows, mask), strict=True):
-                    _cut_one(mask, box).copy_(_checked(locate(crop.cpu(), crop.device), crop).mask)
+                    cut(mask, box).copy_(_checked(locate(crop.cpu(), crop.device), crop).mask)
                 self._regions[locate] = Region(mask)
         return self._regions[locate]
 
@@ -224,12 +224,7 @@ def _windows(pixels: Tensor, boxes: list[Box]) -> Tensor:
 
 
 def _cut(pixels: Tensor, boxes: list[Box]) -> Tensor:
-    return torch.cat([_cut_one(pixels, box) for box in boxes])
-
-
-def _cut_one(pixels: Tensor, box: Box) -> Tensor:
-    left, top, right, bottom = box
-    return pixels[..., top:bottom, left:right]
+    return torch.cat([cut(pixels, box) for box in boxes])
 
 
 def _informative_boxes(pixels: Tensor) -> list[Box]:

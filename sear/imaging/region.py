@@ -21,10 +21,7 @@ class Region:
 
     def within(self, windows: Tensor, like: Tensor) -> Tensor:
         """The mask's N parts in `windows`, at the size, type and device of `like`."""
-        parts = (
-            self.mask[..., top:bottom, left:right]
-            for left, top, right, bottom in boxes_of(windows, self.mask)
-        )
+        parts = (cut(self.mask, box) for box in boxes_of(windows, self.mask))
         return torch.cat([_sized(part.float(), *like.shape[-2:]) for part in parts]).to(like)
 
     def worst_boxes(self, height: int, width: int, grid: int, count: int) -> list[Box]:
@@ -55,6 +52,12 @@ def _sized(mask: Tensor, height: int, width: int) -> Tensor:
     if mask.shape[-1] > width:
         return F.adaptive_max_pool2d(mask, (height, width))
     return F.interpolate(mask, (height, width), mode="bilinear")
+
+
+def cut(pixels: Tensor, box: Box, scale: int = 1) -> Tensor:
+    """A view of the box, in pixels that are `scale` times as many a side."""
+    left, top, right, bottom = (edge * scale for edge in box)
+    return pixels[..., top:bottom, left:right]
 
 
 def boxes_of(windows: Tensor, pixels: Tensor) -> list[Box]:

@@ -102,7 +102,7 @@ class Replayer:
     def _cures_of_named(self, task: str) -> list[Step]:
         """That no tool helped on other photos is no reason to leave a nearly certain fault untried here."""
         stages = (s for s in self._guidance.agenda.stages if s.task == task and s.probability >= _CERTAIN)
-        return [step for stage in stages for step in stage.steps if step.strength == step.tool.strengths[0]]
+        return [step for stage in stages for step in stage.first_steps]
 
     def _taken(self, step: Step) -> Trajectory | None:
         """Turned down at once if it went too far, so that no later step has to be run again."""

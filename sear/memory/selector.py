@@ -149,8 +149,8 @@ class MemorySelector(ObedientSelector):
         alone = (
             (step, *agenda.least)
             for stage in agenda.stages
-            for step in stage.steps
-            if stage.probability >= 0.5 and step.tool.scale == 1 and step.strength == step.tool.strengths[0]
+            for step in stage.first_steps
+            if stage.probability >= 0.5 and step.tool.scale == 1
         )
         return best <= least + _LITTLE and any(
             self.evaluator.viable(steps) and self.evaluator.gain(steps) > best + _LITTLE for steps in alone

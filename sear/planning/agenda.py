@@ -33,6 +33,11 @@ class Stage:
             moves.insert(0 if self.probability < 0.5 else 1, Skip(self.task))
         return moves
 
+    @property
+    def first_steps(self) -> list[Step]:
+        """Each of its tools at its likeliest strength."""
+        return [step for step in self.steps if step.strength == step.tool.strengths[0]]
+
 
 @dataclass(frozen=True)
 class Agenda:

@@ -65,11 +65,11 @@ def finalists(evaluator: Evaluator, agenda: Agenda, tree: Node[Move]) -> list[Tr
             chosen.append(trajectory)
     best = next((trajectory for trajectory in chosen if trajectory), ())
     least = [agenda.least] if evaluator.viable(agenda.least) else []
-    local = tuple(step for step in best if not step.tool.is_global)
-    variants = (
-        [evaluator.blended(best), *[local] * (local != best and evaluator.viable(local))] if best else []
-    )
-    return list(dict.fromkeys([*least, *chosen, *filter(None, variants)]))
+    if best:
+        chosen.append(evaluator.blended(best))
+    if (local := tuple(step for step in best if not step.tool.is_global)) and evaluator.viable(local):
+        chosen.append(local)
+    return list(dict.fromkeys([*least, *chosen]))
 
 
 def judged(

@@ -19,7 +19,7 @@ from sear.files import Photo
 from sear.files.inputs import open_input
 from sear.imaging.pixels import to_array, to_tensor
 from sear.imaging.proxy import resize
-from sear.imaging.region import Box
+from sear.imaging.region import Box, cut
 from sear.plugins.detection import located
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Call, Step, Trajectory, scale_of
@@ -72,7 +72,7 @@ class OpenPhoto:
 
         `go_on` is called before each tile, and may raise.
         """
-        scale, plain = scale_of(trajectory), _cut(self._whole, _moved(box, self._overlap, 0))
+        scale, plain = scale_of(trajectory), cut(self._whole, _moved(box, self._overlap, 0))
         window = resize(plain, *(side * scale for side in plain.shape[-2:])).clone()
         left, top, right, bottom = inner = self._within(box)
         if left < right and top < bottom:
@@ -81,9 +81,9 @@ class OpenPhoto:
             x, y = (max(0, edge - reach) // grid * grid for edge in (left, top))
             wider = x, y, min(width, right + reach), min(height, bottom + reach)
             steps = range(len(trajectory))
-            done = self._run_within(_cut(self.pixels, wider), wider, trajectory, steps, go_on)
+            done = self._run_within(cut(self.pixels, wider), wider, trajectory, steps, go_on)
             place = _moved(inner, self._origin[0] - box[0], self._origin[1] - box[1])
-            _cut(window, place, scale).copy_(_cut(done, _moved(inner, -x, -y), scale))
+            cut(window, place, scale).copy_(cut(done, _moved(inner, -x, -y), scale))
         return to_array(window, self.photo.pixels)
 
     @torch.no_grad()
@@ -97,7 +97,7 @@ class OpenPhoto:
                 region = located(degradations()[step.tool.task], self._evaluator.source)
             if region:
                 place = mask[top:bottom, left:right]
-                np.maximum(place, (255 * _cut(region.mask, box)[0, 0]).round().byte().numpy(), out=place)
+                np.maximum(place, (255 * cut(region.mask, box)[0, 0]).round().byte().numpy(), out=place)
         return mask
 
     @torch.no_grad()
@@ -165,7 +165,3 @@ def _watched(step: Step, before_each_tile: Callable[[Call], None]) -> Step:
 
 def _moved(box: Box, x: int, y: int) -> Box:
     return box[0] + x, box[1] + y, box[2] + x, box[3] + y
-
-
-def _cut(pixels: Tensor, box: Box, scale: int = 1) -> Tensor:
-    return pixels[..., box[1] * scale : box[3] * scale, box[0] * scale : box[2] * scale]

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.utils.weak import WeakTensorKeyDictionary
 
 from sear.imaging import luma
-from sear_tools.networks.store import load
+from sear_tools.networks.store import load, once_each
 from sear_tools.networks.tone import quantiles
 
 SIDE = 64
@@ -180,15 +179,10 @@ def colour() -> ColourNet:
     return ColourNet()
 
 
-_readings = WeakTensorKeyDictionary()
-
-
+@once_each
 def read(overview: Tensor) -> Reading:
     """The shipped network's reading. The detectors, the tools and the judges ask about the same overviews."""
-    if overview not in _readings:
-        with torch.no_grad():
-            _readings[overview] = load(colour, overview.device)(frame_of(overview))
-    return _readings[overview]
+    return load(colour, overview.device)(frame_of(overview))
 
 
 def is_toned(reading: Reading) -> bool:

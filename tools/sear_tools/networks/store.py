@@ -8,10 +8,12 @@ from typing import TypeVar, cast
 
 import torch
 from safetensors.torch import load_file
-from torch import nn
+from torch import Tensor, nn
+from torch.utils.weak import WeakTensorKeyDictionary
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
 Network = TypeVar("Network", bound=nn.Module)
+Answer = TypeVar("Answer")
 
 
 def weights_path(name: str) -> Path:
@@ -31,6 +33,20 @@ def _load(build: Callable[[], nn.Module], device: torch.device) -> nn.Module:
         network = build()
         network.load_state_dict(load_file(weights_path(build.__name__)))
         return channels_last(network.to(device)).eval().requires_grad_(False)
+
+
+def once_each(read: Callable[[Tensor], Answer]) -> Callable[[Tensor], Answer]:
+    """`read` without gradients, and remembered for as long as its argument lives."""
+    answers = WeakTensorKeyDictionary()
+
+    @functools.wraps(read)
+    def remembering(pixels: Tensor) -> Answer:
+        if pixels not in answers:
+            with torch.no_grad():
+                answers[pixels] = read(pixels)
+        return answers[pixels]
+
+    return remembering
 
 
 def channels_last(network: Network) -> Network:

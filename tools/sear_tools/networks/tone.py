@@ -5,10 +5,9 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.utils.weak import WeakTensorKeyDictionary
 
 from sear.imaging import resize
-from sear_tools.networks.store import load
+from sear_tools.networks.store import load, once_each
 
 SIDE = 128
 SUMMARY = 128
@@ -125,12 +124,7 @@ def tone() -> ToneNet:
     return ToneNet()
 
 
-_readings = WeakTensorKeyDictionary()
-
-
+@once_each
 def read(overview: Tensor) -> Reading:
     """The shipped network's reading. The diagnoser, the tools and the critic ask about the same overviews."""
-    if overview not in _readings:
-        with torch.no_grad():
-            _readings[overview] = load(tone, overview.device)(overview)
-    return _readings[overview]
+    return load(tone, overview.device)(overview)
