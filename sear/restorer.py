@@ -11,7 +11,7 @@ from sear.errors import PhotoError, UsageError
 from sear.execution.devices import choose_device
 from sear.execution.evaluator import Evaluator
 from sear.files.inputs import Input, Source, open_input
-from sear.imaging.pixels import to_array, to_tensor
+from sear.imaging.pixels import to_array, to_samples
 from sear.llm import decisions_for
 from sear.memory import Memory, open_memory
 from sear.memory.experience import Experience
@@ -103,7 +103,7 @@ class Restorer:
     def diagnose(self, source: Source, **settings: Any) -> Diagnosis:
         chosen = overridden(self.settings, settings)
         given, steps = open_input(source, chosen), self._parsed(chosen.steps)
-        evaluator = Evaluator(to_tensor(given.pixels), (), self._device)
+        evaluator = Evaluator(to_samples(given.pixels), (), self._device)
         scale = scale_of(steps) if steps else chosen.scale_for(*given.size)
         own = diagnosed(self._diagnoser, evaluator.source, scale, chosen)
         return self._decisions_for(evaluator).diagnosis(own)
@@ -125,14 +125,13 @@ class Restorer:
             raise UsageError(str(error)) from error
 
     def _evaluator(self, given: Input, scale: int, settings: Settings) -> Evaluator:
-        pixels = to_tensor(given.pixels)
         megapixels = given.size[0] * given.size[1] * scale**2 / 1e6
         if megapixels > settings.max_megapixels:
             raise PhotoError(
                 f"the result would have {megapixels:.3g} megapixels, "
                 f"and max_megapixels is {settings.max_megapixels:g}"
             )
-        return Evaluator(pixels, scorers_for(settings, self._scorers), self._device)
+        return Evaluator(to_samples(given.pixels), scorers_for(settings, self._scorers), self._device)
 
     def _prepare(
         self,
@@ -202,7 +201,7 @@ def _carried_out(
     if dry_run:
         return ranking[0], given.finished(given.pixels)
     winner, pixels = evaluator.run_first_that_holds(ranking)
-    return winner, given.finished(to_array(pixels, given.pixels) if winner else given.pixels.copy())
+    return winner, given.finished(given.pixels.copy() if pixels is None else to_array(pixels, given.pixels))
 
 
 def restore(source: Source, **settings: Any) -> Result:

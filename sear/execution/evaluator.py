@@ -168,16 +168,18 @@ class Evaluator:
                 trajectory = gentler
         return trajectory
 
-    def run_first_that_holds(self, ranking: Sequence[Trajectory]) -> tuple[Trajectory, Tensor]:
+    def run_first_that_holds(self, ranking: Sequence[Trajectory]) -> tuple[Trajectory, Tensor | None]:
         """What held on the proxy can still fail at full size, or do harm where no crop looked.
 
-        Then the runner-up gets its turn. The last in the ranking is not inspected.
+        Then the runner-up gets its turn. The last in the ranking is not inspected. No steps give no pixels.
         """
         assert self.frame
         for i, trajectory in enumerate(ranking, 1):
+            if not trajectory:
+                return (), None
             try:
                 picture = self._run_within_borders(trajectory)
-                if not trajectory or i == len(ranking) or not (harms := self._harms(trajectory, picture)):
+                if i == len(ranking) or not (harms := self._harms(trajectory, picture)):
                     return trajectory, self.frame.around(picture)
                 steps = listed(spelled(trajectory))
                 self.note(f"{steps} was set aside: the whole frame showed {' and '.join(harms)}")
@@ -185,14 +187,9 @@ class Evaluator:
                 self.note(str(error))
         raise PhotoError("; ".join(self.notes))
 
-    def run_at_full_size(self, trajectory: Trajectory) -> Tensor:
-        """With the parameters that were fitted on the proxy."""
-        assert self.frame
-        return self.frame.around(self._run_within_borders(trajectory))
-
     def _run_within_borders(self, trajectory: Trajectory) -> Tensor:
         assert self.frame
-        if trajectory and self.source.is_whole:  # A small photo is its own proxy.
+        if self.source.is_whole:  # A small photo is its own proxy.
             return self.proxy(trajectory).crops
         self.tool_calls += len(trajectory)
         return runner.run_trajectory(self._with_fits(trajectory), self.frame.picture, self._device)

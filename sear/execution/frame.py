@@ -13,7 +13,9 @@ from sear.reward import artefacts
 
 
 class Frame:
-    """picture: all that diagnosis and tools see of the photo. Their windows are shares of it."""
+    """picture: the samples that are all that diagnosis and tools see of the photo.
+    Their windows are shares of it.
+    """
 
     def __init__(self, photo: Tensor) -> None:
         self._photo, self.interior = photo, Interior.of(photo)

@@ -2,9 +2,10 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -16,6 +17,7 @@ from sear.execution.activity import at_work
 from sear.execution.devices import free_memory, is_out_of_memory
 from sear.imaging.proxy import Proxy, resize
 from sear.imaging.region import Region
+from sear.imaging.samples import floats
 from sear.plugins.degradation import Degradation
 from sear.plugins.detection import located
 from sear.plugins.registry import degradations
@@ -91,11 +93,17 @@ def run_trajectory(steps: Iterable[tuple[Step, Fit]], photo: Tensor, device: tor
     """Run steps, each with what was fitted for it, over a whole photo, which is left as it is.
 
     They share one working copy. It stays on the device while it fits there, and so may the result.
+    A step that looks at each pixel alone needs no pass of its own: it takes the tiles of the one before.
     """
-    pixels = photo
+    passes: list[list[tuple[Step, Fit]]] = []
     for step, fitted in steps:
-        pixels = run_in_tiles(step, fitted, pixels, device, in_place=pixels is not photo)
-    return pixels
+        if not passes or (step.tool.reach, step.tool.multiple, step.tool.scale) != (0, 1, 1):
+            passes.append([])
+        passes[-1].append((step, fitted))
+    pixels = photo
+    for first, *others in passes:
+        pixels = run_in_tiles(*first, pixels, device, in_place=pixels is not photo, then=others)
+    return floats(pixels)
 
 
 def run_in_tiles(
@@ -107,12 +115,14 @@ def run_in_tiles(
     *,
     in_place: bool = False,
     window: Window = _WHOLE,
+    then: Sequence[tuple[Step, Fit]] = (),
 ) -> Tensor:
     """Run a step over a photo, or a `window` of it, in tiles of a given side or that fit the memory."""
     scale, reach = step.tool.scale, _reach(step.tool)
     output = pixels if in_place and scale == 1 else _canvas(pixels, scale, device)
     finished: deque[tuple[_Box, Tensor]] = deque()
-    for box, done in _tiles(step, fitted, pixels, device, tile or tile_for(step.tool, device), window):
+    run = partial(_run_tile, [(step, fitted), *then], pixels, device, window)
+    for box, done in _tiles(step.tool, run, pixels, tile or tile_for(step.tool, device)):
         finished.append((box, done.to(output.device)))
         # In place, a tile waits until no later one needs what it will overwrite.
         while finished and (output is not pixels or finished[0][0].bottom <= box.top - reach):
@@ -133,10 +143,10 @@ def tile_for(tool: Tool, device: torch.device) -> int:
 def _canvas(pixels: Tensor, scale: int, device: torch.device) -> Tensor:
     """Room for a step's output: on the device if that leaves most of it to the tiles, or else on the host."""
     shape = (1, pixels.shape[-2] * scale, pixels.shape[-1] * scale, 3)
-    fits = math.prod(shape) * pixels.element_size() < free_memory(device) / 4
+    fits = math.prod(shape) * 4 < free_memory(device) / 4
     for place in (device, "cpu") if fits else ("cpu",):
         try:
-            return pixels.new_empty(shape, device=place).permute(0, 3, 1, 2)
+            return pixels.new_empty(shape, dtype=torch.float32, device=place).permute(0, 3, 1, 2)
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
@@ -144,39 +154,44 @@ def _canvas(pixels: Tensor, scale: int, device: torch.device) -> Tensor:
 
 
 def _tiles(
-    step: Step, fitted: Fit, pixels: Tensor, device: torch.device, tile: int, window: Window
+    tool: Tool, run: Callable[[_Box], Tensor], pixels: Tensor, tile: int
 ) -> Iterator[tuple[_Box, Tensor]]:
     """Each tile's place and result, from the top down. When memory runs out, the rest are halved."""
-    waiting = _split([_Box(0, 0, *pixels.shape[-2:])], tile, _grid(step.tool))
+    waiting = _split([_Box(0, 0, *pixels.shape[-2:])], tile, _grid(tool))
     while waiting:
         try:
-            done = _run_tile(step, fitted, pixels, device, waiting[0], window)
+            done = run(waiting[0])
         except (OutOfMemory, RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
             box = waiting[0]
             side = min(tile, max(box.bottom - box.top, box.right - box.left))
             if side <= _TILES[-1]:
-                raise OutOfMemory(step.tool) from error
+                raise OutOfMemory(tool) from error
             tile = max(side // 2, _TILES[-1])
-            waiting = _split(waiting, tile, _grid(step.tool))
+            waiting = _split(waiting, tile, _grid(tool))
         else:
             yield waiting.popleft(), done
 
 
 def _run_tile(
-    step: Step, fitted: Fit, pixels: Tensor, device: torch.device, box: _Box, window: Window
+    steps: Sequence[tuple[Step, Fit]], pixels: Tensor, device: torch.device, window: Window, box: _Box
 ) -> Tensor:
-    (height, width), reach = pixels.shape[-2:], _reach(step.tool)
-    top, left = max(0, box.top - reach), max(0, box.left - reach)
-    bottom, right = min(height, box.bottom + reach), min(width, box.right + reach)
-    x, y = window[:2]
+    (height, width), ((step, fitted), *others) = pixels.shape[-2:], steps
+    (x, y), reach = window[:2], _reach(step.tool)
     across, down = (window[2] - x) / width, (window[3] - y) / height
-    place = torch.tensor(
-        [[x + left * across, y + top * down, x + right * across, y + bottom * down]], device=device
-    )
-    done = _apply(step, fitted, pixels[..., top:bottom, left:right].to(device), place)
-    return _Box(box.top - top, box.left - left, box.bottom - top, box.right - left).of(done, step.tool.scale)
+
+    def place(part: _Box) -> Tensor:
+        edges = [x + part.left * across, y + part.top * down, x + part.right * across, y + part.bottom * down]
+        return torch.tensor([edges], device=device)
+
+    top, left = max(0, box.top - reach), max(0, box.left - reach)
+    wider = _Box(top, left, min(height, box.bottom + reach), min(width, box.right + reach))
+    done = _apply(step, fitted, floats(wider.of(pixels)).to(device), place(wider))
+    done = _Box(box.top - top, box.left - left, box.bottom - top, box.right - left).of(done, step.tool.scale)
+    for later in others:
+        done = _apply(*later, done, place(box))
+    return done
 
 
 def _split(boxes: Iterable[_Box], tile: int, grid: int) -> deque[_Box]:

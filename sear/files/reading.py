@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from sear.errors import PhotoError
 from sear.files import alpha, exif, geometry
 from sear.files.formats import HEAD, RAW_SUFFIXES, READERS, raw, recognise
@@ -161,7 +163,9 @@ def as_photo(path: Path, format: str, picture: Picture) -> Photo:
     chroma = picture.chroma
     if turn > 4:
         dpi, chroma = dpi and (dpi[1], dpi[0]), {"422": "440", "440": "422"}.get(chroma, chroma)
-    pixels, opacity = alpha.taken_off(geometry.upright(picture.samples, picture.orientation))
+    pixels, opacity = alpha.taken_off(
+        np.ascontiguousarray(geometry.upright(picture.samples, picture.orientation))
+    )
     others = None if picture.others is None else geometry.upright(picture.others, picture.orientation)
     return Photo(
         *(

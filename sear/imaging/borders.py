@@ -7,12 +7,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear.imaging.proxy import resize
+from sear.imaging.samples import floats
 
 _PIECES = 48  # Each line is averaged in this many pieces, which removes its grain.
 _EVEN = 0.035  # How far the pieces of a margin may stray from its colour.
 # The same, as a share of the step to the picture. On one side alone, it could be a wall or a table.
 _PAIRED, _ALONE = 0.15, 0.025
 _WIDEST = 0.4  # of the frame
+_GLIMPSE = 16  # Every so many lines tell how far inwards each must be read.
 _SMALLEST = 32  # pixels of picture
 
 
@@ -44,7 +46,8 @@ class Interior:
         if self.cut(photo).shape == photo.shape:
             return picture
         scale = picture.shape[-1] // self.cut(photo).shape[-1]
-        whole = resize(photo, *(side * scale for side in photo.shape[-2:])) if scale > 1 else photo.clone()
+        whole = resize(floats(photo), *(side * scale for side in photo.shape[-2:]))
+        whole = whole.clone() if whole is photo else whole
         rows, columns = (slice(part.start * scale, part.stop * scale) for part in (self.rows, self.columns))
         whole[..., rows, columns] = picture.to(whole.device)
         return whole
@@ -68,19 +71,25 @@ def _margin(frame: Tensor, inwards: Tensor) -> tuple[int, float]:
     """
 
     def pieces(lines: Tensor) -> Tensor:
-        return F.adaptive_avg_pool1d(frame[:, lines, :: max(1, frame.shape[2] // 512)], _PIECES)
+        return F.adaptive_avg_pool1d(floats(frame[:, lines, :: max(1, frame.shape[2] // 512)]), _PIECES)
 
-    first = pieces(inwards[:2])
-    colour = first[:, 1:].median(2, keepdim=True).values
-    if not _is_even((first - colour).abs().amax(0))[1]:
+    def strays_of(lines: Tensor) -> Tensor:
+        return (pieces(lines) - colour).abs().amax(0)
+
+    colour = pieces(inwards[1:2]).median(2, keepdim=True).values
+    if not _is_even(strays_of(inwards[1:2])):
         return 0, 0.0
-    strays = (pieces(inwards) - colour).abs().amax(0)
+    # A scan lies a little askew, so its edge may take a few lines to cross.
+    crossing = 3 + frame.shape[2] // 80
+    glimpsed = _is_even(strays_of(inwards[1::_GLIMPSE]))
+    if glimpsed.all() and _is_even(strays_of(inwards[-1:])):
+        return 0, 0.0
+    farthest = int(glimpsed.cumprod(0).sum()) * _GLIMPSE + 2 + crossing
+    strays = strays_of(inwards[:farthest])
     uneven = (~_is_even(strays))[1:].nonzero()
     if not len(uneven):
         return 0, 0.0
     depth = int(uneven[0]) + 1
-    # A scan lies a little askew, so its edge may take a few lines to cross.
-    crossing = 3 + frame.shape[2] // 80
     before, after = (strays[max(0, depth - crossing)], strays[min(len(strays) - 1, depth + crossing)])
     across = (after > before + _EVEN / 2) & (after > _EVEN)
     if across.float().mean() < 0.6 or not (across[: _PIECES // 4].any() and across[-_PIECES // 4 :].any()):

@@ -7,12 +7,22 @@ from torch import Tensor
 
 from sear.errors import PhotoError
 from sear.imaging.proxy import luma
+from sear.imaging.samples import floats
 
 _BAND = 1 << 18  # pixels converted at a time, which spares a float copy of the whole photo
 
 
 def to_tensor(image: np.ndarray) -> Tensor:
     """From H x W or H x W x 3 (RGB), as uint8, uint16 or floats in 0..1."""
+    return floats(_samples(image)).expand(1, 3, -1, -1)
+
+
+def to_samples(image: np.ndarray) -> Tensor:
+    """The same, but integers stay integers, and may share the array's memory."""
+    return _samples(image).expand(1, 3, -1, -1)
+
+
+def _samples(image: np.ndarray) -> Tensor:
     if image.ndim not in (2, 3) or image.shape[2:] not in ((), (3,)) or image.size == 0:
         raise PhotoError(
             f"an image array is H x W or H x W x 3 (RGB), not {' x '.join(map(str, image.shape))}"
@@ -21,8 +31,8 @@ def to_tensor(image: np.ndarray) -> Tensor:
         raise PhotoError(f"an image array holds uint8, uint16 or floats, not {image.dtype}")
     if image.dtype.kind == "f" and not (image.min() >= 0 and image.max() <= 1):
         raise PhotoError("an image array of floats must lie in 0..1, without NaN")
-    pixels = torch.from_numpy(np.atleast_3d(image).astype(np.float32, order="C")).div_(_white(image.dtype))
-    return pixels.permute(2, 0, 1)[None].expand(1, 3, -1, -1)
+    image = image.astype(np.float32, order="C") if image.dtype.kind == "f" else np.require(image, None, "CW")
+    return torch.from_numpy(image.ravel()).view(*image.shape[:2], -1).permute(2, 0, 1)[None]
 
 
 def to_array(pixels: Tensor, like: np.ndarray) -> np.ndarray:

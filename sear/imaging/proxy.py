@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear.imaging.region import Box, Locator, Region, boxes_of, cut
+from sear.imaging.samples import averaged, floats
 
 CROP = 160
 OVERVIEW = 256
@@ -77,7 +78,8 @@ class Proxy:
         """
         if locate not in self._regions:
             if self._picture is not None:
-                self._regions[locate] = _checked(locate(self._picture, self.crops.device), self._picture)
+                picture = floats(self._picture)
+                self._regions[locate] = _checked(locate(picture, self.crops.device), picture)
             else:
                 extent = (self.windows[0, 2:] - self.windows[0, :2]).flip(0).cpu()
                 size = (torch.tensor(self.original.shape[-2:]) / extent).round().long().tolist()
@@ -215,7 +217,8 @@ def _checked(region: Region, pixels: Tensor) -> Region:
 def _overview(pixels: Tensor) -> Tensor:
     height, width = pixels.shape[-2:]
     factor = min(1.0, OVERVIEW / max(height, width))
-    return resize(pixels, max(1, round(height * factor)), max(1, round(width * factor)))
+    size = max(1, round(height * factor)), max(1, round(width * factor))
+    return resize(pixels, *size) if pixels.is_floating_point() else averaged(pixels, *size)
 
 
 def _windows(pixels: Tensor, boxes: list[Box]) -> Tensor:
@@ -224,7 +227,7 @@ def _windows(pixels: Tensor, boxes: list[Box]) -> Tensor:
 
 
 def _cut(pixels: Tensor, boxes: list[Box]) -> Tensor:
-    return torch.cat([cut(pixels, box) for box in boxes])
+    return torch.cat([floats(cut(pixels, box)) for box in boxes])
 
 
 def _informative_boxes(pixels: Tensor) -> list[Box]:
@@ -253,5 +256,5 @@ def _starts(side: int) -> list[int]:
 
 
 def _detail(plane: Tensor) -> Tensor:
-    across, down = plane[::4].diff(dim=1), plane[:, ::4].diff(dim=0)
+    across, down = floats(plane[::4]).diff(dim=1), floats(plane[:, ::4]).diff(dim=0)
     return across.square().sum() + down.square().sum()

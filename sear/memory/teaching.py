@@ -59,11 +59,11 @@ def _damage_in(item: Mapping[str, Any]) -> Fingerprint:
 def _look_at(source: Path) -> tuple[float, ...]:
     from sear.execution.frame import Frame
     from sear.files.reading import read_photo
-    from sear.imaging.pixels import to_tensor
+    from sear.imaging.pixels import to_samples
     from sear.imaging.proxy import Proxy
     from sear.memory.inspector import look_of
 
     try:
-        return look_of(Proxy.of(Frame(to_tensor(read_photo(source).pixels)).picture))
+        return look_of(Proxy.of(Frame(to_samples(read_photo(source).pixels)).picture))
     except (SearError, OSError):  # The choice still counts, by its diagnosis.
         return ()

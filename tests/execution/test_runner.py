@@ -126,6 +126,17 @@ def test_a_trajectory_needs_one_working_copy(monkeypatch):
     assert torch.equal(photo, PIXELS[..., :70])
 
 
+def test_steps_that_need_no_context_share_a_pass(monkeypatch):
+    monkeypatch.setattr(runner, "tile_for", lambda tool, device: 160)
+    order, ramp = [], torch.linspace(0, 1, 8).expand(1, 1, 8, 8)
+    blur = step(lambda p, call: order.append("blur") or box(p, 2), reach=2)
+    shade = step(lambda p, call: order.append("shade") or p * sample(ramp, call.windows, p), reach=0)
+    done = runner.run_trajectory([(each, runner.Fit()) for each in (blur, shade, shade)], PIXELS, CPU)
+    assert order == ["blur", "shade", "shade"] * 6
+    whole = sample(ramp, torch.tensor([[0.0, 0, 1, 1]]), PIXELS)
+    assert torch.allclose(done, box(PIXELS, 2) * whole**2, atol=1e-5)
+
+
 @pytest.mark.parametrize(("free", "place"), [(1 << 30, "meta"), (1 << 20, "cpu")])
 def test_the_working_copy_is_on_the_device_if_it_fits(monkeypatch, free, place):
     monkeypatch.setattr(runner, "free_memory", lambda device: free)

@@ -32,7 +32,7 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     turn = exif.orientation(block)
     check(*header.size[:: -1 if turn > 4 else 1])
     file.seek(0)
-    data = scans.whole(file.read())
+    data, samples = scans.whole(file.read())
     image, parts, notes = JpegImagePlugin.JpegImageFile(io.BytesIO(data)), list(segments.split(data)), []
     end = parts[-1].end
     video = attachments.find_video(data, end)
@@ -49,7 +49,7 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
         samples, note = colour.from_cmyk(np.asarray(image), icc)
         icc = colour.SRGB
         notes.append(note)
-    else:
+    elif samples is None:
         samples = pillow.to_samples(image)
     extras = tuple(
         Extra(label, code, part.payload)
@@ -101,7 +101,7 @@ def stripped(data: bytes, metadata: Metadata) -> bytes:
     """The same compressed picture, with only the way up and the profile and resolution of `metadata`."""
     image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
     turn = exif.orientation(exif.bare(image.info.get("exif")))
-    parts = list(segments.split(data := scans.whole(data)))
+    parts = list(segments.split(data := scans.whole(data)[0]))
     icc = image.info.get("icc_profile") if image.mode == "CMYK" else metadata.icc
     dpi = (metadata.dpi[1], metadata.dpi[0]) if metadata.dpi and turn > 4 else metadata.dpi
     # JFIF declares YCbCr, so a file that stores other colours must not get it.

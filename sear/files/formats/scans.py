@@ -3,6 +3,7 @@
 import io
 import re
 
+import numpy as np
 import simplejpeg
 from PIL import JpegImagePlugin
 
@@ -15,8 +16,11 @@ _RESTART = re.compile(rb"\xff[\xd0-\xd7]")
 _FILLER = bytes(range(1, 250, 8))
 
 
-def whole(data: bytes) -> bytes:
-    """The file, with its end marker if only that is missing. Raises if part of the picture is."""
+def whole(data: bytes) -> tuple[bytes, np.ndarray | None]:
+    """The file, with its end marker if only that is missing. Raises if part of the picture is.
+
+    Checking decodes it, so the samples come too, unless they are CMYK or the decoder had a warning.
+    """
     parts = list(segments.split(data))
     if unended := parts[-1].marker != END:
         if not _has_every_scan(parts):
@@ -26,15 +30,16 @@ def whole(data: bytes) -> bytes:
         parts = list(segments.split(data))
     frame = next((part for part in parts if part.marker in _HUFFMAN + _ARITHMETIC), None)
     try:
-        space = "CMYK" if frame and frame.payload[5] == 4 else "GRAY"
-        simplejpeg.decode_jpeg(data, space, min_width=1, min_height=1)
+        space = {1: "GRAY", 4: "CMYK"}.get(frame.payload[5] if frame else 3, "RGB")
+        samples = simplejpeg.decode_jpeg(data, space)
     except ValueError as warning:
         if _DATA_LOST.search(str(warning)) or (unended and "before marker 0xd9" in str(warning)):
             raise
         # libjpeg tells only its first warning, and a harmless one may hide another.
         if frame and frame.marker in _HUFFMAN and _runs_out(data, parts):
             raise EOFError("premature end of a scan: part of the picture is missing") from warning
-    return data
+        return data, None
+    return data, None if space == "CMYK" else samples
 
 
 def _has_every_scan(parts: list[Segment]) -> bool:
