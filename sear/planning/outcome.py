@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sear.planning.agenda import treated_by
 from sear.planning.follow_up import followed_up
 from sear.planning.selector import Selector
+from sear.planning.thrift import thrifty
 from sear.plugins.assessors import Diagnoser
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Trajectory, scale_of
@@ -26,7 +27,7 @@ def settle(selector: Selector, diagnoser: Diagnoser, ranking: list[Trajectory]) 
     doubtful, least = _doubtful(selector), selector.agenda.least
     certain = (tuple(step for step in entry if step.tool.task not in doubtful) for entry in ranking)
     allowed = [entry if _is_worth_it(selector, entry) else least for entry in certain]
-    allowed = list(dict.fromkeys([followed_up(selector, diagnoser, allowed[0]), *allowed]))
+    allowed = list(dict.fromkeys([thrifty(selector, followed_up(selector, diagnoser, allowed[0])), *allowed]))
     # Nothing is tried after doing nothing, which cannot fail.
     allowed = allowed[: allowed.index(()) + 1] if () in allowed else allowed
     wanted = treated_by(ranking[0]) & doubtful and _is_worth_it(selector, ranking[0])

@@ -188,3 +188,19 @@ def test_installed_scorers_join_in_on_the_finalists_as_far_as_the_effort_affords
     assert fast.trajectory
     assert "the scorer stern was left out" in fast.notes[0]
     assert "stern" not in judged(prefer="fidelity").scorers + judged(scorers="critic").scorers
+
+
+@pytest.mark.parametrize(
+    ("cost", "lead", "effort", "taken"),
+    [
+        (4, 0.02, "balanced", "dear"),  # On a small photo, that is no work to speak of.
+        (16, 0.02, "balanced", "cheap"),
+        (16, 0.3, "balanced", "dear"),
+        (16, 0.02, "thorough", "dear"),
+    ],
+)
+def test_a_dearer_tool_is_taken_only_where_its_lead_pays_for_its_work(restore, cost, lead, effort, taken):
+    dear = replace(SMOOTH, name="dear", cost=cost)
+    cheap = replace(SMOOTH, name="cheap", cost=1, apply=lambda p, call: box(p, 1).lerp(p, lead))
+    result = restore(noisy(CLEAN, 25), {"noise": Finding(1, 3)}, [dear, cheap], larger_change, effort=effort)
+    assert result.trajectory == (taken,)
