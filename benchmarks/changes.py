@@ -62,7 +62,7 @@ def restored(job: Job) -> Change:
         gain = measure(after, _pixels(job.truth)) - measure(before, _pixels(job.truth))
     if isinstance(job.source, Path):
         sizes = (job.source.stat().st_size, len(result.encode()))
-    return Change(job.name, result.to_json(), gain, sizes, _views(before, after))
+    return Change(job.name, result.to_json(), gain, sizes, views(before, after))
 
 
 def write_sheet(path: Path, changes: Sequence[Change]) -> None:
@@ -84,7 +84,7 @@ def _shifted_psnr(image: np.ndarray, truth: np.ndarray) -> float:
     return metrics.psnr(image[top : top + len(inner), left : left + inner.shape[1]], inner)
 
 
-def _views(before: np.ndarray, after: np.ndarray) -> list[np.ndarray]:
+def views(before: np.ndarray, after: np.ndarray) -> list[np.ndarray]:
     height, width = (min(_SIDE, side) for side in after.shape[:2])
     change = cv2.boxFilter(cv2.absdiff(before, after)[..., 1], cv2.CV_32F, (width, height), anchor=(0, 0))
     left, top = cv2.minMaxLoc(change[: len(change) - height + 1, : change.shape[1] - width + 1])[3]

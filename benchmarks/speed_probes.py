@@ -34,7 +34,8 @@ _MODULES = {
 # A process inherits its parent's peak, so a small one stands between this process and the command.
 _METER = (
     "import resource, subprocess, sys; status = subprocess.call(sys.argv[1:]); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status)"
+    "used = resource.getrusage(resource.RUSAGE_CHILDREN); "
+    "print([used.ru_maxrss, used.ru_utime + used.ru_stime]); sys.exit(status)"
 )
 
 
@@ -73,17 +74,32 @@ def luma_psnr(path: Path, truth: np.ndarray) -> float:
 
 @dataclass(frozen=True)
 class Run:
-    """peak: the largest process's resident memory, in GB. resident: the command's after each photo, in MB."""
+    """peak: the largest process's resident memory, in GB. resident: the command's after each photo, in MB.
+    cpu: the seconds of all its processes.
+    """
 
     items: list[dict[str, Any]]
     seconds: float
     peak: float
     resident: list[float]
+    cpu: float
 
 
-def sear_restore(source: Path, output: Path, *flags: object) -> Run:
-    command = [sys.executable, "-m", "sear", "restore", source, "-o", output, "--json", *flags]
-    items, resident, peak, started = [], [], 0, time.perf_counter()
+def sear_restore(source: Path, output: Path, *flags: object, python: Path | None = None) -> Run:
+    """With another `python`, it is the SEAR that is installed there."""
+    command = [
+        python or sys.executable,
+        "-P",
+        "-m",
+        "sear",
+        "restore",
+        source,
+        "-o",
+        output,
+        "--json",
+        *flags,
+    ]
+    items, resident, peak, cpu, started = [], [], 0, 0.0, time.perf_counter()
     with (
         tempfile.TemporaryFile("w+") as errors,
         subprocess.Popen(
@@ -92,8 +108,8 @@ def sear_restore(source: Path, output: Path, *flags: object) -> Run:
     ):
         assert meter.stdout
         for item in map(json.loads, meter.stdout):
-            if isinstance(item, int):
-                peak = item * (1 if sys.platform == "darwin" else 1024)
+            if isinstance(item, list):
+                peak, cpu = item[0] * (1 if sys.platform == "darwin" else 1024), item[1]
                 continue
             items.append(item)
             try:
@@ -105,7 +121,7 @@ def sear_restore(source: Path, output: Path, *flags: object) -> Run:
         if meter.wait():
             errors.seek(0)
             raise RuntimeError(f"sear failed: {errors.read()} {[item.get('error') for item in items[:3]]}")
-    return Run(items, time.perf_counter() - started, peak / 1e9, resident)
+    return Run(items, time.perf_counter() - started, peak / 1e9, resident, cpu)
 
 
 @contextmanager

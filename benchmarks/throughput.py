@@ -1,0 +1,174 @@
+"""What an archive costs, against an earlier release and against Pillow and OpenCV. All in CPU time.
+
+PHOTOS holds the folders everyday, dev and real/noise. The table goes to the standard output.
+"""
+
+import argparse
+import io
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from benchmarks import speed_probes as probes
+from benchmarks.harness import table
+from sear.bench.cases import pairs, photos_in, read_rgb
+from sear.bench.metrics import psnr
+
+Line = tuple[str, str, str]
+_COPIES = 20  # of a photo that costs too little to time once
+_MEANS = (2, 3, 4, 6, 8)  # The strengths of non-local means, of which it gets the best.
+
+
+@dataclass(frozen=True)
+class Bench:
+    photos: Path
+    release: Path
+    scratch: Path
+
+    def restore(self, source: Path, *flags: str, earlier: bool = False) -> probes.Run:
+        """With one worker, and a memory that holds only the starter."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        os.environ["SEAR_HOME"] = str(folder / "home")
+        python = self.release if earlier else None
+        return probes.sear_restore(source, folder / "out", "--workers", 1, *flags, python=python)
+
+    def start_up(self, *, earlier: bool = False) -> float:
+        """What a run on one tiny photo costs."""
+        path = _saved(self.scratch / "tiny.jpg", np.full((32, 32, 3), 128, np.uint8))
+        return min(self.restore(path, "--upscale", "1", earlier=earlier).cpu for _ in range(3))
+
+    def grainy(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Nam's and PolyU's pairs."""
+        return [case.load() for case in pairs(photos_in(self.photos / "real/noise")) if _is_mild(case.name)]
+
+
+def _is_mild(path: Path) -> bool:
+    return path.name.startswith(("cc_", "polyu_"))
+
+
+def _saved(path: Path, pixels: np.ndarray, quality: int = 92) -> Path:
+    Image.fromarray(pixels).save(path, quality=quality, subsampling=0 if quality > 95 else 2)
+    return path
+
+
+def _cpu(work: Callable[[], object], rounds: int = 3) -> float:
+    started = time.process_time()
+    for _ in range(rounds):
+        work()
+    return (time.process_time() - started) / rounds
+
+
+def _decoded(path: Path) -> Image.Image:
+    (image := Image.open(path)).load()
+    return image
+
+
+def everyday(bench: Bench) -> list[Line]:
+    folder = bench.photos / "everyday"
+    now, before = (bench.restore(folder, earlier=earlier).cpu for earlier in (False, True))
+    pillow = _cpu(lambda: [_decoded(p).save(io.BytesIO(), "JPEG", quality=90) for p in photos_in(folder)])
+    return [
+        (f"`everyday` ({now:.0f} s with start-up), over the release", f"{now / before:.2f}", "at most 0.2"),
+        ("the same, over decoding and encoding it with Pillow", f"{now / pillow:.0f}", "at most 30"),
+    ]
+
+
+def grain(bench: Bench) -> list[Line]:
+    grainy = bench.grainy()
+    noisy, truth = (probes.mosaic(part, 12) for part in zip(*grainy, strict=True))
+    path = _saved(bench.scratch / "grain.jpg", noisy, 98)
+    ours = bench.restore(path, "--skip", "dark,haze")
+    now = ours.cpu - bench.start_up()
+    before = bench.restore(path, "--steps", "degrain", earlier=True).cpu - bench.start_up(earlier=True)
+    steps = ",".join(ours.items[0]["trajectory"])
+
+    def means(image: np.ndarray, strength: int) -> np.ndarray:
+        bgr = cv2.fastNlMeansDenoisingColored(image[..., ::-1].copy(), None, strength, strength)
+        return bgr[..., ::-1]
+
+    best = max(_MEANS, key=lambda h: fmean(psnr(means(image, h), clean) for image, clean in grainy))
+    started, theirs = time.process_time(), means(given := read_rgb(path), best)
+    opencv = time.process_time() - started
+    gains = (psnr(r, truth) - psnr(given, truth) for r in (read_rgb(Path(ours.items[0]["output"])), theirs))
+
+    (small := bench.scratch / "pairs").mkdir()
+    for number, (image, _) in enumerate(grainy):
+        Image.fromarray(image).save(small / f"{number}.png")
+    on_pairs = (
+        fmean(
+            psnr(read_rgb(Path(item["output"])), clean) - psnr(image, clean)
+            for item, (image, clean) in zip(run.items, grainy, strict=True)
+        )
+        for run in (
+            bench.restore(small, "--steps", steps),
+            bench.restore(small, "--steps", "degrain", earlier=True),
+        )
+    )
+    return [
+        (
+            f"12 MP of mild grain, which gets `{steps}`, over the release's `--steps degrain`",
+            f"{now / before:.2f}",
+            "at most 0.35",
+        ),
+        ("the gains of those two on the pairs", "{:+.2f}, {:+.2f} dB".format(*on_pairs), "within 0.15 dB"),
+        ("the same photo, over OpenCV's non-local means", f"{now / opencv:.2f}", "at most 0.4"),
+        ("the gains of those two on it", "{:+.2f}, {:+.2f} dB".format(*gains), "the first is higher"),
+    ]
+
+
+def faultless(bench: Bench) -> list[Line]:
+    (folder := bench.scratch / "faultless").mkdir()
+    path = _saved(
+        bench.scratch / "clean.jpg", probes.mosaic(probes.squares(photos_in(bench.photos / "dev")), 12)
+    )
+    for number in range(_COPIES):
+        shutil.copy(path, folder / f"{number}.jpg")
+    run = bench.restore(folder)
+    if any(item["route"] != "none" for item in run.items):
+        raise SystemExit("a fault is suspected in the mosaic of the photos in dev")
+    ratio = (run.cpu - bench.start_up()) / _COPIES / _cpu(partial(_decoded, path), _COPIES)
+    return [("12 MP with no suspected fault, over decoding it with Pillow", f"{ratio:.1f}", "at most 5")]
+
+
+def memory(bench: Bench) -> list[Line]:
+    lines = []
+    for megapixels in (12, 48):
+        noisy = probes.mosaic([image for image, _ in bench.grainy()], megapixels)
+        path = _saved(bench.scratch / f"{megapixels}.jpg", noisy)
+        now, before = (
+            bench.restore(path, "--steps", "degrain,gamma", earlier=earlier).peak for earlier in (False, True)
+        )
+        measure = f"peak memory of `--steps degrain,gamma` at {megapixels} MP, and the release's"
+        lines.append((measure, f"{now:.2f}, {before:.2f} GB", "no more"))
+    return lines
+
+
+_PARTS = {part.__name__: part for part in (everyday, grain, faultless, memory)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("release", type=Path, help="the Python of an environment that has release 0.1.0")
+    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
+    given = parser.parse_args()
+    os.environ.update(OMP_NUM_THREADS="1", SEAR_DEVICE="cpu")
+    cv2.setNumThreads(1)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(given.photos.absolute(), given.release.absolute(), Path(scratch))
+        lines = [line for name in given.parts for line in _PARTS[name](bench)]
+    print(table("Throughput, in CPU time", ("Measure", "Result", "Target"), lines).rstrip())
+
+
+if __name__ == "__main__":
+    main()
