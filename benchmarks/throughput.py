@@ -73,10 +73,14 @@ def _decoded(path: Path) -> Image.Image:
     return image
 
 
+def _recode(path: Path) -> None:
+    _decoded(path).save(io.BytesIO(), "JPEG", quality=90)
+
+
 def everyday(bench: Bench) -> list[Line]:
     folder = bench.photos / "everyday"
     now, before = (bench.restore(folder, earlier=earlier).cpu for earlier in (False, True))
-    pillow = _cpu(lambda: [_decoded(p).save(io.BytesIO(), "JPEG", quality=90) for p in photos_in(folder)])
+    pillow = sum(_cpu(partial(_recode, path)) for path in photos_in(folder))
     return [
         (f"`everyday` ({now:.0f} s with start-up), over the release", f"{now / before:.2f}", "at most 0.2"),
         ("the same, over decoding and encoding it with Pillow", f"{now / pillow:.0f}", "at most 30"),

@@ -10,7 +10,7 @@ from training.loop import Run
 from training.photos import Photos
 from training.restorers import train_modes
 
-SIDE = 64
+SIDE = 96
 _BATCH = ["noise"] * 6 + ["grain"] * 3 + ["jpeg"] * 3 + ["rain"] * 4
 
 
@@ -56,7 +56,7 @@ def _rainy(photos: Photos, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main(run: Run) -> None:
-    train_modes(unet.cleaner, unet.CLEANER_MODES, _BATCH, example, 1.5e-4, run)
+    train_modes("cleaner", unet.cleaner(), unet.CLEANER_MODES, _BATCH, example, run, floor=1.5e-4, look=0.7)
 
 
 if __name__ == "__main__":

@@ -79,24 +79,25 @@ def main(run: Run) -> None:
             )
             for kind, share in (("large", 0.7), ("small", 0.3))
         ]
-    rows = {key: torch.cat([part.pop(key) for part in parts]) for key in list(parts[0])}
+    rows = {key: torch.cat([part.pop(key) for part in parts]).to(run.device) for key in list(parts[0])}
     train("detail_critic", network, partial(_loss, network, rows, run), run, rate=1e-3)
 
 
 def _loss(network: detail_critic.DetailCritic, rows: dict[str, Tensor], run: Run, rng: Generator) -> Tensor:
-    chosen = torch.from_numpy(rng.integers(len(rows["facts"]), size=(_SCENES, 1))).expand(-1, _RIVALS)
+    drawn = rng.integers(len(rows["facts"]), size=(_SCENES * run.batches, 1))
+    chosen = torch.from_numpy(drawn).expand(-1, _RIVALS)
     rivals = torch.from_numpy(2 + rng.permutation(CANDIDATES)[:_RIVALS])
     top, left = rng.integers((SIDE - _SEEN) // CELL + 1, size=2)
     mirrored = [dim for dim in (-1, -2) if rng.random() < 0.5]
-    turned, facts = rng.random() < 0.3, rows["facts"][chosen].flatten(0, 1).to(run.device)
+    turned, facts = rng.random() < 0.3, rows["facts"][chosen].flatten(0, 1)
     facts = facts + 0.15 * torch.randn_like(facts)  # Or it knows each scene again by them.
 
     def cut(key: str, which: Tensor | int, cell: int) -> Tensor:
         down, across = (slice(start * cell, (start + _SEEN // CELL) * cell) for start in (top, left))
         part = rows[key][..., down, across][chosen, which].flatten(0, 2).flip(mirrored).float()
-        return (part.mT if turned else part).to(run.device)
+        return part.mT if turned else part
 
-    steps = rows["steps"][chosen, rivals - 2].flatten(0, 1).to(run.device)
+    steps = rows["steps"][chosen, rivals - 2].flatten(0, 1)
     steps = steps.where(torch.rand_like(steps[:, :1]) > _NAMELESS, provenance.unknown(steps))
     colours = rng.permutation(3).tolist() if rng.random() < 0.5 else [0, 1, 2]
     before, truth, after = (cut("patches", which, CELL)[:, colours] for which in (0, 1, rivals))

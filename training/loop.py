@@ -31,6 +31,9 @@ class Run:
     camera: Path | None = None
     tune: bool = False
     dust: Path | None = None
+    minutes: float | None = None
+    batches: int = 1
+    workers: int = 0
 
     @classmethod
     def from_command_line(cls, description: str | None, steps: int, scenes: int = 0) -> "Run":
@@ -44,6 +47,9 @@ class Run:
         parser.add_argument(
             "--scenes", type=int, default=scenes, help="for recipes that prepare their examples first"
         )
+        parser.add_argument("--minutes", type=float, help="train for this long, however many steps that is")
+        parser.add_argument("--batches", type=int, default=1, help="how many of the usual make one step")
+        parser.add_argument("--workers", type=int, default=0, help="processes that make examples for a GPU")
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
         parser.add_argument("--threads", type=int, default=torch.get_num_threads())
@@ -52,6 +58,7 @@ class Run:
         cv2.setNumThreads(given.threads)
         reuse_freed_memory()
         torch.set_flush_denormal(True)
+        torch.backends.cudnn.benchmark = True
         torch.manual_seed(given.seed)
         given.device = torch.device(given.device)
         return cls(**{field.name: getattr(given, field.name) for field in fields(cls)})
@@ -83,16 +90,20 @@ def train(
         ),
     )
     run.out.mkdir(parents=True, exist_ok=True)
-    checkpoint, first = run.out / f"{name}.checkpoint", 0
+    checkpoint, step, spent = run.out / f"{name}.checkpoint", 0, 0.0
     if checkpoint.exists():
         state = torch.load(checkpoint, map_location=run.device, weights_only=True)
         network.load_state_dict(state["network"])
         for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
-        first = state["step"]
+        step, spent = state["step"], state["seconds"]
 
-    losses, started = [], time.monotonic()
-    for step in range(first, run.steps):
+    def progress() -> float:
+        return (time.monotonic() - started) / 60 / run.minutes if run.minutes else step / run.steps
+
+    losses, started = [], time.monotonic() - spent
+    done = progress()
+    while done < 1:
         network.zero_grad()
         torch.manual_seed(run.seed * run.steps + step)  # for dropout
         loss = loss_at(default_rng([run.seed, step]))
@@ -101,19 +112,17 @@ def train(
         for alias, parameter in zip(aliases, hidden, strict=True):
             alias.grad = None if parameter.grad is None else _matrix(parameter.grad)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 100, 1, (1 - step / run.steps) / 0.7)
+            optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 100, 1, (1 - done) / 0.7)
             optimiser.step()
         losses.append(loss.item())
-        if (step + 1) % 250 == 0 or step + 1 == run.steps:
+        step += 1
+        if (done := progress()) >= 1 or step % 250 == 0:
+            spent = time.monotonic() - started
             state = {"network": network.state_dict(), "optimisers": [o.state_dict() for o in optimisers]}
-            torch.save({**state, "step": step + 1}, checkpoint.with_suffix(".partial"))
+            torch.save({**state, "step": step, "seconds": spent}, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
             export(name, network, run)
-            print(
-                f"{name} {step + 1}/{run.steps} loss {np.mean(losses):.4f}",
-                f"{time.monotonic() - started:.0f} s",
-                flush=True,
-            )
+            print(f"{name} step {step} ({done:.0%}) loss {np.mean(losses):.4f} {spent:.0f} s", flush=True)
             losses.clear()
     network.eval()
 

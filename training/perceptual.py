@@ -10,16 +10,16 @@ from itertools import pairwise
 import timm
 import torch
 import torch.nn.functional as F
+from numpy.random import Generator
 from torch import Tensor, nn
 
+from sear_tools.filters import box
 from sear_tools.networks.store import channels_last, fast_precision
 
 
 @functools.cache
-def _features(device: torch.device, depth: int) -> nn.Module:
-    network = timm.create_model(
-        "resnet50.a1_in1k", pretrained=True, features_only=True, out_indices=range(depth)
-    )
+def _features(device: torch.device) -> nn.Module:
+    network = timm.create_model("resnet50.a1_in1k", pretrained=True, features_only=True, out_indices=range(4))
     return channels_last(_folded(network.eval()).to(device)).requires_grad_(False)
 
 
@@ -34,16 +34,29 @@ def _folded(network: nn.Module) -> nn.Module:
     return network
 
 
-def features(pixels: Tensor, depth: int = 3) -> list[Tensor]:
-    """The first feature maps, each of unit length at every place."""
+def features(pixels: Tensor) -> list[Tensor]:
+    """The first four feature maps, each of unit length at every place."""
     centred = ((pixels - 0.45) / 0.226).contiguous(memory_format=torch.channels_last)
     with fast_precision(pixels.device):
-        maps = _features(pixels.device, depth)(centred)
+        maps = _features(pixels.device)(centred)
     return [one * (one.square().sum(1, keepdim=True) + 1e-6).rsqrt() for one in maps]
 
 
-def distance_map(first: list[Tensor], second: list[Tensor], cell: int = 8) -> Tensor:
-    """N x 1 x H/cell x W/cell: the squared distance between features, as a mean over the maps."""
-    pairs = enumerate(zip(first, second, strict=True), 1)
-    parts = [F.avg_pool2d((a - b).square().sum(1, keepdim=True).float(), cell >> i) for i, (a, b) in pairs]
-    return torch.stack(parts).mean(0)
+def distance_map(first: list[Tensor], second: list[Tensor]) -> Tensor:
+    """N x 1 x H/8 x W/8: the squared distance between features, as a mean over the maps."""
+    parts = [(a - b).square().sum(1, keepdim=True).float() for a, b in zip(first, second, strict=True)]
+    size = (parts[2].shape[-2], parts[2].shape[-1])
+    return torch.stack([F.adaptive_avg_pool2d(part, size) for part in parts]).mean(0)
+
+
+def distance(output: Tensor, truth: Tensor, rng: Generator) -> Tensor:
+    """Of each picture. Both are shifted against the features' strides, or a network draws a grid for them."""
+    top, left = rng.integers(8, size=2)
+    first, second = (features(part[..., top : top - 8, left : left - 8]) for part in (output, truth))
+    parts = ((a - b).square().sum(1).float().mean((1, 2)) for a, b in zip(first, second, strict=True))
+    return torch.stack(list(parts)).mean(0)
+
+
+def grid(miss: Tensor) -> Tensor:
+    """A penalty on whatever repeats every eight pixels, or every four or two."""
+    return 5000 * F.pixel_unshuffle(miss - box(miss, 2), 8).mean((0, 2, 3)).square().mean()

@@ -1,6 +1,7 @@
-"""What the recipes for the cleaner and the enlarger share: one network, with a mode for each job."""
+"""What the recipes of the local tools share: one network, with a mode for each job."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,28 +10,51 @@ from torch import Tensor
 
 from sear_tools.networks.store import fast_precision
 from sear_tools.networks.unet import UNet
+from training import perceptual
 from training.loop import Run, log_error, train
 from training.photos import Photos
+from training.supply import supply
 
-Example = Callable[[Photos, str, Generator], tuple[np.ndarray, np.ndarray]]
+# The input, what that was before any classical first pass, and the target.
+Example = Callable[[Photos, str, Generator], tuple[np.ndarray, ...]]
+_LOOKED_AT = 3  # One example in so many pays for the perceptual distance.
+_LOOK_FLOOR = 0.02
 
 
 def train_modes(
-    build: Callable[[], UNet],
+    name: str,
+    network: UNet,
     modes: Sequence[str],
     batch: Sequence[str],
     example: Example,
-    floor: float,
     run: Run,
+    *,
+    floor: float,
+    look: float = 1.0,
+    rate: float = 1e-3,
 ) -> None:
-    """`batch` names the mode of each example in a step. Errors below `floor` hardly count."""
-    photos, network = Photos(run.photos), build()
-    indices = torch.tensor([modes.index(mode) for mode in batch], device=run.device)
+    """`batch` names the modes of a typical step's examples. Errors below `floor` hardly count.
 
-    def loss(rng: Generator) -> Tensor:
-        inputs, targets = zip(*(example(photos, mode, rng) for mode in batch), strict=True)
-        with fast_precision(run.device):
-            output = network(run.batch(inputs), indices)
-        return log_error(output, run.batch(targets), floor)
+    With a `look` of 1, a tenth less perceptual distance is worth as much as a tenth less squared error.
+    """
+    photos = Photos(run.photos)
 
-    train(build.__name__, network, loss, run)
+    def make(rng: Generator) -> Sequence[Any]:
+        mode = batch[int(rng.integers(len(batch)))]
+        return modes.index(mode), *example(photos, mode, rng)
+
+    with supply(make, len(batch), run) as draw:
+
+        def loss(rng: Generator) -> Tensor:
+            mode, pixels, *earlier, target = draw(rng)
+            with fast_precision(run.device):
+                output = network(pixels, mode, *earlier)
+            error = log_error(output, target, floor)
+            if not look:
+                return error
+            distance = perceptual.distance(output[::_LOOKED_AT], target[::_LOOKED_AT], rng)
+            return error + look * (
+                torch.log(distance + _LOOK_FLOOR).mean() + perceptual.grid(output - target)
+            )
+
+        train(name, network, loss, run, rate)

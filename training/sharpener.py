@@ -3,20 +3,19 @@
 import math
 
 import numpy as np
-import torch
 from numpy.random import Generator
-from torch import Tensor
 
 from sear.imaging import kernels
 from sear.imaging.pixels import to_tensor
 from sear_tools.deconvolution import Blur, deconvolve
 from sear_tools.networks import unet
-from sear_tools.networks.store import fast_precision, load
+from sear_tools.networks.store import load
 from training import faults
-from training.loop import Run, log_error, train
+from training.loop import Run
 from training.photos import Photos
+from training.restorers import train_modes
 
-_SIDE, _DECONVOLVED, _RENDERED = 64, 96, 128
+_SIDE, _DECONVOLVED, _RENDERED = 96, 128, 160
 _BATCH = ["guided"] * 11 + ["blind"] * 3
 
 
@@ -42,7 +41,7 @@ def _estimated(blur: faults.Blur, noise: float, rng: Generator) -> Blur:
     return Blur((kernel(spread), kernel(-spread)), (0.5, 0.5), noise * math.exp(rng.normal(0, 0.7)))
 
 
-def example(photos: Photos, mode: str, rng: Generator) -> tuple[Tensor, Tensor, Tensor]:
+def example(photos: Photos, mode: str, rng: Generator) -> tuple[np.ndarray, ...]:
     """What the network is given, what that was before deconvolution, and the target."""
     sharp = photos.patch(_RENDERED, rng, rng.uniform(1, 1.6) if rng.random() < 0.15 else 1)
     sharp = faults.render(sharp, [kind(rng) for kind in (faults.dark, faults.haze) if rng.random() < 0.13])
@@ -59,7 +58,7 @@ def example(photos: Photos, mode: str, rng: Generator) -> tuple[Tensor, Tensor, 
     rim = (_RENDERED - _DECONVOLVED) // 2
     blurry, target = (image[rim:-rim, rim:-rim].clip(0, 1) for image in (fault.render(target), target))
 
-    kind = rng.choice(["noise", "grain", "jpeg", "none"], p=(0.13, 0.12, 0.27, 0.48))
+    kind = rng.choice(["noise", "grain", "jpeg", "none"], p=(0.1, 0.12, 0.23, 0.55))
     later = {
         "noise": [faults.white_noise(rng)],
         "grain": [faults.camera_noise(rng, 1, 6)],
@@ -75,23 +74,15 @@ def example(photos: Photos, mode: str, rng: Generator) -> tuple[Tensor, Tensor, 
     rough = deconvolve(pixels, _estimated(blur, noise, rng)) if mode == "guided" else pixels
     top, left = rng.integers(_DECONVOLVED - _SIDE + 1, size=2)
     window = (..., slice(top, top + _SIDE), slice(left, left + _SIDE))
-    return rough[window], pixels[window], to_tensor(target)[window]
+    return tuple(part[window][0].permute(1, 2, 0).numpy() for part in (rough, pixels, to_tensor(target)))
 
 
 def main(run: Run) -> None:
-    photos, network = Photos(run.photos), unet.sharpener()
+    network = unet.sharpener()
     network.load_state_dict(load(unet.cleaner, run.device).state_dict())
     # The cleaner only ever saw zeros where the sharpener sees what deconvolution undid.
     network.stem.weight.data[:, 24:] = 0
-    modes = torch.tensor([unet.SHARPENER_MODES.index(mode) for mode in _BATCH], device=run.device)
-
-    def loss(rng: Generator) -> Tensor:
-        examples = [example(photos, mode, rng) for mode in _BATCH]
-        rough, earlier, target = (torch.cat(column).to(run.device) for column in zip(*examples, strict=True))
-        with fast_precision(run.device):
-            return log_error(network(rough, modes, earlier), target, 3e-4)
-
-    train("sharpener", network, loss, run, rate=8e-4)
+    train_modes("sharpener", network, unet.SHARPENER_MODES, _BATCH, example, run, floor=3e-4, rate=8e-4)
 
 
 if __name__ == "__main__":
