@@ -19,7 +19,7 @@ from sear_tools.networks.store import channels_last, fast_precision
 
 @functools.cache
 def _features(device: torch.device) -> nn.Module:
-    network = timm.create_model("resnet50.a1_in1k", pretrained=True, features_only=True, out_indices=range(4))
+    network = timm.create_model("resnet50.a1_in1k", pretrained=True, features_only=True, out_indices=range(3))
     return channels_last(_folded(network.eval()).to(device)).requires_grad_(False)
 
 
@@ -35,7 +35,10 @@ def _folded(network: nn.Module) -> nn.Module:
 
 
 def features(pixels: Tensor) -> list[Tensor]:
-    """The first four feature maps, each of unit length at every place."""
+    """The first three feature maps, each of unit length at every place.
+
+    The gradients of deeper ones are so noisy that a network gets worse by them.
+    """
     centred = ((pixels - 0.45) / 0.226).contiguous(memory_format=torch.channels_last)
     with fast_precision(pixels.device):
         maps = _features(pixels.device)(centred)
@@ -44,17 +47,20 @@ def features(pixels: Tensor) -> list[Tensor]:
 
 def distance_map(first: list[Tensor], second: list[Tensor]) -> Tensor:
     """N x 1 x H/8 x W/8: the squared distance between features, as a mean over the maps."""
-    parts = [(a - b).square().sum(1, keepdim=True).float() for a, b in zip(first, second, strict=True)]
-    size = (parts[2].shape[-2], parts[2].shape[-1])
-    return torch.stack([F.adaptive_avg_pool2d(part, size) for part in parts]).mean(0)
+    pairs = enumerate(zip(first, second, strict=True), 1)
+    parts = [F.avg_pool2d((a - b).square().sum(1, keepdim=True).float(), 8 >> i) for i, (a, b) in pairs]
+    return torch.stack(parts).mean(0)
 
 
 def distance(output: Tensor, truth: Tensor, rng: Generator) -> Tensor:
-    """Of each picture. Both are shifted against the features' strides, or a network draws a grid for them."""
+    """Of each picture, at its size and at half.
+
+    Both are shifted against the features' strides, or a network draws a grid for them.
+    """
     top, left = rng.integers(8, size=2)
-    first, second = (features(part[..., top : top - 8, left : left - 8]) for part in (output, truth))
-    parts = ((a - b).square().sum(1).float().mean((1, 2)) for a, b in zip(first, second, strict=True))
-    return torch.stack(list(parts)).mean(0)
+    both = [part[..., top : top - 8, left : left - 8] for part in (output, truth)]
+    whole, half = (distance_map(*(features(F.avg_pool2d(part, n)) for part in both)) for n in (1, 2))
+    return 0.65 * whole.mean((1, 2, 3)) + 0.35 * half.mean((1, 2, 3))
 
 
 def grid(miss: Tensor) -> Tensor:

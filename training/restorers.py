@@ -17,7 +17,6 @@ from training.supply import supply
 
 # The input, what that was before any classical first pass, and the target.
 Example = Callable[[Photos, str, Generator], tuple[np.ndarray, ...]]
-_LOOKED_AT = 3  # One example in so many pays for the perceptual distance.
 _LOOK_FLOOR = 0.02
 
 
@@ -31,7 +30,7 @@ def train_modes(
     *,
     floor: float,
     look: float = 1.0,
-    rate: float = 1e-3,
+    rate: float = 5e-4,
 ) -> None:
     """`batch` names the modes of a typical step's examples. Errors below `floor` hardly count.
 
@@ -52,7 +51,7 @@ def train_modes(
             error = log_error(output, target, floor)
             if not look:
                 return error
-            distance = perceptual.distance(output[::_LOOKED_AT], target[::_LOOKED_AT], rng)
+            distance = perceptual.distance(output, target, rng)
             return error + look * (
                 torch.log(distance + _LOOK_FLOOR).mean() + perceptual.grid(output - target)
             )

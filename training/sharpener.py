@@ -82,7 +82,7 @@ def main(run: Run) -> None:
     network.load_state_dict(load(unet.cleaner, run.device).state_dict())
     # The cleaner only ever saw zeros where the sharpener sees what deconvolution undid.
     network.stem.weight.data[:, 24:] = 0
-    train_modes("sharpener", network, unet.SHARPENER_MODES, _BATCH, example, run, floor=3e-4, rate=8e-4)
+    train_modes("sharpener", network, unet.SHARPENER_MODES, _BATCH, example, run, floor=3e-4)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ from training.photos import Photos
 from training.supply import supply
 
 TEACHER = "esrgan-general-x4"
-_SIDE, _MARGIN = 48, 2  # in the small picture
+_SIDE, _MARGIN = 36, 2  # in the small picture
+_SEEN = (..., slice(4, -4), slice(4, -4))
 
 
 def example(photos: Photos, rng: Generator) -> Sequence[Any]:
@@ -57,14 +58,14 @@ def main(run: Run) -> None:
             with fast_precision(run.device):
                 output, taught = network(small, mode), teacher(small).float()
             model = truth.lerp(_true_to_tone(taught, truth), is_taught.float()[:, None, None, None])
-            faithful = 4 * _edge_loss(output, model) + 2 * F.l1_loss(output, truth)
+            faithful = 6 * _edge_loss(output, model) + F.l1_loss(output, truth)
             return (
                 faithful
-                + 8 * perceptual.distance(output, truth, rng).mean()
+                + 9 * perceptual.distance(output[_SEEN], truth[_SEEN], rng).mean()
                 + perceptual.grid(output - model)
             )
 
-        train("upscaler", network, loss, run, rate=8e-4)
+        train("upscaler", network, loss, run, rate=5e-4)
 
 
 def _true_to_tone(taught: Tensor, truth: Tensor) -> Tensor:

@@ -10,6 +10,8 @@ from sear.imaging.kernels import path_kernel
 from sear.imaging.pixels import to_tensor
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
+from sear_tools import cleaning
+from sear_tools.networks import unet
 
 TOOLS = {tool.name: tool for tool in Registry(Tool) if tool.licence != "unknown"}
 MIXES = {"motion_blur": "motion", "defocus_blur": "defocus", "low_resolution": "lowres"}
@@ -76,3 +78,14 @@ def test_tiles_match_the_whole(damaged, name):
     tool = TOOLS[name]
     pixels = to_tensor(damaged(MIXES.get(tool.task, tool.task)))
     assert (run(tool, pixels, pixels.shape[-1] // 2) - run(tool, pixels)).square().mean() < 1e-5
+
+
+def test_a_cleaner_leaves_out_what_is_blank(damaged, monkeypatch):
+    seen, run = [], unet.run
+    monkeypatch.setattr(unet, "run", lambda *given: seen.append(given[2].shape[-2:]) or run(*given))
+    pixels, remove = to_tensor(damaged("jpeg")), cleaning.light("jpeg")
+    pixels[..., :200, :] = 1
+    whole = pixels - run(unet.light_cleaner, unet.LIGHT_MODES.index("jpeg"), pixels)
+    assert torch.allclose(remove(pixels)[..., 200:, :], whole[..., 200:, :], atol=1 / 255)
+    assert not remove(pixels[..., :192, :]).any()
+    assert seen == [(176, 320)]

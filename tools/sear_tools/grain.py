@@ -8,8 +8,8 @@ from torch import Tensor
 
 from sear import Call, Proxy
 from sear.imaging import luma
+from sear_tools.cleaning import Removal
 from sear_tools.filters import box
-from sear_tools.networks import unet
 
 _CELL = 16
 _BANDS = 12  # of the root of the brightness, on which noise depends
@@ -27,10 +27,11 @@ class Noise(NamedTuple):
     removed: Tensor
 
 
-def measure(proxy: Proxy, mode: int) -> Noise:
+def measure(proxy: Proxy, remove: Removal, multiple: int, *, raw: bool = False) -> Noise:
+    """`raw` noise has met no tone curve, so it may grow with the root of the brightness, as photons' does."""
     height, width = proxy.crops.shape[-2:]
-    crops = F.pad(proxy.crops, (0, -width % 8, 0, -height % 8), mode="replicate")
-    removed = crops - unet.run(unet.cleaner, mode, crops)
+    crops = F.pad(proxy.crops, (0, -width % multiple, 0, -height % multiple), mode="replicate")
+    removed = remove(crops)
     plane = luma(crops)
     brightness, busyness, power = (
         F.avg_pool2d(part, _CELL, ceil_mode=True).flatten()
@@ -46,14 +47,17 @@ def measure(proxy: Proxy, mode: int) -> Noise:
             found[band] = power[calmest].mean().sqrt()
     # A band may hold nothing but texture, so each is bounded by the others.
     places = torch.linspace(0, 1, _BANDS, device=crops.device)
-    bounds = found * (_STEEPEST * (places - places[:, None]).abs()).exp()
+    growth = (_STEEPEST * (places - places[:, None]).abs()).exp()
+    if raw:  # A band's calmest cells then come from the darker band beside it.
+        growth = growth.maximum(places[:, None] / (places - places[1]).clamp(min=0.1))
+    bounds = found * growth
     return Noise((_SLACK * bounds.amin(1)).clamp(max=1), crops, removed)
 
 
-def denoise(pixels: Tensor, call: Call, mode: int) -> Tensor:
+def denoise(pixels: Tensor, call: Call, remove: Removal) -> Tensor:
     ceilings, crops, removed = call.fitted
     if not (pixels.shape == crops.shape and torch.equal(pixels, crops)):
-        removed = pixels - unet.run(unet.cleaner, mode, pixels)
+        removed = remove(pixels)
     light = luma(removed)
     power, brightness = (box(F.avg_pool2d(part, 4), 1) for part in (light.square(), luma(pixels)))
     band = _band(brightness).clamp(max=_BANDS - 1.001)

@@ -1,6 +1,7 @@
 """Tools for JPEG artefacts."""
 
 import io
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,8 +10,8 @@ from PIL import Image
 from torch import Tensor
 
 from sear import Call, Proxy
-from sear_tools.declare import classical, learned
-from sear_tools.networks import unet
+from sear_tools import cleaning
+from sear_tools.declare import classical
 
 _QUALITIES = (10, 13, 16, 20, 25, 30, 40, 50, 60, 75)
 _SHIFTS = ((0, 0), (1, 5), (2, 2), (3, 7), (4, 4), (5, 1), (6, 6), (7, 3))
@@ -45,14 +46,22 @@ def _average_shifts(pixels: Tensor, call: Call) -> Tensor:
     return total / len(_SHIFTS)
 
 
+def _network(pixels: Tensor, call: Call, remove: cleaning.Removal) -> Tensor:
+    return pixels - call.strength * remove(pixels)
+
+
 TOOLS = [
-    learned(
+    cleaning.heavy_tool(
         name="dejpeg",
         task="jpeg",
         summary="a network for blocks and ringing",
-        apply=unet.as_tool(unet.cleaner, unet.CLEANER_MODES.index("jpeg")),
-        multiple=8,
-        reach=48,
+        apply=partial(_network, remove=cleaning.heavy("jpeg")),
+    ),
+    cleaning.light_tool(
+        name="dejpeg-light",
+        task="jpeg",
+        summary="the same for mild compression, in a quarter of the time",
+        apply=partial(_network, remove=cleaning.light("jpeg")),
     ),
     classical(
         name="rejpeg",

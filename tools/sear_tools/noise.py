@@ -1,15 +1,15 @@
 """Tools for noise."""
 
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from sear import Call, Proxy, Tool
-from sear_tools import grain
-from sear_tools.declare import classical, learned
+from sear import Call, Proxy
+from sear_tools import cleaning, grain
+from sear_tools.declare import classical
 from sear_tools.filters import pad
-from sear_tools.networks import unet
 
 _OPPONENT = torch.tensor([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / torch.tensor([[3], [2], [6]]).sqrt()
 _LEVELS = 4
@@ -42,17 +42,29 @@ def _shrink(pixels: Tensor, call: Call) -> Tensor:
     return torch.einsum("oc,nohw->nchw", _OPPONENT.to(pixels), total)
 
 
-def _network(name: str, mode: str, summary: str) -> Tool:
-    index = unet.CLEANER_MODES.index(mode)
-    apply, fit = partial(grain.denoise, mode=index), partial(grain.measure, mode=index)
-    return learned(
-        name=name, task="noise", summary=summary, apply=apply, fit=fit, multiple=8, reach=48, version="2"
-    )
+def _through(remove: cleaning.Removal, multiple: int, *, raw: bool = False) -> dict[str, Any]:
+    fit = partial(grain.measure, remove=remove, multiple=multiple, raw=raw)
+    return {"task": "noise", "apply": partial(grain.denoise, remove=remove), "fit": fit, "multiple": multiple}
 
 
 TOOLS = [
-    _network("denoise", "noise", "a network for fine, strong noise, compressed or not"),
-    _network("degrain", "grain", "a network for the blotchy grain that a camera leaves"),
+    cleaning.heavy_tool(
+        name="denoise",
+        summary="a network for fine, strong noise, compressed or not",
+        version="3",
+        **_through(cleaning.heavy("noise"), 8, raw=True),
+    ),
+    cleaning.heavy_tool(
+        name="degrain",
+        summary="a network for the blotchy grain that a camera leaves",
+        version="2",
+        **_through(cleaning.heavy("grain"), 8),
+    ),
+    cleaning.light_tool(
+        name="degrain-light",
+        summary="the same for mild grain, in a quarter of the time",
+        **_through(cleaning.light("grain"), 16),
+    ),
     classical(
         name="wavelet",
         task="noise",

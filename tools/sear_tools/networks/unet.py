@@ -45,10 +45,11 @@ class UNet(nn.Module):
         fold: int = 2,
         scale: int = 1,
         channels: int = 3,
+        planes: int = 9,
     ) -> None:
         super().__init__()
-        self.fold, self.scale = fold, scale
-        self.stem = nn.Conv2d(9 * fold**2, widths[0], 3, padding=1)
+        self.fold, self.scale, self.planes = fold, scale, planes
+        self.stem = nn.Conv2d(planes * fold**2, widths[0], 3, padding=1)
         levels = (*widths, widths[1], widths[0])
         self.stages = nn.ModuleList(
             nn.ModuleList(Block(width, modes) for _ in range(depth))
@@ -63,14 +64,15 @@ class UNet(nn.Module):
 
     def forward(self, pixels: Tensor, mode: Tensor, earlier: Tensor | None = None) -> Tensor:
         """`earlier` is what `pixels` were before a classical first pass, if there was one."""
-        undone = torch.zeros_like(pixels) if earlier is None else 4 * (earlier - pixels)
-        correction = self.outputs(torch.cat([2 * pixels - 1, 8 * high_pass(pixels), undone], 1), mode)
+        views = [2 * pixels - 1, 8 * high_pass(pixels)]
+        if self.planes == 9:
+            views.append(torch.zeros_like(pixels) if earlier is None else 4 * (earlier - pixels))
+        correction = self.outputs(torch.cat(views, 1), mode)
         if self.scale > 1:
             pixels = bicubic(pixels, *(self.scale * side for side in pixels.shape[-2:]))
         return pixels + 0.1 * correction
 
     def outputs(self, stacked: Tensor, mode: Tensor) -> Tensor:
-        """From nine planes."""
         features = self.stem(
             F.pixel_unshuffle(stacked, self.fold).contiguous(memory_format=torch.channels_last)
         )
@@ -87,12 +89,21 @@ class UNet(nn.Module):
 
 
 CLEANER_MODES = ("noise", "grain", "jpeg", "rain")
+LIGHT_MODES = ("grain", "jpeg")
 SHARPENER_MODES = ("guided", "blind")
 ENLARGER_MODES = ("plain", "soft")
 
 
 def cleaner() -> UNet:
     return UNet((48, 96, 128), (1, 1, 2, 1, 2), len(CLEANER_MODES))
+
+
+def light_cleaner() -> UNet:
+    return UNet((48, 64, 96), (2, 1, 1, 1, 1), len(LIGHT_MODES), fold=4, planes=6)
+
+
+def deblurrer() -> UNet:
+    return UNet((96, 128, 144), (2, 2, 3, 2, 2), 1, fold=4, planes=6)
 
 
 def sharpener() -> UNet:
@@ -105,7 +116,7 @@ def enlarger() -> UNet:
 
 
 def upscaler() -> UNet:
-    return UNet((64, 80, 96), (2, 1, 1, 1, 3), 1, fold=1, scale=4)
+    return UNet((64, 80, 96), (2, 2, 3, 2, 3), 1, fold=1, scale=4)
 
 
 def run(build: Callable[[], UNet], mode: int, pixels: Tensor, earlier: Tensor | None = None) -> Tensor:
