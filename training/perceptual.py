@@ -47,9 +47,8 @@ def features(pixels: Tensor) -> list[Tensor]:
 
 def distance_map(first: list[Tensor], second: list[Tensor]) -> Tensor:
     """N x 1 x H/8 x W/8: the squared distance between features, as a mean over the maps."""
-    pairs = enumerate(zip(first, second, strict=True), 1)
-    parts = [F.avg_pool2d((a - b).square().sum(1, keepdim=True).float(), 8 >> i) for i, (a, b) in pairs]
-    return torch.stack(parts).mean(0)
+    parts = ((a - b).square().sum(1, keepdim=True).float() for a, b in zip(first, second, strict=True))
+    return torch.stack([F.avg_pool2d(part, 4 >> i, ceil_mode=True) for i, part in enumerate(parts)]).mean(0)
 
 
 def distance(output: Tensor, truth: Tensor, rng: Generator) -> Tensor:
