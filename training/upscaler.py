@@ -22,13 +22,13 @@ from training.photos import Photos
 from training.supply import supply
 
 TEACHER = "esrgan-general-x4"
-_SIDE, _MARGIN = 36, 2  # in the small picture
+_SIDE, _SPARE = 36, 8  # in the small picture
 _SEEN = (..., slice(4, -4), slice(4, -4))
 
 
 def example(photos: Photos, rng: Generator) -> Sequence[Any]:
     """A small picture, the large one that it was, and whether the teacher is good at the like."""
-    truth = photos.patch(4 * (_SIDE + 2 * _MARGIN), rng, 1 if rng.random() < 0.75 else rng.uniform(0.5, 1.4))
+    truth = photos.patch(4 * (_SIDE + _SPARE), rng, 1 if rng.random() < 0.75 else rng.uniform(0.5, 1.4))
     if (kind := rng.random()) < 0.08:
         truth = graphics.lettered(truth, rng)
     elif kind < 0.1:
@@ -41,8 +41,10 @@ def example(photos: Photos, rng: Generator) -> Sequence[Any]:
     else:  # The teacher leaves blur as it is.
         odds = ((faults.motion, 0.3), (faults.defocus, 0.4), (faults.white_noise, 0.2))
         chain = [*(fault(rng) for fault, chance in odds if rng.random() < chance), faults.lowres(rng)]
-    small, edge = faults.quantise(faults.render(truth, chain)), 4 * _MARGIN
-    return small[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN], truth[edge:-edge, edge:-edge], float(taught)
+    # The network learns where JPEG's blocks lie: mostly on its own grid of four, but anywhere after a crop.
+    top, left = (4, 4) if rng.random() < 0.6 else rng.integers(2, 6, size=2)
+    small = faults.quantise(faults.render(truth, chain))[top : top + _SIDE, left : left + _SIDE]
+    return small, truth[4 * top : 4 * (top + _SIDE), 4 * left : 4 * (left + _SIDE)], float(taught)
 
 
 def main(run: Run) -> None:

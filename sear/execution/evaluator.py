@@ -140,12 +140,12 @@ class Evaluator:
 
     def flaws(self, trajectory: Trajectory) -> float:
         if trajectory not in self._flaws:
-            candidate = self.proxy(trajectory)
+            source, candidate = self._reward.source, self.proxy(trajectory)
             if not all(map(_is_scored, trajectory)):  # The judge does see those cures.
                 seen = tuple(step for step in trajectory if step.tool.is_global)
                 plain = self.proxy(seen if self.viable(seen) else ()).enlarged(scale_of(trajectory)).crops
                 candidate = replace(candidate, plain=plain)
-            self._flaws[trajectory] = artefacts.flaws(self.source, candidate, _expected_of(trajectory))
+            self._flaws[trajectory] = artefacts.flaws(source, candidate, _expected_of(trajectory))
         return self._flaws[trajectory]
 
     def share(self, trajectory: Trajectory) -> float:

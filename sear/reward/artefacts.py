@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear.imaging.proxy import Proxy, luma, resize
-from sear.reward.thresholds import CLEARLY_LESS_FLAWED, LOCAL_TOLERANCES, TOLERANCES
+from sear.reward.thresholds import CLEARLY_LESS_FLAWED, LOCAL_TOLERANCES, NAMED, TOLERANCES
 
 NAME = "artefacts"
 _LOCAL = 0.9  # Harm in more than a tenth of the frame counts.
@@ -15,11 +15,12 @@ _LOCAL = 0.9  # Harm in more than a tenth of the frame counts.
 
 def measure(source: Proxy, candidate: Proxy) -> dict[str, float]:
     plain, crops = (_at_source_size(candidate.inner(c), source) for c in (candidate.plain, candidate.crops))
+    blotchy = all(source.beliefs.get(task, 0) >= NAMED for task in ("noise", "jpeg"))
     return {
         "clipping": _clipped(candidate.overview) - _clipped(source.overview),
         "halos": float(_overshoot(luma(plain), luma(crops)).mean()),
         "colour shift": max(_hue_change(source.overview, candidate.overview), _hue_change(plain, crops)),
-        "lost texture": float(_lost_texture(plain, crops).mean()),
+        "lost texture": float(_lost_texture(plain, crops, blotchy=blotchy).mean()),
         "lifted blacks": _lifted_blacks(luma(source.overview), luma(candidate.overview)),
     }
 
@@ -29,7 +30,7 @@ def measure_locally(source: Proxy, candidate: Proxy) -> dict[str, float]:
     plain, crops = (_at_source_size(c, source) for c in (candidate.plain, candidate.crops))
     return {
         "halos": float(_ringing(luma(plain), luma(crops)).quantile(_LOCAL)),
-        "lost texture": float(_lost_texture(plain, crops, surveyed=True).quantile(_LOCAL)),
+        "lost texture": float(_lost_texture(plain, crops, blotchy=True).quantile(_LOCAL)),
         "banding": float(_banding(source.crops, crops).quantile(_LOCAL)),
         "lifted blacks": _lifted_blacks(luma(source.overview), luma(candidate.overview)),
     }
@@ -92,13 +93,13 @@ def _hue_change(before: Tensor, after: Tensor) -> float:
     return float((new - gain * old).norm(dim=1).mean())
 
 
-def _lost_texture(before: Tensor, after: Tensor, *, surveyed: bool = False) -> Tensor:
+def _lost_texture(before: Tensor, after: Tensor, *, blotchy: bool = False) -> Tensor:
     """The drop in contrast at 4 to 12 pixels, where there is much picture and little noise."""
     old, new = (_cells(luma(crops), 4) for crops in (before, after))
     had, has = (_each((c - F.avg_pool2d(c, 3, 1, 1, count_include_pad=False)).abs()) for c in (old, new))
     # Noise shows in a cell's mean too, at a quarter of its size, and its removal is no loss.
     noise = _each(_cells(luma(before - after).square(), 4) - (old - new).square()).clamp(min=0).sqrt() / 4
-    if surveyed:  # Compressed noise is blotchy, and is known by going from nearly every crop alike.
+    if blotchy:  # Compressed noise may be, and is known by going from nearly every crop alike.
         noise = noise.maximum(1.3 * (had.square() - has.square()).quantile(0.4).clamp(min=0).sqrt())
     had = (had.square() - noise.square()).clamp(min=0).sqrt()
     # Smoothing fills in dark detail as much as it shaves off bright; removing rain only darkens.

@@ -23,6 +23,7 @@ _deconvolving = partial(
     cost=1.5,
     multiple=8,
     reach=112,
+    version="2",
 )
 
 TOOLS = [
@@ -32,7 +33,7 @@ TOOLS = [
         summary="undoes a straight movement",
         fit=estimate_motion,
         evidence=lambda blur: blur.evidence,
-        version="2",
+        version="3",
     ),
     _deconvolving(
         name="unshake-path",
@@ -53,5 +54,6 @@ TOOLS = [
         rank=1,
         multiple=8,
         reach=48,
+        version="2",
     ),
 ]

@@ -46,7 +46,7 @@ def _tools(scale: int) -> list[Tool]:
             summary="a network that draws clean, sharp edges from soft, noisy and compressed pictures",
             apply=partial(_network, scale=scale, build=unet.upscaler),
             cost=4,
-            version="2",
+            version="3",
         ),
         classical(
             name=f"lanczos-x{scale}",

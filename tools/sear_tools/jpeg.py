@@ -56,6 +56,7 @@ TOOLS = [
         task="jpeg",
         summary="a network for blocks and ringing",
         apply=partial(_network, remove=cleaning.heavy("jpeg")),
+        version="2",
     ),
     cleaning.light_tool(
         name="dejpeg-light",

@@ -57,7 +57,7 @@ TOOLS = [
     cleaning.heavy_tool(
         name="degrain",
         summary="a network for the blotchy grain that a camera leaves",
-        version="2",
+        version="3",
         **_through(cleaning.heavy("grain"), 8),
     ),
     cleaning.light_tool(

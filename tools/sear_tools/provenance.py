@@ -15,7 +15,7 @@ _KNOWN = (
     *("denoise", "degrain", "wavelet", "dejpeg", "derain"),
     *("unshake", "unshake-path", "refocus", "sharpen"),
     *("enlarge", "enlarge-soft", "upscale", "lanczos"),
-    *("degrain-light", "dejpeg-light", "deblur"),
+    *("degrain-light", "dejpeg-light"),
 )
 FACTS = 2 * len(_KNOWN) + 2
 
@@ -24,7 +24,7 @@ def provenance(candidate: Proxy) -> Tensor:
     """A row: how often each known tool ran, and how strongly; its evidence; and whether another tool ran."""
     row = candidate.crops.new_zeros(1, FACTS)
     for name, strength in candidate.steps:
-        if (name := re.sub("-(x2|x4|motion|focus)$", "", name)) in _KNOWN:
+        if (name := re.sub("-x[24]$", "", name)) in _KNOWN:
             row[0, 2 * _KNOWN.index(name)] += 2
             row[0, 2 * _KNOWN.index(name) + 1] += 3 * math.log(strength)
         else:

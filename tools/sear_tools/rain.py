@@ -52,6 +52,7 @@ TOOLS = [
         apply=unet.as_tool(unet.cleaner, unet.CLEANER_MODES.index("rain")),
         multiple=8,
         reach=48,
+        version="2",
     ),
     classical(
         name="streaks",

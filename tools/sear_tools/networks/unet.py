@@ -102,10 +102,6 @@ def light_cleaner() -> UNet:
     return UNet((48, 64, 96), (2, 1, 1, 1, 1), len(LIGHT_MODES), fold=4, planes=6)
 
 
-def deblurrer() -> UNet:
-    return UNet((96, 128, 144), (2, 2, 3, 2, 2), 1, fold=4, planes=6)
-
-
 def sharpener() -> UNet:
     """The cleaner's shape, so that training can start from its weights."""
     return cleaner()
