@@ -59,6 +59,14 @@ def test_the_built_in_judge_sees_each_artefact(photo, artefact, is_global, spoil
     assert artefacts.verdict(artefacts.flaws(source, source), artefacts.flaws(source, spoiled)) == 1
 
 
+def test_blotches_may_go_where_noise_and_compression_are_both_named():
+    cells = 0.05 * torch.randn(1, 1, 80, 80, generator=torch.Generator().manual_seed(0))
+    source = Proxy.of(0.5 + cells.repeat_interleave(8, 2).repeat_interleave(8, 3).expand(-1, 3, -1, -1))
+    smooth = replace(source, crops=torch.full_like(source.crops, 0.5))
+    assert artefacts.flaws(replace(source, beliefs={"noise": 1.0}), smooth) > 0
+    assert artefacts.flaws(replace(source, beliefs={"noise": 1.0, "jpeg": 1.0}), smooth) == 0
+
+
 def test_removing_heavy_noise_from_a_plain_scene_is_no_flaw():
     noise = 0.15 * torch.randn(1, 3, 200, 200, generator=torch.Generator().manual_seed(0))
     source = Proxy.of((0.5 + noise).clamp(0, 1))
