@@ -31,7 +31,11 @@ def _samples(image: np.ndarray) -> Tensor:
         raise PhotoError(f"an image array holds uint8, uint16 or floats, not {image.dtype}")
     if image.dtype.kind == "f" and not (image.min() >= 0 and image.max() <= 1):
         raise PhotoError("an image array of floats must lie in 0..1, without NaN")
-    image = image.astype(np.float32, order="C") if image.dtype.kind == "f" else np.require(image, None, ["C", "W"])
+    image = (
+        image.astype(np.float32, order="C")
+        if image.dtype.kind == "f"
+        else np.require(image, None, ["C", "W"])
+    )
     return torch.from_numpy(image.ravel()).view(*image.shape[:2], -1).permute(2, 0, 1)[None]
 
 

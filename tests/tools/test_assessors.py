@@ -72,6 +72,8 @@ def test_by_the_look_sharp_edges_beat_blur_and_grit(damaged):
         steps("enlarge-x4"),
     ]
     assert small.gain((sharp,)) > max(map(small.gain, rivals))
+    # The same pixels lose little by coming from a tool that the critic does not know.
+    assert small.gain((Step(replace(sharp.tool, name="stranger"), 1),)) > 0.8 * small.gain((sharp,))
 
 
 def test_no_tool_can_vouch_for_itself_without_limit(photo):

@@ -40,6 +40,7 @@ TOOLS = [
         task="motion_blur",
         summary="traces and undoes a shake of any shape",
         fit=estimate_shake,
+        evidence=lambda blur: blur.evidence,
         covers=("defocus_blur",),  # the trace is the whole blur, and undoing any of it twice rings
         rank=1,
     ),

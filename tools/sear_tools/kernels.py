@@ -22,6 +22,7 @@ _TRACING_ERROR = 0.015
 # In decibels. No judge can see whether a picture was moved back to its place or further away, so the
 # critic is told when the spectrum shows a straight movement and its direction, and when it denies one.
 _SURE_LINE, _NO_LINE = 5.0, 6.0
+_NO_PATH = 1.0  # A trace is centred, so it leaves what a straight trail blurred some pixels aside.
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -75,7 +76,9 @@ def _ahead(proxy: Proxy, forward: Blur, backward: Blur, turn: int) -> float:
 
 
 def estimate_shake(proxy: Proxy) -> Blur:
-    return Blur((trace(proxy.plain),), (1.0,), _guess(proxy)[1] + _TRACING_ERROR)
+    guess, noise = _guess(proxy)
+    straight = float(guess.motion[0].softmax(0)[2:].sum())
+    return Blur((trace(proxy.plain),), (1.0,), noise + _TRACING_ERROR, -_NO_PATH * straight)
 
 
 def blur_facts(crops: Tensor, scale: int) -> Tensor:

@@ -24,7 +24,7 @@ def provenance(candidate: Proxy) -> Tensor:
     """A row: how often each known tool ran, and how strongly; its evidence; and whether another tool ran."""
     row = candidate.crops.new_zeros(1, FACTS)
     for name, strength in candidate.steps:
-        if (name := re.sub("-x[24]$", "", name)) in _KNOWN:
+        if (name := _at_any_scale(name)) in _KNOWN:
             row[0, 2 * _KNOWN.index(name)] += 2
             row[0, 2 * _KNOWN.index(name) + 1] += 3 * math.log(strength)
         else:
@@ -36,6 +36,15 @@ def provenance(candidate: Proxy) -> Tensor:
 def is_weighed(candidate: Proxy) -> bool:
     """Whether its evidence is that of `unshake`, whose worth the critic has learned."""
     return any(name == "unshake" for name, _ in candidate.steps)
+
+
+def is_strange(candidate: Proxy) -> bool:
+    """Whether the critic knows none of its tools."""
+    return not any(_at_any_scale(name) in _KNOWN for name, _ in candidate.steps)
+
+
+def _at_any_scale(name: str) -> str:
+    return re.sub("-x[24]$", "", name)
 
 
 def unknown(rows: Tensor) -> Tensor:
