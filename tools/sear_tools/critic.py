@@ -16,7 +16,7 @@ from sear_tools.kernels import blur_facts
 from sear_tools.networks import critics, detail_critic, tone
 from sear_tools.networks.store import fast_precision, load
 from sear_tools.patches import judged_patches
-from sear_tools.provenance import is_strange, is_weighed, provenance
+from sear_tools.provenance import cleanings, is_strange, is_weighed, provenance
 
 # A change to a good photo is a loss from this error upwards, which is 40 dB.
 _UNNOTICED = 1e-4
@@ -24,8 +24,9 @@ _MOST_EVIDENCE = 6.0
 # The look's share under `--prefer look`. The rest is fidelity, which keeps shapes where they were.
 _BY_LOOK = 0.75
 _LOOK_IN_DECIBELS = 2.0  # A restoration gains about twice as much in squared error as in perceptual distance.
-# Not knowing an enlarger, the network hedges. On training photos it foresees half of Real-ESRGAN's gain.
-_UNHEDGED = 2.0
+# Two biases of the network's look on enlargements, as measured on training photos.
+_UNHEDGED = 2.0  # It foresees only half of what an enlarger gains that it does not know.
+_CLEANED_TWICE = 0.25  # It overrates cleaning by this many decibels, since the good enlargers clean too.
 _facts = WeakTensorKeyDictionary()
 
 
@@ -67,10 +68,14 @@ def _detail(source: Proxy, candidate: Proxy) -> tuple[float, float, float]:
         split, look = load(detail_critic.detail_critic, after.device)(
             before, after, facts[scale], provenance(candidate)
         )
-    better = float(look.gain())
-    if better > 0 and scale > 1 and is_strange(candidate):
-        better *= _UNHEDGED
+    better = float(look.gain()) if scale == 1 else _unbiased(float(look.gain()), candidate)
     return float(split.gain(detail_critic.FLOOR)), better, float(split.overall_share())
+
+
+def _unbiased(gain: float, enlarged: Proxy) -> float:
+    if gain > 0 and is_strange(enlarged):
+        return _UNHEDGED * gain
+    return gain - _CLEANED_TWICE * cleanings(enlarged)
 
 
 def _score(source: Proxy, candidate: Proxy, *, by_look: float = 0.0) -> float:

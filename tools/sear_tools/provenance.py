@@ -17,6 +17,7 @@ _KNOWN = (
     *("enlarge", "enlarge-soft", "upscale", "lanczos"),
     *("degrain-light", "dejpeg-light"),
 )
+_CLEANERS = ("denoise", "degrain", "wavelet", "dejpeg", "rejpeg")
 FACTS = 2 * len(_KNOWN) + 2
 
 
@@ -39,8 +40,13 @@ def is_weighed(candidate: Proxy) -> bool:
 
 
 def is_strange(candidate: Proxy) -> bool:
-    """Whether the critic knows none of its tools."""
-    return not any(_at_any_scale(name) in _KNOWN for name, _ in candidate.steps)
+    """Whether it is the work of one tool, which the critic does not know."""
+    return len(candidate.steps) == 1 and _at_any_scale(candidate.steps[0][0]) not in _KNOWN
+
+
+def cleanings(candidate: Proxy) -> int:
+    """How many of its steps were against noise or compression."""
+    return sum(name.startswith(_CLEANERS) for name, _ in candidate.steps)
 
 
 def _at_any_scale(name: str) -> str:
