@@ -55,12 +55,16 @@ def _loss(split: critics.Split) -> float:
     return -10 * math.log10(1 + float(split.change) / _UNNOTICED)
 
 
+def _scale(source: Proxy, candidate: Proxy) -> int:
+    return candidate.crops.shape[-1] // source.original.shape[-1]
+
+
 def _detail(source: Proxy, candidate: Proxy) -> tuple[float, float, float]:
     """The gain in fidelity and in look, and the share that was right."""
     if torch.equal(candidate.plain, candidate.crops):
         return 0.0, 0.0, 1.0
     before, after = (judged_patches(candidate, c, critics.CELL) for c in (candidate.plain, candidate.crops))
-    scale = candidate.crops.shape[-1] // source.original.shape[-1]
+    scale = _scale(source, candidate)
     facts = _facts.setdefault(source.original, {})
     if scale not in facts:
         facts[scale] = blur_facts(source.original, scale)
@@ -80,6 +84,8 @@ def _unbiased(gain: float, enlarged: Proxy) -> float:
 
 def _score(source: Proxy, candidate: Proxy, *, by_look: float = 0.0) -> float:
     fidelity, look, _ = _detail(source, candidate)
+    if by_look and _scale(source, candidate) > 1:
+        by_look = 1.0  # Among enlargers, fidelity favours the ones that keep the input's grit.
     detail = (1 - by_look) * fidelity + by_look * _LOOK_IN_DECIBELS * look
     # The network has learned what speaks for a straight movement, but too little of what speaks against.
     evidence = min(candidate.evidence, 0.0 if is_weighed(candidate) else _MOST_EVIDENCE)
