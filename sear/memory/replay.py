@@ -9,6 +9,7 @@ from sear.memory.mechanisms import Mechanisms
 from sear.memory.retrieval import Candidate
 from sear.planning.agenda import Agenda, Move, Skip, treated_by
 from sear.plugins.tool import Step, Trajectory, scale_of
+from sear.reward.thresholds import NAMED
 
 # A rival is tried when that promises this many decibels: the price of a tool call.
 _WORTH_A_CALL = 0.08
@@ -32,7 +33,7 @@ class Replayer:
         self.failed: Step | None = None
         self.checks: dict[str, bool] = {}
         self.tried: list[Trajectory] = []
-        self.beaten = self._borrowed = False
+        self.beaten = self._borrowed = self._leaves_detail = False
 
     def follow(self, candidate: Candidate, *, borrowed: bool = False) -> bool:
         """Whether the replay reached its end. Each step of a `borrowed` workflow meets all its rivals."""
@@ -51,6 +52,7 @@ class Replayer:
 
     def _replay(self, trajectory: Trajectory, usual: dict[str, float]) -> bool:
         moves = self._with_skips(trajectory)
+        self._leaves_detail = all(step.tool.is_global for step in trajectory)
         setback: tuple[Trajectory, Step] | None = None
         for i, move in enumerate(moves):
             before, later = self.done, tuple(m for m in moves[i + 1 :] if isinstance(m, Step))
@@ -100,8 +102,12 @@ class Replayer:
         return best
 
     def _cures_of_named(self, task: str) -> list[Step]:
-        """That no tool helped on other photos is no reason to leave a nearly certain fault untried here."""
-        stages = (s for s in self._guidance.agenda.stages if s.task == task and s.probability >= _CERTAIN)
+        """That no tool helped on other photos is no reason to leave a nearly certain fault untried here.
+
+        Nor a likely one, where nothing else would be done about the detail.
+        """
+        least = NAMED if self._leaves_detail else _CERTAIN
+        stages = (s for s in self._guidance.agenda.stages if s.task == task and s.probability >= least)
         return [step for stage in stages for step in stage.first_steps]
 
     def _taken(self, step: Step) -> Trajectory | None:

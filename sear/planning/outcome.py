@@ -54,6 +54,9 @@ def _is_worth_it(selector: Selector, trajectory: Trajectory) -> bool:
         return False
     if selector.settings.expect != "mixed" or scale_of(trajectory) > 1:
         return True
+    # A cure that is half wrong, for a fault that is slight, is as likely to harm as to help.
+    if all(step.blend <= 0.5 and selector.diagnosis[step.tool.task].severity <= 1 for step in trajectory):
+        return False
     reduced = min(MOST_REDUCED, max(1, evaluator.megapixels / SCREEN) ** 0.5)
     return (
         evaluator.change((), trajectory) / reduced >= WORTH_SEEING

@@ -276,11 +276,14 @@ def test_a_short_search_that_gains_little_gives_the_usual_losers_a_try(world):
     assert world.restore(noise=3, odd=1).steps == ("rare",)
 
 
-def test_a_remembered_skip_of_a_nearly_certain_fault_meets_every_tool(world):
+@pytest.mark.parametrize("probability", [0.95, 0.6])
+def test_a_remembered_skip_of_the_only_fault_meets_every_tool(world, probability):
     def cure(odd_one):
         return lambda noise, odd, **_: {"noise": 0 if abs(odd - odd_one) < 0.1 else noise + odd_one}
 
     world.tools = [tool(f"cure{n}", "noise", cure(n), rank=n) for n in (1, 2, 3)]
-    world.diagnoser = replace(world.diagnoser, diagnose=lambda proxy, scale: {"noise": Finding(0.95, 2)})
+    world.diagnoser = replace(
+        world.diagnoser, diagnose=lambda proxy, scale: {"noise": Finding(probability, 2)}
+    )
     assert [world.restore(noise=2).steps for _ in range(4)] == [()] * 4
     assert world.restore(noise=2, odd=3).steps == ("cure3",)

@@ -204,3 +204,10 @@ def test_a_dearer_tool_is_taken_only_where_its_lead_pays_for_its_work(restore, c
     cheap = replace(SMOOTH, name="cheap", cost=1, apply=lambda p, call: box(p, 1).lerp(p, lead))
     result = restore(noisy(CLEAN, 25), {"noise": Finding(1, 3)}, [dear, cheap], larger_change, effort=effort)
     assert result.trajectory == (taken,)
+
+
+@pytest.mark.parametrize(("level", "treated"), [(1, False), (3, True)])
+def test_a_half_wrong_cure_is_not_worth_a_slight_fault(restore, level, treated):
+    excessive = replace(SMOOTH, apply=lambda pixels, call: pixels.lerp(box(pixels, 1), 2.5))
+    result = restore(noisy(CLEAN, 20), {"noise": Finding(1, level)}, [excessive])
+    assert [step[:7] for step in result.trajectory] == ["smooth@"] * treated
