@@ -11,7 +11,7 @@ from PIL import Image
 
 from sear import Settings
 from sear.batch import Batch
-from sear.imaging.pixels import to_array, to_tensor
+from sear.imaging.pixels import to_array, to_samples, to_tensor
 from sear.imaging.proxy import Proxy
 from sear.llm import check, pictures
 from sear.llm.endpoint import OPENAI, Endpoint
@@ -124,7 +124,7 @@ def test_only_pixels_are_sent(toy, image, server, tmp_path):
 def test_the_model_sees_the_overview_and_crops_at_native_resolution(toy, server):
     image = np.random.default_rng(0).integers(0, 256, (512, 1024, 3), np.uint8)
     toy().diagnose(image)
-    sheet, proxy = np.asarray(server.requests[0].images[0]), Proxy.of(to_tensor(image))
+    sheet, proxy = np.asarray(server.requests[0].images[0]), Proxy.of(to_samples(image))
     assert sheet.shape == (512, 388, 3)
     assert np.array_equal(sheet[:128, :256], to_array(proxy.overview, image))
     assert np.array_equal(sheet[-125:, -128:], to_array(proxy.inner(proxy.crops)[3:], image)[1:126])

@@ -19,7 +19,7 @@ MIXES = {"motion_blur": "motion", "defocus_blur": "defocus", "low_resolution": "
 GAINS = {
     "unshake": 11.1,
     "refocus": 6.8,
-    "sharpen": 0.2,
+    "sharpen": 0.15,
     "brighten": 13.8,
     "gamma": 3.3,
     "relight": 7.1,
