@@ -68,7 +68,8 @@ class Meter:
     def __str__(self) -> str:
         (done, left), seconds = self.megapixels(), self.seconds_left()
         ahead = "" if seconds is None else f", about {roughly(seconds)} left"
-        return f"{done:,.0f} of {done + left:,.0f} megapixels{ahead}"
+        style = ",.0f" if done + left >= 10 else ".2f"
+        return f"{done:{style}} of {done + left:{style}} megapixels{ahead}"
 
 
 class _Reading(ProgressColumn):

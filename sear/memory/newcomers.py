@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sear.execution.evaluator import Evaluator
+from sear.memory.guidance import Guidance
 from sear.memory.store.records import Earned, Trial
 from sear.memory.toolbox import with_step
 from sear.planning.agenda import Agenda
@@ -28,6 +29,12 @@ def on_trial(
         return tool.task in known and tool.name not in known[tool.task]
 
     return sorted(filter(is_due, offered.values()), key=lambda tool: photos.get(tool.name, 0))[:_AT_ONCE]
+
+
+def displaced(leader: Trajectory, new: Sequence[Tool], guidance: Guidance) -> list[Tool]:
+    """Where a tool on trial already leads, the best of the established ones, which it has still to beat."""
+    rivals = ([r for r in guidance.rivals(step) if r.tool not in new] for step in leader if step.tool in new)
+    return [min(some, key=guidance.regret).tool for some in rivals if some]
 
 
 def entries(evaluator: Evaluator, leader: Trajectory, tool: Tool) -> list[Trajectory]:

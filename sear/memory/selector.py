@@ -49,7 +49,7 @@ class MemorySelector(ObedientSelector):
         own, others = self._sorted(known.workflows)
         self._pitfalls = self._sorted(known.pitfalls)[0] if using.pitfalls else []
         self._prior = Prior(duels, damage, other_duels) if using.prior else Prior((), damage)
-        guidance = Guidance(self.agenda, self._prior, self._pitfalls)
+        self._guidance = guidance = Guidance(self.agenda, self._prior, self._pitfalls)
         self._candidates = retrieve(own, known.overrulings, damage, guidance, toolbox, using)
         self._borrowing = not self._candidates
         self._candidates = self._candidates or retrieve(
@@ -112,7 +112,7 @@ class MemorySelector(ObedientSelector):
 
     def _concluded(self, ranking: list[Trajectory], decisions: Decisions | None) -> list[Trajectory]:
         """Each new tool meets the winner, and then the user's rules have the last word."""
-        for tool in self._on_trial:
+        for tool in [*self._on_trial, *newcomers.displaced(ranking[0], self._on_trial, self._guidance)]:
             leader, entries = ranking[0], newcomers.entries(self.evaluator, ranking[0], tool)
             self._entries += entries
             if entries and entries[0] not in ranking:

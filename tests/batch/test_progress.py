@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -36,4 +37,5 @@ def test_a_terminal_shows_megapixels(photos, monkeypatch):
     photos("in/a.png")
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
-    assert "1 of 1 photos, 0 of 0 megapixels" in sear("restore", "in", "-o", "out", "--steps", "gamma").stderr
+    shown = sear("restore", "in", "-o", "out", "--steps", "gamma").stderr
+    assert re.search(r"1 of 1 photos, (0\.\d\d) of \1 megapixels", shown)

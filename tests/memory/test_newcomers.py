@@ -37,6 +37,13 @@ def test_a_poor_an_idle_or_a_broken_tool_has_its_trial_and_is_then_left_out(worl
     assert [tried(world, run, "new") for run in runs] == [True] * TRIAL_PHOTOS + [False] * 2
 
 
+def test_a_new_tool_that_leads_meets_the_old_one_throughout_its_trial(world):
+    habit(world, noise=3)
+    world.tools.append(tool("new", "noise", lambda **_: {"noise": 0, "bait": 0.5}, rank=9))
+    runs = [world.restore(noise=3) for _ in range(TRIAL_PHOTOS)]
+    assert [(run.steps, tried(world, run, "strong")) for run in runs] == [(("new",), True)] * TRIAL_PHOTOS
+
+
 def test_a_second_enlarger_is_tried(world):
     def cleaner(pixels, call):
         return resize(photo(**levels_of(pixels) | {"bait": 0.5}), 32, 32)
