@@ -9,7 +9,7 @@ from sear.planning.thrift import thrifty
 from sear.plugins.assessors import Diagnoser
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Trajectory, scale_of
-from sear.reward.thresholds import MOST_REDUCED, NAMED, SCREEN, WORTH_A_REWRITE, WORTH_SEEING
+from sear.reward.thresholds import HALF_WRONG, MOST_REDUCED, NAMED, SCREEN, WORTH_A_REWRITE, WORTH_SEEING
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,7 @@ def _is_worth_it(selector: Selector, trajectory: Trajectory) -> bool:
         return False
     if selector.settings.expect != "mixed" or scale_of(trajectory) > 1:
         return True
-    # A cure that is half wrong, for a fault that is slight, is as likely to harm as to help.
-    if all(step.blend <= 0.5 and selector.diagnosis[step.tool.task].severity <= 1 for step in trajectory):
+    if all(s.blend <= HALF_WRONG and selector.diagnosis[s.tool.task].severity <= 1 for s in trajectory):
         return False
     reduced = min(MOST_REDUCED, max(1, evaluator.megapixels / SCREEN) ** 0.5)
     return (

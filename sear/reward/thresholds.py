@@ -18,6 +18,7 @@ SCREEN, MOST_REDUCED = 1.5, 2.2
 
 # Shares
 WORTH_BLENDING = 0.9  # A step of which no more than this was right is turned down.
+HALF_WRONG = 0.5  # For a slight fault, a cure that is turned down this far is as likely to harm as to help.
 LEAST_BLEND = 0.25  # One that is more wrong than this is better left out.
 
 # Probabilities of a degradation

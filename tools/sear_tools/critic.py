@@ -72,8 +72,7 @@ def _detail(source: Proxy, candidate: Proxy) -> tuple[float, float, float]:
         split, look = load(detail_critic.detail_critic, after.device)(
             before, after, facts[scale], provenance(candidate)
         )
-    better = float(look.gain()) if scale == 1 else _unbiased(float(look.gain()), candidate)
-    return float(split.gain(detail_critic.FLOOR)), better, float(split.overall_share())
+    return float(split.gain(detail_critic.FLOOR)), float(look.gain()), float(split.overall_share())
 
 
 def _unbiased(gain: float, enlarged: Proxy) -> float:
@@ -85,8 +84,10 @@ def _unbiased(gain: float, enlarged: Proxy) -> float:
 def _score(source: Proxy, candidate: Proxy, *, by_look: float = 0.0) -> float:
     fidelity, look, _ = _detail(source, candidate)
     if by_look and _scale(source, candidate) > 1:
-        by_look = 1.0  # Among enlargers, fidelity favours the ones that keep the input's grit.
-    detail = (1 - by_look) * fidelity + by_look * _LOOK_IN_DECIBELS * look
+        # Among enlargers, fidelity favours the ones that keep the input's grit.
+        detail = _LOOK_IN_DECIBELS * _unbiased(look, candidate)
+    else:
+        detail = (1 - by_look) * fidelity + by_look * _LOOK_IN_DECIBELS * look
     # The network has learned what speaks for a straight movement, but too little of what speaks against.
     evidence = min(candidate.evidence, 0.0 if is_weighed(candidate) else _MOST_EVIDENCE)
     return _tone(source, candidate)[0] + detail + evidence
