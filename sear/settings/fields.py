@@ -127,7 +127,7 @@ class Settings:
         if self.llm_url and not self.llm_model:
             raise UsageError("llm_url names a server, but llm_model does not name a model on it")
         if self.upscale in (2, 4) and not self._may_enlarge:
-            raise UsageError(f"upscale is {self.upscale}, but only or skip excludes low_resolution")
+            raise UsageError(f"upscale is {self.upscale}, but --only or --skip leaves out low_resolution")
 
     @property
     def _may_enlarge(self) -> bool:
