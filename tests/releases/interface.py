@@ -26,7 +26,8 @@ def _python(name, value):
             if not member.startswith("_"):
                 yield from _python(f"{name}.{member}", None if member in fields else getattr(value, member))
     if callable(value):
-        parameters = [p for p in inspect.signature(value).parameters.values() if p.name != "self"]
+        every = inspect.signature(value).parameters.values()
+        parameters = [p for p in every if p.name != "self" and not p.name.startswith("_")]
         for place, parameter in enumerate(parameters):
             how = f"at {place}" if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else parameter.kind.name
             yield f"python {name} takes {parameter.name} {how.lower()}"

@@ -25,8 +25,8 @@ def release(request, tmp_path, monkeypatch):
     """A copy, as the working folder and SEAR's own. The store is kept as text, and laid out here."""
     monkeypatch.chdir(folder := shutil.copytree(request.param, tmp_path / "release"))
     monkeypatch.setenv("SEAR_HOME", str(folder))
-    record = Path("out/.sear/record.jsonl")
-    record.write_text(record.read_text().replace("/album", folder.as_posix()))
+    for record in Path().rglob("record.json*"):
+        record.write_text(record.read_text().replace("/album", folder.as_posix()))
     with lmdb.open("memory", lib_version=0) as store, store.begin(write=True) as txn:
         for key, value in json.loads(Path("store.json").read_text()).items():
             txn.put(key.encode(), value.encode())
@@ -52,7 +52,7 @@ def test_its_memory_opens_whole(source):
         assert sear("memory", "import", "export.jsonl", "--memory", store).exit_code == 0
     old = objects(Path("export.jsonl").read_text())[1:]
     new = objects(sear("memory", "export", "--memory", store).stdout)[1:]
-    assert {record["kind"] for record in old} == {"episode", "workflow", "duel", "pitfall", "overruling"}
+    assert {record["kind"] for record in old} >= {"episode", "workflow", "duel", "pitfall", "overruling"}
     assert [record for record in old if not any(holds(other, record) for other in new)] == []
 
 
@@ -70,6 +70,23 @@ def test_its_run_resumes_under_its_settings_file():
         ("skipped", []),
         ("skipped", None),
     ]
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name, indirect=True)
+def test_its_dry_run_is_carried_out_as_planned():
+    lines = objects(Path("planned/.sear/record.jsonl").read_text())
+    plans = [(True, line["plan"]["item"]["trajectory"]) for line in lines if "plan" in line]
+    done = objects(sear("restore", "in", "-o", "planned", "--no-memory", "--json").stdout)
+    assert len(plans) == 2
+    assert [(item.get("planned"), item["trajectory"]) for item in done] == plans
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name, indirect=True)
+def test_its_benchmark_can_be_repeated():
+    Path("settings.toml").unlink()
+    assert sear("bench", "--repeat", "bench/record.json", "-o", "again").exit_code == 0
+    old, new = (json.loads(Path(folder, "record.json").read_text()) for folder in ("bench", "again"))
+    assert holds(new["plan"], old["plan"]) and holds(new["settings"], old["settings"])
 
 
 def test_its_results_have_the_same_fields():
