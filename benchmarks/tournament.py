@@ -1,6 +1,6 @@
 """What the tournament decides on real photos: where its winner is not the finalist with the best reward.
 
-PHOTOS holds the folders real, misjudged and reported. Look at the sheets too.
+PHOTOS holds the folders real and misjudged. Look at the sheets too.
 """
 
 import argparse
@@ -52,9 +52,7 @@ def main() -> None:
     parser.add_argument("--sheets", type=Path, default=Path("runs/tournament"))
     given, rows = parser.parse_args(), []
     given.sheets.mkdir(parents=True, exist_ok=True)
-    found = (
-        path for folder in ("real", "misjudged", "reported") for path in photos_in(given.photos / folder)
-    )
+    found = (path for folder in ("real", "misjudged") for path in photos_in(given.photos / folder))
     paths = [
         p for p in found if not p.stem.endswith(".gt") and p.parent.name not in ("web", "prints", "cast")
     ]
