@@ -68,6 +68,15 @@ def test_each_architecture_is_tried_by_a_quick_search_and_takes_odd_sizes(instal
         )
 
 
+def test_below_full_strength_an_enlarger_is_mixed_with_the_built_in_one(installed, photo):
+    tool, network = installed("Compact")
+    pixels = to_tensor(photo)[..., :32, :32].contiguous()
+    alone, own = run(tool, pixels), run(Registry(Tool)["upscale-x4"], pixels)
+    assert torch.allclose(alone, network(pixels).clamp(0, 1), atol=1e-5)
+    assert (run(tool, pixels, 0.7) - own.lerp(alone, 0.7)).abs().mean() < 1e-3 < (alone - own).abs().mean()
+    assert run(tool, pixels[..., :5, :30], 0.7).shape[-2:] == (20, 120)
+
+
 def test_drunet_is_told_the_photos_noise_level(installed):
     tool, network = installed("DRUNet")
     seen = inputs_of(network)

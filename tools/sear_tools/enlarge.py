@@ -1,6 +1,7 @@
 """Tools for low resolution, each at twice and four times the size."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -13,6 +14,9 @@ from sear import Call, Tool
 from sear.imaging import bicubic
 from sear_tools.declare import classical, learned
 from sear_tools.networks import unet
+
+_TEMPERED = 0.7  # Down to 0.5 the look distance still falls, but edges begin to soften.
+_MULTIPLE = 4
 
 
 def _network(pixels: Tensor, call: Call, scale: int, build: Callable[[], unet.UNet], mode: int = 0) -> Tensor:
@@ -30,8 +34,27 @@ def _lanczos(pixels: Tensor, call: Call, scale: int) -> Tensor:
     return torch.from_numpy(large).permute(0, 3, 1, 2)
 
 
+def tempered(enlarger: Tool) -> Tool:
+    """The same with a strength: below 1, `upscale` makes up the rest.
+
+    Two networks agree on the edges that are there, and differ in what they invent. So their mean is
+    nearer the truth than either, and stays sharp, as a blend with plain resampling does not.
+    """
+
+    def apply(pixels: Tensor, call: Call) -> Tensor:
+        whole = replace(call, strength=1.0)
+        large = enlarger.apply(pixels, whole)
+        if call.strength >= 1:
+            return large
+        below, right = (-side % _MULTIPLE for side in pixels.shape[-2:])
+        own = _network(F.pad(pixels, (0, right, 0, below), "replicate"), whole, enlarger.scale, unet.upscaler)
+        return own[..., : large.shape[-2], : large.shape[-1]].lerp(large, call.strength)
+
+    return replace(enlarger, apply=apply, strengths=(1, _TEMPERED))
+
+
 def _tools(scale: int) -> list[Tool]:
-    network = partial(learned, task="low_resolution", scale=scale, cost=3, multiple=4)
+    network = partial(learned, task="low_resolution", scale=scale, cost=3, multiple=_MULTIPLE)
     faithful = partial(_network, scale=scale, build=unet.enlarger)
     return [
         network(name=f"enlarge-x{scale}", summary="a network with the least squared error", apply=faithful),

@@ -9,6 +9,7 @@ import torch
 
 from sear import Tool
 from sear.models import Model, ModelError, installed_restorers, network_tool, read_network, weights_of
+from sear_tools.enlarge import tempered
 from sear_tools.pretrained.architectures import HANDLING, Handling
 from sear_tools.pretrained.faces import face_tool
 
@@ -43,7 +44,7 @@ def as_tool(model: Model) -> Tool:
     if model.architecture == "GFPGAN":
         return face_tool(network, **limits)
     fit = handling.fit
-    return network_tool(
+    tool = network_tool(
         lambda pixels, call: handling.run(network(pixels.device), pixels, call),
         fit=(lambda proxy: fit(network(proxy.crops.device), proxy)) if fit else None,
         strengths=handling.strengths,
@@ -51,6 +52,7 @@ def as_tool(model: Model) -> Tool:
         reach=handling.reach,
         **limits,
     )
+    return tempered(tool) if tool.scale > 1 else tool
 
 
 @functools.cache
