@@ -98,12 +98,11 @@ class Guidance:
                 )
         return None
 
-    def challenger(self, move: Move) -> tuple[Step | None, float]:
-        """The other step for the task that is most worth a try, and what trying it promises."""
+    def challengers(self, move: Move) -> list[tuple[Step, float]]:
+        """The other steps for the task, each with what trying it promises, the most first."""
         steps = [s for s in self._stage(move).steps if s != move and not self._broken_by(s, None)]
         promises = {step: self.margin(step, move).promise for step in steps}
-        best = max(promises, key=promises.__getitem__, default=None)
-        return best, promises[best] if best else 0.0
+        return sorted(promises.items(), key=lambda pair: -pair[1])
 
     def rivals(self, step: Step) -> list[Step]:
         """Every other tool for the task, each at the strength that promises most."""

@@ -42,6 +42,7 @@ class Replayer:
         usual = {link.step: link.reward for link in reversed(links)}  # of a repeated step, the first
         if not self._replay(candidate.trajectory, usual):
             return False
+        self._drop_needless()
         if self._mechanisms.challenges and (other := self._guidance.unbundled(candidate.trajectory)):
             unchallenged = replace(self._mechanisms, challenges=False)
             rival = Replayer(self._evaluator, self._guidance, unchallenged)
@@ -75,6 +76,14 @@ class Replayer:
             return self._fail(*setback)
         return True
 
+    def _drop_needless(self) -> None:
+        """A step that earned little under the plainest enlargement may be a loss before a good one."""
+        earned = rewards(self._evaluator, self._guidance.agenda, self.done)
+        for step, reward in zip(self.done, earned, strict=True):
+            shorter = tuple(other for other in self.done if other != step)
+            if reward < BEATEN and scale_of(shorter) > 1 and self._evaluator.viable(shorter):
+                self.done = max(shorter, self.done, key=self._worth)
+
     def _best_of(self, move: Move, treated: set[str], usual: float) -> Trajectory:
         """The remembered move, or a rival that does better here. `treated` is by the other steps."""
         if isinstance(move, Skip) and move.task in treated:
@@ -85,12 +94,8 @@ class Replayer:
         plainest = completed(self._evaluator, self._guidance.agenda, self.done)
         if isinstance(move, Step) and move.tool.scale > 1 and plainest != self.done:
             others.append(plainest)
-        rival, promise = self._guidance.challenger(move)
         weak = usual > 0 and (own is None or self._worth(own) - self._worth(self.done) < _SURPRISE * usual)
-        wanted = (weak or promise > _WORTH_A_CALL) and (self._mechanisms.challenges or isinstance(move, Skip))
-        rivals = [rival] if rival and (wanted or self._borrowed) else []
-        if self._borrowed and isinstance(move, Step):
-            rivals = self._guidance.rivals(move)
+        rivals = self._challengers(move, weak=weak)
         if isinstance(move, Skip) and move.task not in treated_by(self.done):
             rivals = list(dict.fromkeys([*rivals, *self._cures_of_named(move.task)]))
         others += filter(None, (self._taken(step) for step in rivals if treated.isdisjoint(step.tool.covers)))
@@ -100,6 +105,18 @@ class Replayer:
         if isinstance(move, Step):
             self.checks[str(move)] = passed
         return best
+
+    def _challengers(self, move: Move, *, weak: bool) -> list[Step]:
+        """One at most, but for an enlargement: its picture is small, and it decides the look."""
+        if isinstance(move, Step) and self._borrowed:
+            return self._guidance.rivals(move)
+        if isinstance(move, Step) and not self._mechanisms.challenges:
+            return []
+        ranked = self._guidance.challengers(move)
+        promising = [step for step, promise in ranked if promise > _WORTH_A_CALL]
+        if promising and isinstance(move, Step) and move.tool.scale > 1:
+            return promising
+        return [step for step, _ in ranked[:1] if promising or weak or self._borrowed]
 
     def _cures_of_named(self, task: str) -> list[Step]:
         """That no tool helped on other photos is no reason to leave a nearly certain fault untried here.
