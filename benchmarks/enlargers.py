@@ -28,7 +28,7 @@ from sear.imaging import compress, from_bytes, shrink, to_bytes
 _SIDE = 320
 
 
-def _web_picture(truth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def web_picture(truth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     small = shrink(cv2.GaussianBlur(from_bytes(truth), (0, 0), rng.uniform(0.5, 2)), 4)
     small = small + rng.normal(0, rng.uniform(1, 8) / 255, small.shape).astype(np.float32)
     return to_bytes(compress(small.clip(0, 1), int(rng.integers(50, 91))))
@@ -51,7 +51,7 @@ def main() -> None:
         for image in map(read_rgb, photos_in(given.clean))
     ]
     rng, yardstick = np.random.default_rng(0), given.models[0].stem
-    smalls = [_web_picture(truth, rng) for truth in truths]
+    smalls = [web_picture(truth, rng) for truth in truths]
     real = [_middle(read_rgb(path)) for path in photos_in(given.real)] if given.real else []
     rows, columns = {}, []
 

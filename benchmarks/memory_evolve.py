@@ -1,17 +1,21 @@
 """Show `sear memory evolve` on real models: whom it admits, and whether the truth agrees.
 
 A store learns with the installed tools, then the checkpoints are added, in a SEAR folder of its own.
+Enlargers also meet a store that learned on web pictures, which are soft, noisy and compressed.
 """
 
 import argparse
 import os
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
+from benchmarks.enlargers import web_picture
 from benchmarks.harness import table
 from benchmarks.memory_stream import luma_psnr, restored, shuffled
 from sear import Restorer, Settings
@@ -27,12 +31,10 @@ from sear.settings.fields import Prefer
 _HEADINGS = ("Damage", "Candidate", "Incumbent", "Verdict", "The gate", "Luma PSNR", "Look distance")
 
 
-def measure(photos: Path, models: Sequence[tuple[Path, str]], each: int, side: int, prefer: Prefer) -> str:
-    mixes = list(dict.fromkeys(task for _, task in models))
-    cases = shuffled(photos_in(photos), mixes, each, side=side)
+def measure(title: str, cases: Sequence[Case], models: Sequence[tuple[Path, str]], prefer: Prefer) -> str:
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder, "store")) as memory:
         os.environ["SEAR_HOME"], known = folder, {}
-        for mix in mixes:
+        for mix in dict.fromkeys(task for _, task in models):
             own = [case for case in cases if case.mix == mix]
             for case, _, _, result in restored(own, memory, only=mix, prefer=prefer, memory_crops=True):
                 known[result.episode] = case
@@ -41,8 +43,14 @@ def measure(photos: Path, models: Sequence[tuple[Path, str]], each: int, side: i
             install.add(checkpoint, task, None, "unknown")
         changes = [c for c in evolve(memory, Settings(prefer=prefer)) if c.kind == "new tool"]
         rows = [_row(c, incumbents[c.replaces or ""], [known[name] for name in c.episodes]) for c in changes]
-    title = f"New models at the gate, with --prefer {prefer}, and their true lead"
-    return table(title, _HEADINGS, rows)
+    return table(
+        f"{title}: new models at the gate, with --prefer {prefer}, and their true lead", _HEADINGS, rows
+    )
+
+
+def _from_the_web(case: Case, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    truth = case.load()[1]
+    return web_picture(truth, np.random.default_rng(seed)), truth
 
 
 def _row(change: Change, incumbent: tuple[str, ...], cases: Sequence[Case]) -> tuple[object, ...]:
@@ -69,7 +77,13 @@ def main() -> None:
     parser.add_argument("--prefer", default="look")
     given = parser.parse_args()
     models = [(Path(file), task) for file, _, task in (model.rpartition("=") for model in given.models)]
-    print(text := measure(given.photos, models, given.each, given.side, given.prefer))
+    tasks = list(dict.fromkeys(task for _, task in models))
+    cases = shuffled(photos_in(given.photos), tasks, given.each, side=given.side)
+    text = measure("One fault", cases, models, given.prefer)
+    if enlargers := [(file, task) for file, task in models if task == "low_resolution"]:
+        web = [replace(case, load=partial(_from_the_web, case, seed)) for seed, case in enumerate(cases)]
+        text += measure("Web pictures", web, enlargers, given.prefer)
+    print(text)
     (Path(__file__).with_name("results") / "memory-evolve.md").write_text(text.rstrip() + "\n", "utf-8")
 
 
