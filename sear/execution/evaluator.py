@@ -155,7 +155,12 @@ class Evaluator:
         return round(20 * self._reward.share(self.proxy(trajectory[:-1]), self.proxy(trajectory))) / 20
 
     def gentler(self, trajectory: Trajectory, i: int) -> Trajectory | None:
-        """The same with step `i` turned down, if that step went too far."""
+        """The same with step `i` turned down, if that step went too far.
+
+        A blended enlargement gets the input's grit back, so an enlarger with strengths is left to those.
+        """
+        if trajectory[i].tool.scale > 1 and len(trajectory[i].tool.strengths) > 1:
+            return None
         if LEAST_BLEND <= (share := self.share(trajectory[: i + 1])) <= WORTH_BLENDING:
             gentler = (*trajectory[:i], replace(trajectory[i], blend=share), *trajectory[i + 1 :])
             return gentler if self.viable(gentler) else None

@@ -86,6 +86,14 @@ def test_a_step_that_goes_too_far_is_blended_back(damaged):
     assert 0.5 <= step.blend <= 0.75
 
 
+def test_an_enlarger_with_strengths_is_not_blended(damaged):
+    (sharp,) = steps("upscale-x4")
+    small = evaluator(damaged("lowres"))
+    harsh = Step(replace(sharp.tool, name="harsh"), 2)
+    dialled = Step(replace(sharp.tool, name="dialled", strengths=(2, 1)), 2)
+    assert small.blended((harsh,))[0].blend < 1 == small.blended((dialled,))[0].blend
+
+
 def test_naturalness_dislikes_both_plastic_and_noise(photo, damaged):
     source = Proxy.of(to_tensor(photo))
     plastic, noisy = replace(source, crops=box(source.crops, 2)), source.like(to_tensor(damaged("noise")))

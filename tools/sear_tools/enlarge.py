@@ -44,7 +44,7 @@ def tempered(enlarger: Tool) -> Tool:
     def apply(pixels: Tensor, call: Call) -> Tensor:
         whole = replace(call, strength=1.0)
         large = enlarger.apply(pixels, whole)
-        if call.strength >= 1:
+        if call.strength == 1:
             return large
         below, right = (-side % _MULTIPLE for side in pixels.shape[-2:])
         own = _network(F.pad(pixels, (0, right, 0, below), "replicate"), whole, enlarger.scale, unet.upscaler)
