@@ -94,6 +94,15 @@ def test_an_enlarger_with_strengths_is_not_blended(damaged):
     assert small.blended((harsh,))[0].blend < 1 == small.blended((dialled,))[0].blend
 
 
+@pytest.mark.parametrize("spoil", [lambda large: 0.7 * large, lambda large: large.flip(1)])
+def test_an_enlarger_that_repaints_the_picture_is_dropped(damaged, spoil):
+    (sharp,) = steps("upscale-x4")
+    broken = replace(sharp.tool, name="broken", apply=lambda *given: spoil(sharp.tool.apply(*given)))
+    small = evaluator(damaged("lowres"))
+    assert small.viable((sharp,))
+    assert not small.viable((Step(broken, 1),))
+
+
 def test_naturalness_dislikes_both_plastic_and_noise(photo, damaged):
     source = Proxy.of(to_tensor(photo))
     plastic, noisy = replace(source, crops=box(source.crops, 2)), source.like(to_tensor(damaged("noise")))

@@ -119,6 +119,7 @@ DEGRADATIONS = [
         "lowres",
         order=100,
         detect=lambda proxy, scale: Finding(float(scale > 1), scale),
+        feigned=_later("enlarge", "repaints"),
         looks="too few pixels",
         words=(
             r"low[ -]?res\w*|(?:small|tiny|little) (?:image|photo|picture|pic)s?|thumbnails?",

@@ -10,13 +10,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear import Call, Tool
+from sear import Call, Proxy, Tool
 from sear.imaging import bicubic
 from sear_tools.declare import classical, learned
 from sear_tools.networks import unet
 
 _TEMPERED = 0.7  # Down to 0.5 the look distance still falls, but edges begin to soften.
 _MULTIPLE = 4
+# The mean change of a cell's colour. Real-ESRGAN's is usually 2 levels, and was at most 6 on 40 pictures.
+_CELL, _MOST_DRIFT = 8, 10 / 255
 
 
 def _network(pixels: Tensor, call: Call, scale: int, build: Callable[[], unet.UNet], mode: int = 0) -> Tensor:
@@ -51,6 +53,13 @@ def tempered(enlarger: Tool) -> Tool:
         return own[..., : large.shape[-2], : large.shape[-1]].lerp(large, call.strength)
 
     return replace(enlarger, apply=apply, strengths=(1, _TEMPERED))
+
+
+def repaints(before: Proxy, after: Proxy) -> bool:
+    """Whether an enlargement is another picture, seen from afar. The critic's look hardly sees that."""
+    cell = _CELL * after.crops.shape[-1] // before.crops.shape[-1]
+    change = after.crops - bicubic(before.crops, *after.crops.shape[-2:])
+    return float(F.avg_pool2d(change, cell, ceil_mode=True).abs().mean()) > _MOST_DRIFT
 
 
 def _tools(scale: int) -> list[Tool]:
