@@ -33,7 +33,7 @@ from sear.models.catalogue import SCORER, Model, catalogue
 from sear.models.checkpoint import read_network
 from sear.models.cost import estimate_cost
 from sear_tools import pretrained
-from sear_tools.perceptual import views
+from sear_tools.judging.perceptual import views
 
 RESULT = Path(__file__).parent / "results" / "big-models.md"
 # It has no address to pull from, so it stands for a user's own checkpoint.

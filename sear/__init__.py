@@ -11,9 +11,9 @@ from sear.settings import Settings
 if TYPE_CHECKING:
     from sear.imaging.proxy import Proxy
     from sear.imaging.region import Region
+    from sear.kit.contract import check_tool
     from sear.plugins.assessors import Diagnoser, Scorer
     from sear.plugins.external import external_program
-    from sear.plugins.kit.contract import check_tool
     from sear.plugins.tool import Call, Tool
     from sear.restorer import Restorer, diagnose, restore
     from sear.result import Result
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _ON_FIRST_USE = {
     "plugins.assessors": ("Diagnoser", "Scorer"),
     "plugins.external": ("external_program",),
-    "plugins.kit.contract": ("check_tool",),
+    "kit.contract": ("check_tool",),
     "imaging.proxy": ("Proxy",),
     "imaging.region": ("Region",),
     "restorer": ("Restorer", "diagnose", "restore"),

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from sear_tools.networks import spectrum
+from sear_tools.blur import spectrum
 from sear_tools.networks.store import fast_precision
 from training.loop import Run, train
 from training.survey import SHAPES, survey

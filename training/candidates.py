@@ -15,10 +15,10 @@ from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import Proxy, resize
 from sear.plugins.registry import Registry, in_order
 from sear.plugins.tool import Step, Tool, Trajectory
+from sear_tools.blur.kernels import blur_facts
 from sear_tools.filters import box
-from sear_tools.kernels import blur_facts
-from sear_tools.networks import detail
-from sear_tools.provenance import provenance
+from sear_tools.judging import detail
+from sear_tools.judging.provenance import provenance
 from training import faults, perceptual
 from training.scenes import Scene
 

@@ -10,8 +10,8 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.imaging import luma
-from sear_tools.networks import colour
-from sear_tools.networks.colour import SIDE, STATES
+from sear_tools.prints import colour
+from sear_tools.prints.colour import SIDE, STATES
 from training import ageing, faults, good, lighting
 from training.loop import Run, export, log_error, train
 from training.photos import Photos

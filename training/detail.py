@@ -6,7 +6,8 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from sear_tools.networks import detail, spectrum
+from sear_tools.blur import spectrum
+from sear_tools.judging import detail
 from sear_tools.networks.store import fast_precision, load
 from training.loop import Run, export, train
 from training.survey import SIDE, survey

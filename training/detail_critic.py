@@ -10,9 +10,8 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear import Tool
-from sear_tools import provenance
-from sear_tools.networks import critics, detail_critic
-from sear_tools.networks.critics import CELL
+from sear_tools.judging import critics, detail_critic, provenance
+from sear_tools.judging.critics import CELL
 from sear_tools.networks.store import fast_precision
 from training import scenes
 from training.candidates import CANDIDATES, SIDE, detail_candidates, known_tools

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.imaging.pixels import to_tensor
-from sear_tools.networks.heading import along, heading
+from sear_tools.blur.heading import along, heading
 from training import faults
 from training.loop import Run, train
 from training.photos import Photos

@@ -5,8 +5,8 @@ from safetensors.numpy import save_file
 
 from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import Proxy
-from sear_tools.naturalness import PATCH, features
-from sear_tools.patches import judged_patches
+from sear_tools.judging.naturalness import PATCH, features
+from sear_tools.judging.patches import judged_patches
 from training.loop import Run
 from training.photos import Photos
 

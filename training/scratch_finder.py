@@ -15,9 +15,9 @@ from torch import Tensor
 
 from sear.imaging import from_bytes, luma
 from sear_tools.filters import box
-from sear_tools.networks.scratch_finder import logits, scratch_finder
 from sear_tools.networks.store import load
 from sear_tools.networks.unet import UNet
+from sear_tools.prints.scratch_finder import logits, scratch_finder
 from training import ageing, faults, good, graphics, wear
 from training.loop import Run, train
 from training.photos import Photos

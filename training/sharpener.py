@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from sear.imaging import kernels
 from sear.imaging.pixels import to_tensor
-from sear_tools.deconvolution import Blur, deconvolve
+from sear_tools.blur.deconvolution import Blur, deconvolve
 from sear_tools.networks import unet
 from sear_tools.networks.store import load
 from training import faults

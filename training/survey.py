@@ -9,7 +9,8 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.imaging.proxy import Proxy
-from sear_tools.networks import detail, spectrum
+from sear_tools.blur import spectrum
+from sear_tools.judging import detail
 from training import faults
 from training.loop import Run, cached
 from training.photos import Photos

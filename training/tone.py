@@ -7,7 +7,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.imaging.proxy import luma
-from sear_tools.networks import tone
+from sear_tools.light import tone
 from training import faults, lighting
 from training.loop import Run, export, log_error, train
 from training.photos import Photos

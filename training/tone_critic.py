@@ -14,7 +14,8 @@ from sear.execution import runner
 from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import Proxy, resize
 from sear.plugins.tool import Tool
-from sear_tools.networks import critics, tone
+from sear_tools.judging import critics
+from sear_tools.light import tone
 from sear_tools.networks.store import load
 from training.candidates import draw_step, known_tools
 from training.detail_critic import critic_loss

@@ -7,8 +7,8 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.imaging import luma
-from sear_tools.networks.tone import SIDE, TASKS
-from sear_tools.networks.tone_diagnoser import MEMBERS, may_be_sure, statistics, tone_diagnoser
+from sear_tools.judging.tone_diagnoser import MEMBERS, may_be_sure, statistics, tone_diagnoser
+from sear_tools.light.tone import SIDE, TASKS
 from training import good, graphics, lighting
 from training.loop import Run, cached, export, train
 from training.photos import Photos

@@ -50,7 +50,7 @@ def new(
     """Start a plugin. The folder sear-NAME gets a package with a working tool and a test."""
     if (task is None) == (new_task is None):
         raise UsageError("give either --task, for damage that SEAR knows, or --new-task, for a new kind")
-    from sear.plugins.kit.scaffold import new_plugin
+    from sear.kit.scaffold import new_plugin
     from sear.plugins.registry import Registry
     from sear.plugins.tool import Tool
 
@@ -67,7 +67,7 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Check that a tool keeps the contract. It is compared with the built-in ones; a breach exits 1."""
-    from sear.plugins.kit.report import report_on
+    from sear.kit.report import report_on
 
     report = report_on(name)
     found = report.to_json()

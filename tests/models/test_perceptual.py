@@ -20,7 +20,7 @@ from sear.models.catalogue import catalogue
 from sear.plugins.registry import Registry
 from sear.reward.hybrid import Reward
 from sear.settings.values import PRESETS
-from sear_tools.perceptual import SCORERS, hps, views
+from sear_tools.judging.perceptual import SCORERS, hps, views
 
 _TEXT = {"width": 64, "heads": 1, "layers": 1}
 _CLIPS = {

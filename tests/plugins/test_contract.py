@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from sear import Degradation, Finding, PhotoError, Restorer, Settings, Tool, check_tool, external_program
-from sear.plugins.kit.comparison import Measure, cost_breaches
+from sear.kit.comparison import Measure, cost_breaches
 from sear.plugins.registry import Registry
 
 SOUND = Tool(name="sound", task="noise", apply=lambda pixels, call: pixels * 0.99)

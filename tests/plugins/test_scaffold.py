@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from sear import check_tool
-from sear.plugins.kit import report
-from sear.plugins.kit.scaffold import new_plugin
+from sear.kit import report
+from sear.kit.scaffold import new_plugin
 from sear.plugins.registry import degradations
 from tests.command import sear
 

@@ -12,7 +12,7 @@ from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
 from sear.reward.scorers import scorers_for
 from sear_tools.filters import box
-from sear_tools.naturalness import niqe
+from sear_tools.judging.naturalness import niqe
 from training.candidates import HELD_OUT
 
 

@@ -2,7 +2,7 @@ import torch
 
 from sear.imaging.pixels import to_tensor
 from sear.imaging.proxy import luma
-from sear_tools import casts
+from sear_tools.light import casts
 
 
 def tinted(pixels, *channels):

@@ -12,7 +12,7 @@ from sear.bench.damage import degrade
 from sear.bench.metrics import psnr
 from sear.imaging import from_bytes, to_bytes
 from sear.imaging.pixels import to_tensor
-from sear_tools.networks import colour
+from sear_tools.prints import colour
 
 
 def as_print(image, **settings):

@@ -10,8 +10,8 @@ from sear.imaging.kernels import path_kernel
 from sear.imaging.pixels import to_tensor
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
-from sear_tools import cleaning
 from sear_tools.networks import unet
+from sear_tools.noise import cleaning
 
 TOOLS = {tool.name: tool for tool in Registry(Tool) if tool.licence != "unknown"}
 MIXES = {"motion_blur": "motion", "defocus_blur": "defocus", "low_resolution": "lowres"}

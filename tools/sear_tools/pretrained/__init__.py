@@ -9,7 +9,7 @@ import torch
 
 from sear import Tool
 from sear.models import Model, ModelError, installed_restorers, network_tool, read_network, weights_of
-from sear_tools.enlarge import tempered
+from sear_tools.enlargement.enlargers import tempered
 from sear_tools.pretrained.architectures import HANDLING, Handling
 from sear_tools.pretrained.faces import face_tool
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from sear import Call, Proxy
-from sear_tools.noise import noise_level
+from sear_tools.noise.denoisers import noise_level
 
 if TYPE_CHECKING:
     from spandrel import ImageModelDescriptor

@@ -1,0 +1,1 @@
+"""Noise, JPEG artefacts and rain: fine patterns that one cleaning network removes."""

@@ -1,0 +1,1 @@
+"""The damage of old prints: fading, colour casts, dust and scratches."""

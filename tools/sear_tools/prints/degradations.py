@@ -1,0 +1,60 @@
+"""What SEAR knows of this family's degradations."""
+
+from typing import Any
+
+from sear import Degradation
+from sear_tools.declare import later
+
+locate_scratches = later("prints.scratch_masks", "locate")
+
+
+def _of_colour(name: str, simulator: str, **facts: Any) -> Degradation:
+    return Degradation(
+        name=name,
+        detect=later("prints.recolouring", "detect", name),
+        judge=later("prints.recolouring", "judge", name),
+        simulate=later("prints.simulation", simulator),
+        sure=1,  # They cannot be told from chosen colours.
+        on_prints=True,
+        **facts,
+    )
+
+
+DEGRADATIONS = [
+    _of_colour(
+        "fading",
+        "fading",
+        order=46,
+        aliases=("faded",),
+        changes=("colour shift", "clipping", "lifted blacks"),
+        reveals=("jpeg", "noise"),
+        resembles=("haze", "dark", "colour_cast"),
+        looks="an old print or slide that has lost contrast, or turned red, magenta or yellow",
+        words=(r"(?:un)?fad(?:e|ed|es|ing)|yellow(?:ed|ing)|discolou?r\w*|bleach\w+|washed[ -]out",),
+    ),
+    _of_colour(
+        "colour_cast",
+        "cast",
+        order=48,
+        aliases=("cast", "color_cast"),
+        changes=("colour shift",),
+        resembles=("dark",),
+        looks="a wrong white balance, which makes everything too blue or too orange",
+        words=(r"(?:colou?r[ -])?casts?|(?:(?:wrong|bad) )?white[ -]?balanc\w+|tint(?:s|ed)?",),
+    ),
+    Degradation(
+        name="scratches",
+        detect=later("prints.scratches", "detect"),
+        locate=locate_scratches,
+        judge=later("prints.scratches", "judge"),
+        simulate=later("prints.simulation", "scratches"),
+        order=8,  # First: other tools would take them for detail.
+        sure=1,
+        on_prints=True,
+        aliases=("dust",),
+        changes=("lost texture",),
+        resembles=("rain",),
+        looks="dust, hairs, scratches or creases on a scanned print or film",
+        words=(r"scratch\w*|dust\w*|creas(?:e|es|ed)|crack\w*|specks?",),
+    ),
+]
