@@ -1,158 +1,161 @@
-"""The command line and the seeded, resumable loop that every recipe shares."""
+"""The seeded, resumable loop that every recipe shares."""
 
-import argparse
+import math
 import time
-import zlib
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-import cv2
-import numpy as np
 import torch
 from numpy.random import Generator, default_rng
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from sear.execution.machine import reuse_freed_memory
 from sear_tools.networks.store import WEIGHTS, channels_last
+from training import provenance
+from training.cache import cached
+from training.run import Run
+from training.weights import export
 
-_SHARD = 250
+__all__ = ["Loss", "Run", "cached", "export", "log_error", "train"]
 
-
-@dataclass(frozen=True)
-class Run:
-    photos: Path
-    out: Path
-    steps: int
-    scenes: int
-    seed: int
-    device: torch.device
-    camera: Path | None = None
-    tune: bool = False
-    dust: Path | None = None
-    minutes: float | None = None
-    batches: int = 1
-    workers: int = 0
-
-    @classmethod
-    def from_command_line(cls, description: str | None, steps: int, scenes: int = 0) -> "Run":
-        parser = argparse.ArgumentParser(description=description)
-        parser.add_argument("photos", type=Path, help="a folder of clean photos")
-        parser.add_argument("--camera", type=Path, help="a folder of pieces of camera files, at native size")
-        parser.add_argument("--dust", type=Path, help="a folder of masks of real dust, white on black")
-        parser.add_argument("--tune", action="store_true", help="start from the shipped weights")
-        parser.add_argument("--out", type=Path, default=Path("runs"), help="for weights and checkpoints")
-        parser.add_argument("--steps", type=int, default=steps)
-        parser.add_argument(
-            "--scenes", type=int, default=scenes, help="for recipes that prepare their examples first"
-        )
-        parser.add_argument("--minutes", type=float, help="train for this long, however many steps that is")
-        parser.add_argument("--batches", type=int, default=1, help="how many of the usual make one step")
-        parser.add_argument("--workers", type=int, default=0, help="processes that make examples for a GPU")
-        parser.add_argument("--seed", type=int, default=0)
-        parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
-        parser.add_argument("--threads", type=int, default=torch.get_num_threads())
-        given = parser.parse_args()
-        torch.set_num_threads(given.threads)
-        cv2.setNumThreads(given.threads)
-        reuse_freed_memory()
-        torch.set_flush_denormal(True)
-        torch.backends.cudnn.benchmark = True
-        torch.manual_seed(given.seed)
-        given.device = torch.device(given.device)
-        return cls(**{field.name: getattr(given, field.name) for field in fields(cls)})
-
-    def batch(self, images: Iterable[np.ndarray]) -> Tensor:
-        """H x W x 3 arrays as one N x 3 x H x W tensor on the device."""
-        return torch.from_numpy(np.stack(list(images))).permute(0, 3, 1, 2).to(self.device)
+Loss = Callable[[Generator], Tensor]
 
 
 def train(
-    name: str, network: nn.Module, loss_at: Callable[[Generator], Tensor], run: Run, rate: float = 1e-3
+    name: str,
+    network: nn.Module,
+    loss_at: Loss,
+    run: Run,
+    rate: float = 1e-3,
+    *,
+    validation: Loss | None = None,
+    validation_batches: int = 8,
+    every: int = 250,
 ) -> None:
-    """Minimise `loss_at`, leaving NAME.safetensors in `run.out`. The same call resumes a stopped run."""
+    """Minimise `loss_at`, leaving NAME.safetensors in `run.out`. The same call resumes a stopped run.
+
+    `validation` is a loss on held-out examples. Before the first step and after `every` steps, it is averaged
+    over the same `validation_batches` seeds. The file, and the network on return, hold the weights that had
+    the lowest; without it they hold the last.
+    """
     if run.tune and (WEIGHTS / f"{name}.safetensors").exists():
         network.load_state_dict(load_file(WEIGHTS / f"{name}.safetensors"))
     channels_last(network.to(run.device)).train()
-    # Muon takes matrices, so each hidden layer's weight gets a flat alias of the same memory.
-    hidden = [
-        p for key, p in network.named_parameters() if p.ndim > 1 and "weight" in key and "head" not in key
-    ]
-    aliases = [nn.Parameter(_matrix(p.data)) for p in hidden]
-    optimisers = (
-        torch.optim.Muon(aliases, rate, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(
-            [p for p in network.parameters() if all(p is not h for h in hidden)],
-            rate,
-            (0.9, 0.99),
-            weight_decay=0,
-        ),
-    )
-    run.out.mkdir(parents=True, exist_ok=True)
-    checkpoint, step, spent = run.out / f"{name}.checkpoint", 0, 0.0
-    if checkpoint.exists():
-        state = torch.load(checkpoint, map_location=run.device, weights_only=True)
+    optimiser, folders = Optimiser(network), provenance.data(run)
+    checkpoint = run.out / f"{name}.checkpoint"
+
+    def measured(step: int) -> dict[str, Any]:
+        figure = _validate(network, validation, validation_batches) if validation else math.nan
+        weights = {key: value.clone() for key, value in network.state_dict().items()}
+        return {"step": step, "figure": figure, "weights": weights}
+
+    def write() -> None:
+        figures = {"validation": best["figure"], "validation_at_start": at_start} if validation else {}
+        halves = {key: value.half() for key, value in best["weights"].items()}
+        export(name, halves, run, steps=step, kept_step=best["step"], **figures)
+
+    if state := _resumable(checkpoint, folders, run):
         network.load_state_dict(state["network"])
-        for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
-            optimiser.load_state_dict(saved)
-        step, spent = state["step"], state["seconds"]
+        optimiser.load(state["optimisers"])
+        step, spent, best, at_start = (state[key] for key in ("step", "seconds", "best", "at_start"))
+    else:
+        step, spent, best = 0, 0.0, measured(0)
+        at_start = best["figure"]
+    provenance.inputs(folders)  # Reads the code now, before anybody can edit it.
 
     def progress() -> float:
         return (time.monotonic() - started) / 60 / run.minutes if run.minutes else step / run.steps
 
-    losses, started = [], time.monotonic() - spent
+    # A GPU's figures are read only at a checkpoint: each reading waits for all its queued work.
+    losses, started, warm_up = [], time.monotonic() - spent, min(100, run.steps / 10)
     done = progress()
     while done < 1:
-        network.zero_grad()
         torch.manual_seed(run.seed * run.steps + step)  # for dropout
         loss = loss_at(default_rng([run.seed, step]))
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
-        for alias, parameter in zip(aliases, hidden, strict=True):
-            alias.grad = None if parameter.grad is None else _matrix(parameter.grad)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 100, 1, (1 - done) / 0.7)
-            optimiser.step()
-        losses.append(loss.item())
+        optimiser.descend(loss, rate * min((step + 1) / warm_up, 1, (1 - done) / 0.7))
+        losses.append(loss.detach())
         step += 1
-        if (done := progress()) >= 1 or step % 250 == 0:
-            spent = time.monotonic() - started
-            state = {"network": network.state_dict(), "optimisers": [o.state_dict() for o in optimisers]}
-            torch.save({**state, "step": step, "seconds": spent}, checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
-            export(name, network, run)
-            print(f"{name} step {step} ({done:.0%}) loss {np.mean(losses):.4f} {spent:.0f} s", flush=True)
-            losses.clear()
+        if (done := progress()) < 1 and step % every:
+            continue
+        mean, spent = float(torch.stack(losses).float().mean()), time.monotonic() - started
+        if not (math.isfinite(mean) and all(p.isfinite().all() for p in network.parameters())):
+            raise SystemExit(f"{name}: the loss or the weights were no longer finite by step {step}")
+        latest = measured(step)
+        if not validation or latest["figure"] < best["figure"] or math.isnan(best["figure"]):
+            best = latest
+        state = {"network": network.state_dict(), "optimisers": optimiser.state(), "best": best}
+        state |= {"step": step, "seconds": spent, "at_start": at_start, "begun": [run.seed, run.tune]}
+        write()
+        torch.save({**state, "inputs": provenance.inputs(folders)}, checkpoint.with_suffix(".partial"))
+        checkpoint.with_suffix(".partial").replace(checkpoint)
+        held_out = f" validation {latest['figure']:.4f} (best {best['figure']:.4f})" * bool(validation)
+        print(f"{name} step {step} ({done:.0%}) loss {mean:.4f}{held_out} {spent:.0f} s", flush=True)
+        losses.clear()
+    if not best["step"]:
+        print(f"{name}: no checkpoint beat the starting weights in validation, so the file holds those")
+    network.load_state_dict(best["weights"])
     network.eval()
+    write()
 
 
-def export(name: str, network: nn.Module, run: Run) -> None:
-    partial = run.out / f"{name}.partial"
-    save_file({key: value.half().contiguous().cpu() for key, value in network.state_dict().items()}, partial)
-    partial.replace(run.out / f"{name}.safetensors")
+class Optimiser:
+    """Muon for the hidden layers' weights, and AdamW for the rest."""
+
+    def __init__(self, network: nn.Module) -> None:
+        self._network = network
+        self._hidden = [
+            p for key, p in network.named_parameters() if p.ndim > 1 and "weight" in key and "head" not in key
+        ]
+        # Muon takes matrices, so each of those weights gets a flat alias of the same memory.
+        self._aliases = [nn.Parameter(_matrix(p.data)) for p in self._hidden]
+        rest = [p for p in network.parameters() if all(p is not h for h in self._hidden)]
+        self._both = (
+            torch.optim.Muon([{"params": self._aliases}], weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW([{"params": rest}], betas=(0.9, 0.99), weight_decay=0),
+        )
+
+    def descend(self, loss: Tensor, rate: float) -> None:
+        self._network.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
+        for alias, parameter in zip(self._aliases, self._hidden, strict=True):
+            alias.grad = None if parameter.grad is None else _matrix(parameter.grad)
+        for optimiser in self._both:
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+
+    def state(self) -> list[dict[str, Any]]:
+        return [optimiser.state_dict() for optimiser in self._both]
+
+    def load(self, states: list[dict[str, Any]]) -> None:
+        for optimiser, state in zip(self._both, states, strict=True):
+            optimiser.load_state_dict(state)
 
 
-def cached(
-    name: str, count: int, make: Callable[[Generator], dict[str, Tensor]], run: Run
-) -> dict[str, Tensor]:
-    """The rows of `count` calls of `make`, joined. They are saved in shards, so this resumes too."""
-    folder, shards = run.out / name, []
-    folder.mkdir(parents=True, exist_ok=True)
-    for first in range(0, count, _SHARD):
-        last = min(first + _SHARD, count)
-        path = folder / f"{run.seed}-{first}-{last}.safetensors"
-        if not path.exists():
-            seeds = ([run.seed, zlib.crc32(name.encode()), index] for index in range(first, last))
-            save_file(_joined([make(default_rng(seed)) for seed in seeds]), path.with_suffix(".partial"))
-            path.with_suffix(".partial").replace(path)
-            print(f"{name} {last}/{count}", flush=True)
-        shards.append(load_file(path))
-    return _joined(shards)
+@torch.no_grad()
+def _validate(network: nn.Module, validation: Loss, batches: int) -> float:
+    network.eval()
+    figures = []
+    for index in range(batches):
+        torch.manual_seed(index)
+        figures.append(validation(default_rng([index, 0, 1])).float())  # No step of training has this seed.
+    network.train()
+    return float(torch.stack(figures).mean())
 
 
-def _joined(parts: list[dict[str, Tensor]]) -> dict[str, Tensor]:
-    return {key: torch.cat([part[key] for part in parts]).contiguous() for key in parts[0]}
+def _resumable(checkpoint: Path, folders: dict[str, str], run: Run) -> dict[str, Any] | None:
+    if not checkpoint.exists():
+        return None
+    state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    changed = [] if run.reuse else provenance.changes(state.get("inputs", {}), folders)
+    if state.get("begun") != [run.seed, run.tune]:
+        changed.append("--seed or --tune")
+    if not changed:
+        return state
+    aside = checkpoint.replace(checkpoint.with_suffix(".outdated"))
+    print(f"{checkpoint.stem}: {changed[0]} has changed, so training starts again; the old state is {aside}")
+    return None
 
 
 def _matrix(weight: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Clean photos to train on, and the random views that stretch a few hundred of them."""
 
 import copy
+import zlib
 from functools import cached_property
 from pathlib import Path
 
@@ -10,23 +11,28 @@ from numpy.random import Generator
 from PIL import Image, ImageOps
 
 from sear.imaging import from_bytes
+from training import manifest
 
 _SHORT_SIDE = 512
-# Neighbouring files often show one subject, so photos are held out in runs.
-_RUN, _HELD_OUT_EVERY = 2, 12
+_HELD_OUT_EVERY = 12
 
 
 class Photos:
-    """The training share of a folder or, with `held_out`, the twelfth of it that is kept for validation."""
+    """The training share of a folder or, with `held_out`, the twelfth of its subjects kept for validation.
+
+    A subject's share depends on its name alone, so it stays put when other photos are added.
+    """
 
     def __init__(self, folder: Path, *, held_out: bool = False) -> None:
-        paths = sorted(p for p in folder.rglob("*") if p.suffix.lower() in Image.registered_extensions())
-        if len(paths) < 2:
-            raise SystemExit(f"{folder}: training needs a folder with at least two photos")
-        run = min(_RUN, len(paths) // 2)
-        self.images = [
-            _read(p) for i, p in enumerate(paths) if ((i + 1) // run % _HELD_OUT_EVERY == 1) == held_out
-        ]
+        paths = manifest.pictures_in(folder)
+        subjects = [zlib.crc32(subject.encode()) for subject in manifest.subjects(paths)]
+        if len(every := set(subjects)) < 2:
+            raise SystemExit(f"{folder}: training needs a folder with photos of at least two subjects")
+        aside = {subject for subject in every if subject % _HELD_OUT_EVERY == 0}
+        aside = aside if 0 < len(aside) < len(every) else {min(every)}
+        chosen = [i for i, subject in enumerate(subjects) if (subject in aside) == held_out]
+        self.images = [_read(paths[i]) for i in chosen]
+        self._subjects = [subjects[i] // _HELD_OUT_EVERY for i in chosen]
 
     def patch(self, side: int, rng: Generator, zoom: float = 1.0) -> np.ndarray:
         """A square of `side` pixels; `zoom` above 1 softens it, as a camera's full-size file is soft."""
@@ -60,10 +66,12 @@ class Photos:
         return from_bytes(cv2.flip(piece, 1) if rng.random() < 0.5 else piece)
 
     def split(self, count: int) -> list["Photos"]:
-        """Into folds, which share no photo unless there are too few."""
+        """Into folds, which share no subject unless there are too few."""
         folds = [copy.copy(self) for _ in range(count)]
         for k, fold in enumerate(folds):
-            fold.images = [one for i, one in enumerate(self.images) if i // 8 % count == k] or self.images
+            vars(fold).pop("_halves", None)
+            if own := [i for i, subject in enumerate(self._subjects) if subject % count == k]:
+                fold.images, fold._subjects = [self.images[i] for i in own], [self._subjects[i] for i in own]
         return folds
 
     @cached_property

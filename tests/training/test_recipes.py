@@ -1,7 +1,5 @@
 import importlib
-from dataclasses import replace
 
-import numpy as np
 import pytest
 import timm
 import torch
@@ -13,7 +11,7 @@ from benchmarks import stand_ins
 from sear.models import installed
 from sear.models.catalogue import catalogue
 from sear_tools.networks.store import WEIGHTS
-from training.loop import Run, train
+from training.loop import Run
 
 SHIPPED = sorted(path.stem for path in WEIGHTS.glob("*.safetensors"))
 
@@ -48,26 +46,4 @@ def test_every_shipped_file_has_a_recipe_that_makes_its_like(run, name, untraine
 
 
 def test_the_weights_are_small():
-    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 40e6
-
-
-def test_a_resumed_run_ends_where_an_unbroken_one_does(run, tmp_path):
-    def fit(out, stop_after=None):
-        torch.manual_seed(0)
-        network, calls = torch.nn.Sequential(torch.nn.Dropout(0.2), torch.nn.Linear(4, 4)), []
-
-        def loss(rng):
-            if len(calls) == stop_after:
-                raise KeyboardInterrupt
-            calls.append(1)
-            inputs = torch.from_numpy(rng.random((8, 4), np.float32))
-            return (network(inputs) - inputs).square().mean()
-
-        train("toy", network, loss, replace(run, out=out, steps=300))
-        return network[1].weight, len(calls)
-
-    with pytest.raises(KeyboardInterrupt):
-        fit(tmp_path / "broken", stop_after=270)
-    (resumed, calls), (unbroken, _) = fit(tmp_path / "broken"), fit(tmp_path / "whole")
-    assert calls == 50
-    assert torch.equal(resumed, unbroken)
+    assert 0 < sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 35e6

@@ -14,16 +14,19 @@ from torch.utils.weak import WeakTensorKeyDictionary
 WEIGHTS = Path(__file__).parent.parent / "weights"
 Network = TypeVar("Network", bound=nn.Module)
 Answer = TypeVar("Answer")
+USED: set[str] = set()  # The weights that this process has asked for: a recipe records what it built on.
 
 
 def weights_path(name: str) -> Path:
     """`SEAR_WEIGHTS` names a folder of retrained files that take the place of the shipped ones."""
+    USED.add(name)
     own = Path(os.environ.get("SEAR_WEIGHTS", WEIGHTS)) / f"{name}.safetensors"
     return own if own.exists() else WEIGHTS / own.name
 
 
 def load(build: Callable[[], Network], device: torch.device) -> Network:
     """The network that `build` makes, holding the weights filed under its name. Loaded once a device."""
+    USED.add(build.__name__)
     return cast(Network, _load(build, device))
 
 
