@@ -28,6 +28,7 @@ from sear import Settings
 from sear.batch import Batch
 from sear.review import toolbox
 from sear.review.routes import application
+from sear.review.session import Session
 
 SIZE = (4000, 3000)
 WINDOW = "1465,1100,2535,1900"  # what the page shows at 100% in a browser of 1440 x 900
@@ -49,7 +50,8 @@ def make_run(photo: Path | None, folder: Path) -> Path:
 def seconds(output: Path, what: str, steps: str, **query: str) -> tuple[float, float]:
     """Of opening the photo, and then of one picture."""
     gc.collect()  # of the last server's pictures
-    page = TestClient(application(output), base_url="http://127.0.0.1")
+    page = TestClient(application(Session(output), "any"), "http://127.0.0.1")
+    page.get("/?secret=any")
     (card,) = page.get("/api/photos").json()["photos"]
     address, started = f"/api/photos/{card['id']}", time.process_time()
     page.get(f"{address}/sketch").raise_for_status()

@@ -8,10 +8,14 @@ from typing import Annotated
 
 import typer
 
+from sear.cli import options
 from sear.cli.console import say
+from sear.settings import load_settings
 
 
+@options.with_flags("device")
 def review(
+    flags: options.Flags,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The output folder of `sear restore`.")],
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="Default: a free one.", show_default=False)
@@ -24,9 +28,9 @@ def review(
     """Look at a run or a dry run in the browser, and change what you like. Nothing leaves this machine."""
     from sear.review import Server
 
-    server = Server(folder, port, touch=touch)
+    server = Server(folder, port, touch=touch, device=load_settings(**flags).device)
     say(f"Reviewing {folder} at {server.url} (Ctrl-C stops)")
     if not no_browser:  # In a thread, since with some browsers the call lasts until they are closed.
-        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[server.url_for_one_visit()], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
         server.run()

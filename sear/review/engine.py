@@ -34,8 +34,8 @@ class OpenPhoto:
     pixels: what the tools see. That leaves out any borders, and repeats the ends of a panorama.
     """
 
-    def __init__(self, photo: Photo) -> None:
-        self.photo, self._given, self._device = photo, open_input(photo), choose_device("auto")
+    def __init__(self, photo: Photo, device: str) -> None:
+        self.photo, self._given, self._device = photo, open_input(photo), choose_device(device)
         self._whole = to_tensor(self._given.pixels)
         self._evaluator, self._lock = Evaluator(self._whole, (), self._device), threading.Lock()
         self._frame = cast(Frame, self._evaluator.frame)

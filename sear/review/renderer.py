@@ -71,7 +71,8 @@ class _Work:
 class Renderer:
     """Any thread may use it. Full renderings run side by side, as far as half of the free memory allows."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: str = "auto") -> None:
+        self._device = device
         self._photos: Cache[OpenPhoto] = Cache(_PHOTOS_ROOM, lambda photo: photo.nbytes)
         self._steps: Cache[Tensor] = Cache(_STEPS_ROOM, lambda pixels: pixels.nbytes)
         self._room = machine.free_memory() // 2
@@ -120,7 +121,7 @@ class Renderer:
         from sear.review.engine import OpenPhoto
 
         trajectory, limit = toolbox.parsed(shot.label, steps), shot.settings["max_megapixels"]
-        opened = self._photos.get(_key(shot), lambda: OpenPhoto(decoded(shot)))
+        opened = self._photos.get(_key(shot), lambda: OpenPhoto(decoded(shot), self._device))
         try:
             if math.prod(opened.photo.pixels.shape[:2]) * scale_of(trajectory) ** 2 > limit * 1e6:
                 raise ToolError(f"the result would be over the run's limit of {limit:g} megapixels")

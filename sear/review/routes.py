@@ -6,12 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp
 
 from sear.batch.record import Busy
 from sear.errors import SearError, UsageError
@@ -29,12 +29,12 @@ _PAGE = Path(__file__).with_name("page")
 # Not `mimetypes`: on Windows it asks the registry, which can call a script plain text.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _STATUSES = {UnknownPhoto: 404, UsageError: 400, Busy: 409, Edited: 409, Outdated: 409}
+_OBJECT, _LARGEST_REQUEST = TypeAdapter(Json), 32 << 20
 
 
-def application(folder: Path | Session) -> ASGIApp:
-    site = _Site(folder if isinstance(folder, Session) else Session(folder))
+def application(session: Session, secret: str) -> Guard:
     handlers: dict[Any, Any] = dict.fromkeys((SearError, OSError, MemoryError), _explain)
-    return Guard(Starlette(routes=routes(site), exception_handlers=handlers))
+    return Guard(Starlette(routes=routes(_Site(session)), exception_handlers=handlers), secret)
 
 
 def routes(site: "_Site") -> list[Route]:
@@ -159,12 +159,15 @@ class _Site:
 
 
 async def _post(request: Request, act: Callable[[Json], Json]) -> Response:
+    data = bytearray()
+    async for chunk in request.stream():
+        data += chunk
+        if len(data) > _LARGEST_REQUEST:
+            raise UsageError(f"the request must be under {_LARGEST_REQUEST >> 20} MB")
     try:
-        body = await request.json()
-    except ValueError:
-        body = None
-    if not isinstance(body, dict):
-        raise UsageError("the request must be a JSON object")
+        body = _OBJECT.validate_json(data)  # Unlike `json`, it has a limit on nesting.
+    except ValidationError as error:
+        raise UsageError(f"the request must be a JSON object: {error.errors()[0]['msg']}") from None
     return _json(await run_in_threadpool(act, body))
 
 

@@ -21,7 +21,8 @@ _FROM_THE_RUN = ("prefer", "diagnoser", "scorers", "seed", "max_megapixels")
 class Searches:
     """They neither read nor write memory, and ask no MLLM. Their finds last as long as the server."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
+        self._device = device
         self._found: dict[object, list[dict[str, Any]]] = {}
         self._lock = threading.Lock()
 
@@ -38,7 +39,7 @@ class Searches:
             assumed = _likeliest(item)
             said += [f"SEAR finds no fault, so it tried the likeliest: {label_of(n)}." for n in assumed]
         with self._lock:
-            result = _restore(shot, assumed, "balanced" if told else "thorough")
+            result = _restore(shot, assumed, "balanced" if told else "thorough", self._device)
             gains = scored(result)
             best = list(dict.fromkeys(_candidates(result, assumed)))[:_OFFERED]
             found = [{"steps": steps, "gain": gains.get(steps), "told": told} for steps in best]
@@ -51,7 +52,7 @@ class Searches:
         return (best[0] if best else ()), said
 
 
-def _restore(shot: Shot, assumed: list[str], effort: str) -> Item:
+def _restore(shot: Shot, assumed: list[str], effort: str, device: str) -> Item:
     from sear.restorer import Restorer
 
     run, photo = shot.settings, decoded(shot)
@@ -61,7 +62,7 @@ def _restore(shot: Shot, assumed: list[str], effort: str) -> Item:
     settings["upscale"] = run["upscale"]
     if "low_resolution" in assumed and run["upscale"] not in (2, 4):
         settings["upscale"] = 4 if max(photo.pixels.shape[:2]) < SMALL_PHOTO else 2
-    with Restorer(Settings(**settings, no_memory=True)) as restorer:
+    with Restorer(Settings(**settings, device=device, no_memory=True)) as restorer:
         return restorer.restore(
             photo, effort=effort, assume=assumed, expect="damaged", dry_run=True
         ).to_json()

@@ -11,6 +11,7 @@ import uvicorn
 from sear.errors import UsageError
 from sear.files.reading import cause
 from sear.review.routes import application
+from sear.review.secret import secret_for
 from sear.review.session import Session
 
 _HOST = "127.0.0.1"
@@ -26,12 +27,17 @@ class _Uvicorn(uvicorn.Server):
 
 
 class Server:
-    """It listens from the moment that it is made, so `url` can be opened before `run`. Port 0 is any."""
+    """It listens from the moment that it is made, so `url` can be opened before `run`. Port 0 is any.
 
-    def __init__(self, folder: Path, port: int = 0, *, touch: bool = False) -> None:
-        self._session = Session(folder, touch=touch)
+    url: the address with the folder's secret.
+    """
+
+    def __init__(self, folder: Path, port: int = 0, *, touch: bool = False, device: str = "auto") -> None:
+        self._session = Session(folder, touch=touch, device=device)
+        secret = secret_for(self._session.gallery.folder)
+        self._guard = application(self._session, secret)
         config = uvicorn.Config(
-            application(self._session),
+            self._guard,
             interface="asgi3",
             lifespan="off",
             ws="none",
@@ -46,7 +52,12 @@ class Server:
         except OSError as error:
             reason = cause(error).partition(" (while")[0]
             raise UsageError(f"cannot listen on port {port}: {reason}; leave --port out") from error
-        self.url = f"http://{_HOST}:{self._socket.getsockname()[1]}/"
+        self._entrance = f"http://{_HOST}:{self._socket.getsockname()[1]}/?secret="
+        self.url = self._entrance + secret
+
+    def url_for_one_visit(self) -> str:
+        """For a browser's command line, which other accounts can read."""
+        return self._entrance + self._guard.ticket()
 
     def run(self) -> None:
         """Until Ctrl-C, or `stop` from another thread. Then it waits for the saves that are pending."""

@@ -23,9 +23,11 @@ _QUICK = 0.5  # seconds for which a request waits for its save, before it leaves
 
 
 class Session:
-    def __init__(self, folder: Path, *, touch: bool = False) -> None:
-        self.gallery, self.renderer, self.thumbnails = Gallery(folder), Renderer(), Thumbnails()
-        self.saves, self._searches = Saves(), Searches()
+    def __init__(self, folder: Path, *, touch: bool = False, device: str = "auto") -> None:
+        self.gallery = Gallery(folder)
+        device = _device_for(self.gallery, device)
+        self.renderer, self.thumbnails = Renderer(device), Thumbnails(device)
+        self.saves, self._searches = Saves(), Searches(device)
         self._survey = Survey(self.gallery, self.thumbnails)
         self._choices = Choices(self.gallery, self.renderer, touch=touch)
         self._choices.recover()
@@ -116,3 +118,15 @@ class Session:
 
     def _mark(self) -> str:
         return f"{self.gallery.mark()}-{self.saves.ended}"
+
+
+def _device_for(gallery: Gallery, setting: str) -> str:
+    """With none named, a folder whose last run was kept to the CPU is reviewed there too."""
+    if setting == "auto":
+        on_cpu = any(run.get("settings", {}).get("device") == "cpu" for run in gallery.runs()[-1:])
+        return "cpu" if on_cpu else setting
+    if setting != "cpu":  # A missing device is reported now, and not with the first preview.
+        from sear.execution.devices import choose_device
+
+        choose_device(setting)
+    return setting

@@ -17,14 +17,15 @@ _COMPARED = (96, 96)
 
 
 class Thumbnails:
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
+        self._device = device
         self._made = Cache[bytes](_ROOM, len)
         self._decoding = threading.Semaphore(_AT_ONCE)
 
     def of(self, shot: Shot, abandoned: threading.Event | None = None) -> bytes:
         """Of the output; or of the input, with the tone and colour that a dry run has planned for it."""
         if shot.planned:
-            key, make = (shot.original, shot.steps), _planned
+            key, make = (shot.original, shot.steps), lambda shot: _planned(shot, self._device)
         else:
             status, make = shot.target.stat(), _output
             key = shot.written, (f"{status.st_size} {status.st_ctime_ns} {status.st_mtime_ns}",)
@@ -50,13 +51,13 @@ def _output(shot: Shot) -> bytes:
     return display.thumbnail(shot.target, shot.read_output(), shot.settings["max_megapixels"])
 
 
-def _planned(shot: Shot) -> bytes:
+def _planned(shot: Shot, device: str) -> bytes:
     if not (trajectory := tuple(s for s in toolbox.parsed(shot.label, shot.steps) if s.tool.is_global)):
         return _input(shot)
     from sear.review.engine import OpenPhoto
 
     small = _decoded(shot, _input(shot))
-    return display.compact(small, OpenPhoto(small).sketch(trajectory))
+    return display.compact(small, OpenPhoto(small, device).sketch(trajectory))
 
 
 def _decoded(shot: Shot, thumbnail: bytes) -> Photo:

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from starlette.testclient import TestClient
 
 from benchmarks.big_models import OWN, install_stand_in
 from sear import Diagnosis, Tool
 from sear.bench.damage import degrade
 from sear.llm import questions
 from sear.plugins.registry import Registry
-from sear.review.routes import application
 from tests.command import sear
+from tests.review.client import Client
 
 PLUGIN = Path(__file__).parents[2] / "plugins" / "sear-descreen"
 
@@ -37,7 +36,7 @@ def test_its_damage_is_diagnosed_searched_judged_remembered_replayed_and_reviewe
     assert first["diagnosis"]["halftone"] > 0 < first["gain"]
     assert "descreen" in sear("memory", "ask", "What works on newsprint?").stdout
 
-    page = TestClient(application(Path("out")), base_url="http://127.0.0.1")
+    page = Client()
     card = page.get("/api/photos").json()["photos"][0]
     assert "halftone" in card["faults"]
     assert "halftone dots" in card["summary"]

@@ -7,15 +7,14 @@ from pathlib import Path
 import lmdb
 import pytest
 import torch
-from starlette.testclient import TestClient
 
 from sear import Diagnoser, Finding, Restorer, Scorer, Settings, Tool
 from sear.memory import Memory
 from sear.memory.inspector import unpacked
 from sear.models import installed
-from sear.review.routes import application
 from tests.command import sear
 from tests.releases import interface
+from tests.review.client import Client
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.txt"))
 
@@ -96,7 +95,7 @@ def test_its_results_have_the_same_fields():
 
 
 def test_a_choice_made_in_it_can_be_undone():
-    page, output = TestClient(application(Path("out")), base_url="http://127.0.0.1"), Path("out/a.png")
+    page, output = Client(), Path("out/a.png")
     (card,) = (card for card in page.get("/api/photos").json()["photos"] if card["verdict"] == "overruled")
     (displaced,) = (path.read_bytes() for path in Path("out/.sear/undo").glob("*/*.png"))
     assert output.read_bytes() != displaced

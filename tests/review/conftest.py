@@ -5,14 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from starlette.testclient import TestClient
 
 from sear import Diagnosis, Finding, Restorer, Settings, Tool
 from sear.batch import Batch
 from sear.plugins.registry import Registry
 from sear.review import toolbox
-from sear.review.routes import application
-from sear.review.session import Session
+from tests.review.client import Client
 
 FINALISTS = ((("gamma", "rejpeg"), 3.0), (("relight",), 2.5), ((), 0.0))
 
@@ -97,12 +95,8 @@ def run(searched):
     return start
 
 
-class Reviewer(TestClient):
+class Reviewer(Client):
     """Does what the page does, to a server that has just started."""
-
-    def __init__(self, folder="out", **options):
-        self.session = Session(Path(folder), **options)
-        super().__init__(application(self.session), base_url="http://127.0.0.1:8000")
 
     def cards(self):
         while (listing := self.get("/api/photos").json())["unread"]:

@@ -4,11 +4,13 @@ import signal
 import socket
 import subprocess
 import sys
-import urllib.request
 from pathlib import Path
 from queue import Queue
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
+import torch
+from starlette.testclient import TestClient
 
 from sear.review import Server
 from tests.command import sear
@@ -46,11 +48,10 @@ def test_other_hosts_and_origins_are_refused(page, headers):
 def test_a_change_must_be_well_formed_json(page):
     choose = page.at("a.png", "choose")
     assert page.post(choose, data={"picked": ""}).status_code == 403
-    for content in ("", "[]", "{}"):
-        assert (
-            page.post(choose, content=content, headers={"content-type": "application/json"}).status_code
-            == 400
-        )
+    nested = '{"revision": "", "picked": [' + "[" * 900 + "]" * 900 + "]}"
+    for content in ("", "[]", "{}", "[" * 100_000, '{"a":' * 100_000, nested, b"\xff", " " * 40_000_000):
+        answer = page.post(choose, content=content, headers={"content-type": "application/json"})
+        assert answer.status_code == 400 and answer.json()["error"].startswith("the request must")
 
 
 def test_every_answer_forbids_outside_content_and_embedding(page):
@@ -83,6 +84,7 @@ def test_wrong_usage_is_explained(page):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         cases = {"no such folder": ["absent"], "no record of a run": ["in"]}
         cases["address already in use"] = ["out", "--port", str(taken.getsockname()[1])]
+        cases["'cuda:99' is not available"] = ["out", "--device", "cuda:99"]
         for words, arguments in cases.items():
             result = sear("review", *arguments)
             assert result.exit_code == 2 and words in result.stderr
@@ -96,13 +98,33 @@ def test_a_folder_comes_back_on_its_port_unless_that_is_taken(page):
         assert again.url == first.url != second.url
 
 
-def test_the_browser_opens_unless_told_not_to(page, monkeypatch):
+def test_the_browser_opens_unless_told_not_to_and_its_command_line_holds_no_secret(page, monkeypatch):
     opened = Queue()
     monkeypatch.setattr("webbrowser.open", opened.put)
     monkeypatch.setattr(Server, "run", lambda server: server._socket.close())
     assert "http://127.0.0.1:" in sear("review", "out", "--no-browser").stdout
     printed = sear("review", "out").stdout
-    assert opened.get(timeout=60) in printed and opened.empty()
+    address, _, ticket = opened.get(timeout=60).partition("=")
+    assert address in printed and ticket not in printed and opened.empty()
+
+
+@pytest.mark.parametrize("where", ["flag", "variable", "run"])
+def test_the_device_setting_is_honoured(dim, run, monkeypatch, where):
+    dim("a.png")
+    run(restore=None, steps="gamma", dry_run=True, device="cpu" if where == "run" else "auto")
+    servers, asked = [], []
+    for module in ("sear.review.engine", "sear.restorer"):
+        monkeypatch.setattr(f"{module}.choose_device", lambda name: asked.append(name) or torch.device("cpu"))
+    monkeypatch.setattr(Server, "run", lambda server: (servers.append(server), server._socket.close()))
+    monkeypatch.setenv("SEAR_DEVICE", "cpu" if where == "variable" else "")
+    sear("review", "out", "--no-browser", *(["--device", "cpu"] if where == "flag" else []))
+    page = TestClient(servers[0]._guard, "http://127.0.0.1")
+    page.get(servers[0].url)
+    photo = f"/api/photos/{page.get('/api/photos').json()['photos'][0]['id']}"
+    for what in ("thumbnail", "version?step=gamma"):
+        assert page.get(f"{photo}/{what}").status_code == 200
+    page.post(f"{photo}/search", json={"assume": ["dark"]})
+    assert len(asked) >= 3 and set(asked) == {"cpu"}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends SIGINT")
@@ -117,10 +139,9 @@ def test_the_command_serves_without_pytorch_and_stops_cleanly_on_ctrl_c(page):
     with subprocess.Popen([sys.executable, "-c", script, "out", "--no-browser"], **pipes) as process:
         try:
             url = process.stdout.readline().split()[3]
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            assert (
-                direct.open(url + page.at("a.png", "thumbnail")[1:]).headers["content-type"] == "image/jpeg"
-            )
+            direct = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+            thumbnail = direct.open(url).url + page.at("a.png", "thumbnail")[1:]
+            assert direct.open(thumbnail).headers["content-type"] == "image/jpeg"
         finally:
             process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("", 0)

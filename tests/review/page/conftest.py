@@ -40,11 +40,12 @@ class Visitor:
         page.on("pageerror", lambda error: SCREENSHOT_STYLE in str(error) or self.trouble.append(error))
         page.on("dialog", lambda dialog: (self.trouble.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda said: "Content Security" in said.text and self.trouble.append(said.text))
-        page.on("request", lambda request: self._url in request.url or self.trouble.append(request.url))
+        page.on("request", lambda request: self.origin in request.url or self.trouble.append(request.url))
 
     def serve(self):
         self._server = Server(Path("out"))
-        self._url, self._thread = self._server.url, threading.Thread(target=self._server.run)
+        self.origin = self._server.url.partition("?")[0]
+        self._thread = threading.Thread(target=self._server.run)
         self._thread.start()
 
     def stop(self):
@@ -54,7 +55,7 @@ class Visitor:
 
     def __call__(self, query=""):
         self.serve()
-        self.page.goto(self._url + query)
+        self.page.goto(self._server.url + query.replace("?", "&"))
         return self.page
 
     def press(self, *keys):
