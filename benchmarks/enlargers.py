@@ -18,9 +18,8 @@ import numpy as np
 
 from benchmarks.harness import table
 from sear import Restorer
-from sear.bench import metrics
+from sear.bench import metrics, vgg
 from sear.bench.cases import photos_in, read_rgb
-from sear.bench.look import look_distance
 from sear.bench.sheet import contact_sheet
 from sear.files import write_png
 from sear.imaging import compress, from_bytes, shrink, to_bytes
@@ -67,7 +66,7 @@ def main() -> None:
         chosen = Counter(result.trajectory[-1].split("@")[0] for result in results).most_common()
         rows[name] = (
             psnr,
-            fmean(look_distance(*pair) for pair in both),
+            fmean(vgg.distance("lpips-vgg", *pair) for pair in both),
             ", ".join(f"{t} {n}" for t, n in chosen),
         )
 
@@ -86,10 +85,10 @@ def main() -> None:
 
     worst, best = rows["lanczos-x4"][1], rows[yardstick][1]
     lines = [
-        (name, f"{psnr:.2f}", f"{look:.4f}", f"{(worst - look) / (worst - best):.0%}", chosen)
-        for name, (psnr, look, chosen) in rows.items()
+        (name, f"{psnr:.2f}", f"{lpips:.4f}", f"{(worst - lpips) / (worst - best):.0%}", chosen)
+        for name, (psnr, lpips, chosen) in rows.items()
     ]
-    headings = ("x4 by", "Luma PSNR", "Look distance", f"Share of {yardstick}'s gain", "Enlarged by")
+    headings = ("x4 by", "Luma PSNR", "LPIPS-VGG", f"Share of {yardstick}'s gain", "Enlarged by")
     print(table(f"{len(truths)} web pictures", headings, lines).rstrip())
     if real:
         given.sheet.parent.mkdir(parents=True, exist_ok=True)

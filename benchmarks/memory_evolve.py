@@ -19,16 +19,16 @@ from benchmarks.enlargers import web_picture
 from benchmarks.harness import table
 from benchmarks.memory_stream import luma_psnr, restored, shuffled
 from sear import Restorer, Settings
+from sear.bench import vgg
 from sear.bench.cases import Case, photos_in
 from sear.bench.evaluation import at_size_of
-from sear.bench.look import look_distance
 from sear.memory import Memory
 from sear.memory.evolution.evolver import Change, evolve
 from sear.memory.store.records import Workflow
 from sear.models import install
 from sear.settings.fields import Prefer
 
-_HEADINGS = ("Damage", "Candidate", "Incumbent", "Verdict", "The gate", "Luma PSNR", "Look distance")
+_HEADINGS = ("Damage", "Candidate", "Incumbent", "Verdict", "The gate", "Luma PSNR", "LPIPS-VGG")
 
 
 def measure(title: str, cases: Sequence[Case], models: Sequence[tuple[Path, str]], prefer: Prefer) -> str:
@@ -57,15 +57,15 @@ def _row(change: Change, incumbent: tuple[str, ...], cases: Sequence[Case]) -> t
     restorer, leads = Restorer(Settings(no_memory=True)), []
     for damaged, truth in (case.load() for case in cases):
         new, old = (restorer.carry_out(damaged, [steps]).image for steps in (change.steps, incumbent))
-        leads.append([metric(new, truth) - metric(old, truth) for metric in (luma_psnr, _look)])
-    psnr, look = map(fmean, zip(*leads, strict=True))
+        leads.append([metric(new, truth) - metric(old, truth) for metric in (luma_psnr, _lpips)])
+    psnr, lpips = map(fmean, zip(*leads, strict=True))
     verdict = "admitted" if change.admitted else f"turned down: {change.reason}"
     steps = ", ".join(change.steps), ", ".join(incumbent) or "nothing"
-    return change.pattern, *steps, verdict, change.score, f"{psnr:+.2f} dB", f"{look:+.3f}"
+    return change.pattern, *steps, verdict, change.score, f"{psnr:+.2f} dB", f"{lpips:+.3f}"
 
 
-def _look(image: np.ndarray, truth: np.ndarray) -> float:
-    return look_distance(at_size_of(image, truth), truth)
+def _lpips(image: np.ndarray, truth: np.ndarray) -> float:
+    return vgg.distance("lpips-vgg", at_size_of(image, truth), truth)
 
 
 def main() -> None:

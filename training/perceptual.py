@@ -1,6 +1,6 @@
 """The perceptual distance that recipes train on.
 
-It compares the features of ResNet-50. The benchmarks' look distance uses another network, ResNet-18,
+It compares the features of ResNet-50. The benchmarks' LPIPS uses another network, VGG-16,
 because a tool that is trained on a distance learns to fool it.
 """
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from sear.bench import learned, look
+from sear.bench import learned, look, vgg
 from sear.bench.metrics import Convention
 from sear.errors import UsageError
 from sear.imaging.pixels import to_tensor
@@ -53,6 +53,18 @@ def _pyiqa(key: str, heading: str, digits: int, *, needs_truth: bool, higher: bo
     )
 
 
+def _on_vgg(name: vgg.Name, heading: str, package: str) -> Metric:
+    return Metric(
+        name.replace("-", "_"),
+        heading,
+        4,
+        lambda _, device, image, truth: vgg.distance(name, image, truth, device),
+        higher_is_better=False,
+        load=functools.partial(vgg.load, name),
+        about=f"on VGG-16 ({vgg.BACKBONE}), by its authors' {package}",
+    )
+
+
 @functools.cache
 def _own_niqe() -> Scorer:
     return Registry(Scorer)["niqe"]
@@ -78,7 +90,8 @@ METRICS = {
         about=f"between the features of {look.CHECKPOINT}, uncalibrated; it is not LPIPS",
     ),
     "lpips": _pyiqa("lpips", "LPIPS", 4, needs_truth=True, higher=False),
-    "dists": _pyiqa("dists", "DISTS", 4, needs_truth=True, higher=False),
+    "lpips-vgg": _on_vgg("lpips-vgg", "LPIPS-VGG", "lpips; not comparable with LPIPS on AlexNet"),
+    "dists": _on_vgg("dists", "DISTS", "DISTS-pytorch, at the picture's own size"),
     "maniqa": _pyiqa("maniqa", "MANIQA", 4, needs_truth=False, higher=True),
     "clipiqa": _pyiqa("clipiqa", "CLIP-IQA", 4, needs_truth=False, higher=True),
     "musiq": _pyiqa("musiq", "MUSIQ", 2, needs_truth=False, higher=True),

@@ -22,7 +22,6 @@ _ORIGINS = {"pyiqa": _WEIGHTS, "checkpoints": _TORCHVISION, "clip": _CLIP}
 # As they lie in PyTorch's hub folder.
 CHECKPOINTS = {
     "lpips": ("pyiqa/LPIPS_v0.1_alex-df73285e.pth", "checkpoints/alexnet-owt-7be5be79.pth"),
-    "dists": ("pyiqa/DISTS_weights-f5e65c96.pth", "checkpoints/vgg16-397923af.pth"),
     "maniqa": ("pyiqa/ckpt_koniq10k.pt",),
     "clipiqa": ("clip/RN50.pt",),
     "musiq": ("pyiqa/musiq_koniq_ckpt-e95806b9.pth",),

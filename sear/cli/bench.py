@@ -69,8 +69,8 @@ def bench(
         str,
         _option(
             "NAME,...",
-            "Of psnr-y, psnr-rgb, ssim-y (the default three), ssim-rgb, look, lpips, dists, maniqa, clipiqa, "
-            "musiq, niqe and unnaturalness; or the set paper.",
+            "Of psnr-y, psnr-rgb, ssim-y (the default three), ssim-rgb, look, lpips, lpips-vgg, dists, "
+            "maniqa, clipiqa, musiq, niqe and unnaturalness; or the set paper.",
         ),
     ] = "",
     convention: Annotated[

@@ -103,7 +103,7 @@ def test_missing_packages_and_backbones_say_how_to_get_them(hub, mio, bench, mon
 
 
 def test_the_checkpoints_named_are_those_that_pyiqa_loads():
-    from pyiqa.archs import dists_arch, lpips_arch, maniqa_arch, musiq_arch, niqe_arch
+    from pyiqa.archs import lpips_arch, maniqa_arch, musiq_arch, niqe_arch
 
     learned.import_clip()
     from pyiqa.archs import clip_model
@@ -113,7 +113,6 @@ def test_the_checkpoints_named_are_those_that_pyiqa_loads():
             lpips_arch.default_model_urls["0.1_alex"],
             torchvision.models.AlexNet_Weights.IMAGENET1K_V1.url,
         ],
-        "dists": [dists_arch.default_model_urls["url"], torchvision.models.VGG16_Weights.IMAGENET1K_V1.url],
         "maniqa": [maniqa_arch.default_model_urls["koniq"]],
         "clipiqa": [clip_model._MODELS["RN50"]],
         "musiq": [musiq_arch.default_model_urls["koniq10k"]],
