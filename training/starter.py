@@ -61,7 +61,7 @@ def main(run: Run) -> None:
                 some[::every], memory, prefer=prefer, expect=expect, dry_run=True
             ):
                 print(prefer, case.mix, result.route, result.tool_calls, *result.trajectory, flush=True)
-        write_export(run.out / "starter.jsonl", memory.export())
+        write_export(run.out / "starter.jsonl", memory.export(), overwrite=True)
 
 
 if __name__ == "__main__":

@@ -160,7 +160,7 @@ def evolve(
 @guarded
 def export(
     file: Annotated[Path | None, typer.Argument(help="Default: standard output.", readable=False)] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a file that is no export.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
     memory: Store = None,
     as_json: options.Json = False,
 ) -> None:

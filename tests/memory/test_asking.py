@@ -67,7 +67,7 @@ def test_a_tie_is_no_advice_and_one_win_is_a_win(tmp_path):
         answer = ask(memory, question)
         assert (answer.agrees, answer.text.startswith("No clear difference")) == (None, True)
     assert ask(memory, "Does degrain ever win?").agrees
-    assert "rejected 1," in ask(memory, "How many photos were rejected?").text
+    assert "rejected on 1." in ask(memory, "How many photos were rejected?").text
 
 
 def test_an_empty_store_guesses_nothing(tmp_path):

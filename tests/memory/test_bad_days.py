@@ -95,7 +95,7 @@ def test_no_room_for_a_new_store_is_explained_and_leaves_no_half_of_one(tmp_path
 
     assert in_child(cramped) == 0
     assert [path for path in tmp_path.iterdir() if path.stat().st_size] == []
-    assert Memory(tmp_path, [episode()]).counts()["episode"] == 1
+    assert Memory(tmp_path, [episode()]).query() == [episode()]
 
 
 @posix

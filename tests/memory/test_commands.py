@@ -7,6 +7,7 @@ import pytest
 from sear.memory import Memory
 from sear.memory.store.records import Duel
 from tests import command
+from tests.memory.records import episode
 from tests.memory.toys import World
 
 
@@ -34,8 +35,8 @@ def lived(world, seed, photos=12):
 
 def test_export_then_import_gives_the_same_decisions_and_no_pixels(world, sear, tmp_path):
     lived(world, 0)
-    for episode in world.memory.query({"noise": [1]})[:3]:
-        world.memory.overrule(episode.name, ["mild"])
+    for past in world.memory.query({"noise": [1]})[:3]:
+        world.memory.overrule(past.name, ["mild"])
     objects(sear("export", tmp_path / "out.jsonl", "--json"))
     objects(sear("import", tmp_path / "out.jsonl", "--json", store="copy"))
     assert sear("export").stdout == (tmp_path / "out.jsonl").read_text()
@@ -83,11 +84,11 @@ def test_an_import_with_one_fault_takes_nothing(world, sear, tmp_path, old, new,
     assert cause in run.stderr
 
 
-def test_export_replaces_only_an_export(sear, tmp_path):
+def test_export_replaces_no_file_unasked(sear, tmp_path):
     (photo := tmp_path / "photo.jpg").write_bytes(b"pixels")
     assert (sear("export", photo).exit_code, photo.read_bytes()) == (2, b"pixels")
     assert sear("export", tmp_path).exit_code == 2
-    assert [sear("export", tmp_path / "a.jsonl").exit_code for _ in range(2)] == [0, 0]
+    assert [sear("export", tmp_path / "a.jsonl").exit_code for _ in range(2)] == [0, 2]
 
 
 def test_stats_and_show(world, sear):
@@ -100,6 +101,18 @@ def test_stats_and_show(world, sear):
     assert "passed 1 of 1 checks" in sear("show", workflow["name"]).stdout
     assert f"the workflow {workflow['name']} held" in sear("show", name).stdout
     assert sear("show", "absent").exit_code == 2
+
+
+def test_the_starters_episodes_are_not_counted_as_the_users(tmp_path):
+    def said(*arguments):
+        return objects(command.sear("memory", *arguments, "--json", "--memory", tmp_path))[0]
+
+    memory = Memory(tmp_path, [replace(episode(), name=f"{n:012}") for n in range(3)])
+    assert said("ask", "how many noisy photos have you seen?")["finding"] == ["0"]
+    own = memory.insert(episode())
+    assert [said("stats")[key] for key in ("episodes", "starter_episodes", "recent_episodes")] == [1, 3, 1]
+    assert said("ask", "how many noisy photos have you seen?")["episodes"] == [own]
+    assert "3 of the 4 such episodes came with SEAR" in said("ask", "what works for noise?")["text"]
 
 
 def test_a_mistyped_store_is_not_created(sear, tmp_path):

@@ -1,7 +1,8 @@
 import pytest
 
-from sear import StoreError, UsageError
+from sear import StoreError
 from sear.memory.store.transfer import read_export, starter, write_export
+from tests.command import sear
 
 
 @pytest.fixture
@@ -23,9 +24,8 @@ def test_a_cut_export_is_called_so(saved):
         read_export(saved)
 
 
-def test_an_empty_store_does_not_replace_a_backup_unasked(saved):
-    with pytest.raises(UsageError, match="store is empty"):
-        write_export(saved, [])
-    assert len(read_export(saved)) == 5
-    write_export(saved, [], overwrite=True)
-    assert read_export(saved) == []
+def test_a_new_store_does_not_replace_a_backup_unasked(saved):
+    run = sear("memory", "export", saved)
+    assert (run.exit_code, "--overwrite" in run.stderr, len(read_export(saved))) == (2, True, 5)
+    assert sear("memory", "export", saved, "--overwrite").exit_code == 0
+    assert len(read_export(saved)) == len(list(starter()))

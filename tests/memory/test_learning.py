@@ -3,14 +3,14 @@ from dataclasses import replace
 import pytest
 import torch
 
-from sear import Finding, Scorer
+from sear import Finding, Restorer, Scorer, Settings
 from sear.memory import Memory
 from sear.memory.mechanisms import Mechanisms
 from sear.memory.store import pitfalls, workflows
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.prior import Prior
 from sear.memory.store.records import Duel, Link, Pitfall
-from tests.memory.toys import KINDS, SCORER, World, tool
+from tests.memory.toys import DIAGNOSER, KINDS, SCORER, TOOLS, World, array, tool
 
 BEST = ("strong", "clear")
 
@@ -216,6 +216,18 @@ def test_a_step_for_what_another_revealed_is_replayed_where_the_settings_allow_i
     assert world.memory.episode(world.restore(haze=3).episode).steps == steps
     world.settings = {"skip": "noise"}
     assert world.restore(haze=3).steps == ("clear",)
+
+
+def test_a_relative_store_stays_the_same_when_the_working_folder_changes(install, tmp_path, monkeypatch):
+    install(tools=TOOLS, scorers=[SCORER])
+    monkeypatch.chdir(tmp_path)
+    settings = Settings(memory="store", scorers="toy", upscale=1, expect="damaged")
+    with Restorer(settings, diagnoser=DIAGNOSER) as restorer:
+        restorer.restore(array(noise=3))
+        (other := tmp_path / "other").mkdir()
+        monkeypatch.chdir(other)
+        assert restorer.restore(array(noise=3)).route == "memory"
+    assert (Memory(tmp_path / "store").counts()["case"], list(other.iterdir())) == (2, [])
 
 
 def test_crops_can_be_switched_off(world, tmp_path):

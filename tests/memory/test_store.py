@@ -36,6 +36,18 @@ def test_a_starter_fills_only_a_new_store(tmp_path):
         assert memory.export() == again.query() == [episode()]
 
 
+def test_importing_episodes_teaches_what_living_through_them_does(tmp_path):
+    lived, imported, source = (Memory(tmp_path / name) for name in ("lived", "imported", "source"))
+    for memory in (lived, imported):
+        memory.insert(episode(attempts=1))
+    for faults in ({"noise": (0.6, 1.0)}, {"noise": (1.0, 3.0), "moire": (0.9, 2.0)}):
+        for memory in (lived, source):
+            memory.insert(episode(damage=Fingerprint(faults), attempts=1))
+    imported.merge(source.export())
+    (expected,), (got,) = (memory.recall(NOISE).duels for memory in (lived, imported))
+    assert (got, got.count) == (expected, 3)
+
+
 def test_two_runs_share_a_store_and_grow_it_without_losing_a_write(tmp_path):
     big = pickle.dumps(episode("x" * 20000, attempts=1)).hex()
     with Memory(tmp_path) as memory:

@@ -49,6 +49,7 @@ def _answer(memory: Memory, question: Question, tools: Mapping[str, str]) -> Ans
         return Answer("false premise", "The premise does not hold: severities run from 1 to 4.")
     damage = " and ".join(_described(*fault) for fault in faults.items()) or "any damage"
     evidence = Evidence(memory.query(faults, LATEST))
+    own = memory.query(faults, LATEST, starter=False)
     about_order = question.says(lexicon.ORDER) and not question.says("first choice")
     if question.tools and not (about_order and len(question.tasks) > 1 and _is_about_order(question)):
         answer = _about_tools(memory, question, evidence, tools, damage)
@@ -65,7 +66,7 @@ def _answer(memory: Memory, question: Question, tools: Mapping[str, str]) -> Ans
     elif question.says("order|sequence"):
         answer = findings.orders(evidence, list(degradations()))
     elif question.says(lexicon.COUNT) and not question.says("db|decibels"):
-        answer = (findings.setbacks if question.says(lexicon.BAD) else findings.count)(evidence, damage)
+        answer = findings.count(evidence := Evidence(own), damage)
     elif question.says("nothing|no tool|always fail\\w*|never \\w+|impossible") and question.presumes:
         works = findings.what_works(evidence, list(faults), damage)
         answer = _judged(question, works, not works.finding)
@@ -75,6 +76,9 @@ def _answer(memory: Memory, question: Question, tools: Mapping[str, str]) -> Ans
         answer = findings.what_works(evidence, list(faults), damage)
     if len(evidence.episodes) == LATEST and answer.episodes:
         return replace(answer, text=f"{answer.text} (From the latest {LATEST} such episodes.)")
+    if (others := len(evidence.episodes) - len(own)) and answer.episodes:
+        share = f"{others} of the {len(evidence.episodes)} such episodes came with SEAR, and are not yours."
+        return replace(answer, text=f"{answer.text} ({share})")
     return answer
 
 

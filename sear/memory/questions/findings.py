@@ -152,19 +152,12 @@ def what_goes_wrong(evidence: Evidence, tasks: Sequence[str], damage: str) -> An
 
 def count(evidence: Evidence, damage: str) -> Answer:
     names, hits = [e.name for e in evidence.episodes], sum(e.route == "memory" for e in evidence.episodes)
-    return _answer(
-        f"{_episodes(len(names))} had {damage}; {hits} needed no search.", [str(len(names))], names
-    )
-
-
-def setbacks(evidence: Evidence, damage: str) -> Answer:
-    rejected, failed = evidence.rejected(), evidence.failed_replays()
+    failed, rejected = len(evidence.failed_replays()), len(evidence.rejected())
     text = (
-        f"Of {_episodes(len(evidence.episodes))} with {damage}, the review rejected {len(rejected)}, "
-        f"and a replay failed in {len(failed)}."
+        f"{len(names)} of your photos had {damage}. {hits} needed no search, "
+        f"a replay failed on {failed}, and the first choice was rejected on {rejected}."
     )
-    cited = rejected + failed or [episode.name for episode in evidence.episodes]
-    return _answer(text, [str(len(rejected)), str(len(failed))], cited)
+    return _answer(text, [str(len(names))], names)
 
 
 def _tie(between: str, lead: Sample) -> Answer:

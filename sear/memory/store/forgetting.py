@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from sear.errors import UsageError
-from sear.memory.store import journal, prior
-from sear.memory.store.contrasts import contrasts
+from sear.memory.store import journal
 from sear.memory.store.records import Duel, Episode, Lesson, Overruling, Pitfall, Trial, Workflow
 from sear.memory.store.tables import Tables
+from sear.memory.store.writeback import teach
 from sear.plugins.spelling import tool_of
 
 
@@ -51,12 +51,7 @@ def forget_all(tables: Tables) -> None:
 
 
 def _unlearn(tables: Tables, episode: Episode) -> None:
-    for contrast in contrasts(episode):
-        if duel := tables.stored(prior.duel_for(episode, contrast)):
-            less = prior.taught(duel, episode.damage, contrast.margin, -1)
-            # An imported duel may never have held this episode.
-            if prior.is_sound(less):
-                (tables.put if less.count else tables.delete)(less)
+    teach(tables, [episode], -1)
     for workflow in tables.all(Workflow):
         if episode.name in workflow.episodes:
             others = tuple(name for name in workflow.episodes if name != episode.name)

@@ -28,7 +28,7 @@ from sear.memory.store.records import (
     digest,
 )
 from sear.memory.store.rules import Rule
-from sear.memory.store.tables import Tables
+from sear.memory.store.tables import STARTER, Tables
 
 Answer = TypeVar("Answer")
 
@@ -62,6 +62,7 @@ class Memory:
     def __init__(
         self, path: Path, starter: Iterable[Record] = (), capacity: int = 100_000, edition: str = ""
     ) -> None:
+        path = path.absolute()  # The program may change its working folder later.
         self._crops, self._capacity = Crops(path / "crops"), capacity
         records: list[Record] = []
 
@@ -119,12 +120,15 @@ class Memory:
             self._crops.write(name, crops)
         return name
 
-    def query(self, faults: Mapping[str, Sequence[int]] | None = None, limit: int = 2000) -> list[Episode]:
-        """The latest episodes that had each of these faults at one of the severities given for it."""
+    def query(
+        self, faults: Mapping[str, Sequence[int]] | None = None, limit: int = 2000, *, starter: bool = True
+    ) -> list[Episode]:
+        """The latest episodes that had each of these degradations at one of the severities given for it."""
         wanted = [{f"{fault}={severity}" for severity in each} for fault, each in (faults or {}).items()]
 
-        def suits(key: str) -> bool:
-            return all(options.intersection(key.split("+")) for options in wanted)
+        def suits(number: str, key: str) -> bool:
+            matches = all(options.intersection(key.split("+")) for options in wanted)
+            return matches and (starter or not number.startswith(STARTER))
 
         return self._read(lambda tables: list(islice(tables.episodes(suits), limit)))
 

@@ -4,15 +4,14 @@ Only sums are stored, so an update is exact in any order, and an episode can be 
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
-from sear.memory.store.contrasts import Contrast
 from sear.memory.store.fingerprint import Fingerprint
-from sear.memory.store.records import ORDER, Duel, Episode
+from sear.memory.store.records import ORDER, Duel
 
 _SPREAD = 0.3  # between photos, until the evidence says otherwise
 _KNEE = 0.5
@@ -39,22 +38,19 @@ def softened(margin: float) -> float:
     return _KNEE * math.asinh(margin / _KNEE)
 
 
-def duel_for(episode: Episode, contrast: Contrast) -> Duel:
-    stamps = episode.stamps(() if contrast.subject == ORDER else contrast.options)
-    return Duel(**stamps, subject=contrast.subject, options=contrast.options)
-
-
-def taught(duel: Duel, damage: Fingerprint, margin: float, weight: int = 1) -> Duel:
-    """With one more observation; a weight of -1 takes it back."""
-    more = damage.beyond(duel.axes)  # They were 0 in every earlier observation.
-    x, y = _features(duel, damage, more), round(softened(margin), 3)
-    gram = np.pad(_gram(duel), (0, len(more))) + weight * np.outer(x, x)
+def taught(duel: Duel, observed: Sequence[tuple[Fingerprint, float]], weight: int = 1) -> Duel:
+    """With more observations, each a photo's damage and the margin there; a weight of -1 takes them back."""
+    # A degradation that is new to it was 0 in every earlier observation.
+    more = tuple(dict.fromkeys(task for damage, _ in observed for task in damage.beyond(duel.axes)))
+    x = np.round([_features(duel, damage, more) for damage, _ in observed], 2)
+    y = np.round([softened(margin) for _, margin in observed], 3)
+    gram = np.pad(_gram(duel), (0, len(more))) + weight * x.T @ x
     return replace(
         duel,
         axes=(*duel.axes, *more),
-        xx=tuple(gram[np.triu_indices(len(x))].round(6).tolist()),
-        xy=tuple((np.pad(duel.xy, (0, len(more))) + weight * y * x).round(6).tolist()),
-        yy=round(duel.yy + weight * y * y, 6),
+        xx=tuple(gram[np.triu_indices(len(gram))].round(6).tolist()),
+        xy=tuple((np.pad(duel.xy, (0, len(more))) + weight * y @ x).round(6).tolist()),
+        yy=round(duel.yy + weight * float(y @ y), 6),
     )
 
 
@@ -98,11 +94,11 @@ class Prior:
         return Margin(float(weights @ _features(duel, self._damage)), spread, duel.count)
 
 
-def _features(duel: Duel, damage: Fingerprint, more: tuple[str, ...] = ()) -> np.ndarray:
+def _features(duel: Duel, damage: Fingerprint, more: tuple[str, ...] = ()) -> list[float]:
     """A constant, the doubt that the fault is there at all, and the level of every fault."""
     tasks = duel.options if duel.subject == ORDER else (duel.subject,)
     doubt = 1 - min(map(damage.probability, tasks))
-    return np.array([1, doubt, *(value / 3 for value in damage.along((*duel.axes, *more)))]).round(2)
+    return [1, doubt, *(damage.value(task) / 3 for task in (*duel.axes, *more))]
 
 
 def _gram(duel: Duel) -> np.ndarray:

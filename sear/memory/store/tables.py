@@ -18,6 +18,7 @@ from sear.memory.store.records import RECORD, Episode, Lesson
 
 Kind = TypeVar("Kind", bound=Lesson)
 LESSONS = ("workflow", "duel", "pitfall", "trial", "overruling")
+STARTER = f"{0:012}."  # The numbers of the starter's episodes begin so, and sort before the user's.
 _CHECKSUM = b"checksum"
 
 
@@ -63,7 +64,9 @@ class Tables:
 
     def counts(self) -> dict[str, int]:
         kinds = (*LESSONS, "case", "evolution")
-        return {"episode": self.counter("count")} | {kind: len(list(self.keys(f"{kind}/"))) for kind in kinds}
+        starter = len(list(self.keys(f"episode/{STARTER}")))
+        episodes = {"episode": self.counter("count") - starter, "starter episode": starter}
+        return episodes | {kind: len(list(self.keys(f"{kind}/"))) for kind in kinds}
 
     def tick(self) -> str:
         return f"{self.counter('clock', 1):012}"
@@ -92,12 +95,12 @@ class Tables:
         key = self.read(f"name/{name}") if len(name) == 12 and name.isascii() else None
         return self._load(key.decode(), Episode) if key else None
 
-    def episodes(self, where: Callable[[str], bool] = lambda severities: True) -> Iterator[Episode]:
+    def episodes(self, where: Callable[[str, str], bool] = lambda *_: True) -> Iterator[Episode]:
         """The latest first."""
         cursor = self._txn.cursor()
         cursor.set_range(b"episode0")  # "0" follows "/", and the key `format` follows that
         while cursor.prev() and (key := cursor.key().decode()).startswith("episode/"):
-            if where(key.rpartition("/")[2]) and (episode := self._load(key, Episode)):
+            if where(*key.split("/")[1:]) and (episode := self._load(key, Episode)):
                 yield episode
 
     def add_episode(self, episode: Episode, number: str | None = None) -> None:

@@ -1,6 +1,5 @@
 """Exports: JSON Lines, after a line that gives the format and the number of records. They hold no pixels."""
 
-import codecs
 import hashlib
 import io
 import json
@@ -25,10 +24,8 @@ from sear.memory.store.records import (
     Trial,
     Workflow,
 )
-from sear.memory.store.tables import Tables
+from sear.memory.store.tables import STARTER, Tables
 from sear.memory.store.writeback import teach
-
-_OPENING = b'{"sear_memory"'
 
 
 def exported(records: Sequence[Record]) -> bytes:
@@ -37,20 +34,13 @@ def exported(records: Sequence[Record]) -> bytes:
 
 
 def write_export(path: Path, records: Sequence[Record], *, overwrite: bool = False) -> None:
-    """Unless told to, it replaces only an earlier export, and never a full one with an empty one."""
     from sear.files.atomic import write_atomically  # sear.files loads every image codec
 
     try:
         if path.exists() and not path.is_file():
             raise UsageError(f"{path}: is not a plain file; give the name of one")
         if path.exists() and not overwrite:
-            with path.open("rb") as file:
-                if file.read(len(_OPENING)) not in (b"", _OPENING):
-                    raise UsageError(f"{path}: exists, and is no export; use another name, or --overwrite")
-                if not records and file.readline() and file.readline():
-                    raise UsageError(
-                        f"{path}: holds records, and the store is empty; --overwrite replaces it"
-                    )
+            raise UsageError(f"{path}: exists; use another name, or --overwrite")
         write_atomically(path, exported(records))
     except OSError as error:
         raise StoreError(f"{path}: cannot be written ({error.strerror})") from error
@@ -59,15 +49,14 @@ def write_export(path: Path, records: Sequence[Record], *, overwrite: bool = Fal
 def read_export(path: Path) -> list[Record]:
     """Every record, or an error that names the first line at fault."""
     try:
-        with path.open("rb") as raw:
-            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell's `>` writes
-            file = io.TextIOWrapper(raw, "utf-16" if wide else "utf-8-sig")
-            expected = _announced(path, file.readline(4096))
-            records = [_parsed(path, number, line) for number, line in enumerate(file, 2) if line.strip()]
+        data = path.read_bytes()
+        file = io.StringIO(data.decode(json.detect_encoding(data)), newline=None)
     except UnicodeError as error:
         raise StoreError(f"{path}: is no export of SEAR's memory: it is not text ({error})") from error
     except OSError as error:
         raise StoreError(f"{path}: cannot be read ({error.strerror})") from error
+    expected = _announced(path, file.readline(4096))
+    records = [_parsed(path, number, line) for number, line in enumerate(file, 2) if line.strip()]
     if len(records) != expected:
         raise StoreError(f"{path}: holds {len(records)} records, and its first line announces {expected}")
     return records
@@ -94,24 +83,23 @@ def adopt(tables: Tables, records: Iterable[Record], edition: str) -> None:
         if not isinstance(record, Episode):
             tables.put(tables.stored(record) or record)
         elif not tables.episode(record.name):
-            tables.add_episode(record, number=f"{0:012}.{tables.tick()}")
+            tables.add_episode(record, number=STARTER + tables.tick())
     tables.write("starter", edition.encode())
 
 
 def merge(tables: Tables, records: Sequence[Record]) -> dict[str, int]:
     """Return how many of each kind were taken. Merging the same records again changes nothing.
 
-    New episodes teach the prior and the pitfalls as if they had happened here. Then, of two versions of
-    a lesson, the one with more evidence stays.
+    New episodes teach the prior as if they had happened here. Then, of two versions of a lesson, the one
+    with more evidence stays.
     """
     taken: Counter[str] = Counter()
-    has_lessons = any(tables.keys("duel/"))
-    for record in records:
-        if isinstance(record, Episode) and not tables.episode(record.name):
-            tables.add_episode(record)
-            taken[record.kind] += 1
-            if has_lessons:
-                teach(tables, record)
+    new = {r.name: r for r in records if isinstance(r, Episode) and not tables.read(f"name/{r.name}")}
+    for episode in new.values():
+        tables.add_episode(episode)
+        taken[episode.kind] += 1
+    if any(tables.keys("duel/")):
+        teach(tables, new.values())
     for record in records:
         if not isinstance(record, Episode | Overruling):
             own = tables.stored(record)

@@ -16,10 +16,11 @@ _RECENT = 200
 
 
 def stats(memory: Memory) -> View:
-    counts, lessons, recent = memory.counts(), memory.lessons(), memory.query(limit=_RECENT)
+    counts, lessons, recent = memory.counts(), memory.lessons(), memory.query(None, _RECENT, starter=False)
     calls = {route: [e.tool_calls for e in recent if e.route == route] for route in ("memory", "search")}
     return {
         "episodes": counts["episode"],
+        "starter_episodes": counts["starter episode"],
         "workflows": counts["workflow"],
         "demoted_workflows": sum(isinstance(x, Workflow) and not workflows.is_trusted(x) for x in lessons),
         "pitfalls": sum(isinstance(x, Pitfall) and pitfalls.is_rule(x) for x in lessons),

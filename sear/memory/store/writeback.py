@@ -1,12 +1,13 @@
 """What an episode changes in the store, and the bounds that keep the store small."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from sear.memory.store import pitfalls, prior, workflows
 from sear.memory.store.contrasts import contrasts
-from sear.memory.store.records import Duel, Episode, Overruling, Pitfall, Trial, Workflow
+from sear.memory.store.fingerprint import Fingerprint
+from sear.memory.store.records import ORDER, Duel, Episode, Overruling, Pitfall, Trial, Workflow
 from sear.memory.store.tables import Tables
 from sear.plugins.spelling import tool_of
 
@@ -40,17 +41,24 @@ def write_back(tables: Tables, episode: Episode, rivals: Sequence[str]) -> None:
         blank, won = Trial(**episode.stamps([tool])), bool(winner) and tool in map(tool_of, episode.steps)
         trial = tables.stored(blank) or blank
         tables.put(replace(trial, photos=trial.photos + 1, wins=trial.wins + won))
-    teach(tables, episode)
+    for blank_pitfall, behind in pitfalls.outcomes(episode, contrasts(episode)):
+        tables.put(pitfalls.tested(tables.stored(blank_pitfall) or blank_pitfall, episode, behind))
+    teach(tables, [episode])
 
 
-def teach(tables: Tables, episode: Episode) -> None:
-    """Add the episode's contrasts to the prior and the pitfalls."""
-    found = contrasts(episode)
-    for contrast in found:
-        duel = prior.duel_for(episode, contrast)
-        tables.put(prior.taught(tables.stored(duel) or duel, episode.damage, contrast.margin))
-    for blank, behind in pitfalls.outcomes(episode, found):
-        tables.put(pitfalls.tested(tables.stored(blank) or blank, episode, behind))
+def teach(tables: Tables, episodes: Iterable[Episode], weight: int = 1) -> None:
+    """Add the episodes' contrasts to the prior, or take them back. Each record is rewritten only once."""
+    found: dict[str, tuple[Duel, list[tuple[Fingerprint, float]]]] = {}
+    for episode in episodes:
+        for contrast in contrasts(episode):
+            stamps = episode.stamps(() if contrast.subject == ORDER else contrast.options)
+            if (key := repr((stamps, contrast.subject, contrast.options))) not in found:
+                found[key] = Duel(**stamps, subject=contrast.subject, options=contrast.options), []
+            found[key][1].append((episode.damage, contrast.margin))
+    for blank, observed in found.values():
+        duel = prior.taught(tables.stored(blank) or blank, observed, weight)
+        if prior.is_sound(duel):  # An imported one may never have held an episode that is taken back.
+            (tables.put if duel.count else tables.delete)(duel)
 
 
 def add_case(tables: Tables, episode: Episode) -> None:
