@@ -19,6 +19,7 @@ from sear.batch.worker import Reply
 from sear.errors import UsageError
 from sear.execution import machine
 from sear.execution.activity import Activity
+from sear.installer import pip_command
 from sear.memory import open_memory
 from sear.settings import Settings, home
 
@@ -26,7 +27,7 @@ try:
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 except ImportError as error:
-    raise UsageError("--ray needs Ray, which is an extra: pip install '.[ray]' in SEAR's checkout") from error
+    raise UsageError(f"--ray needs Ray, which is an extra: {pip_command('ray>=2.61,<2.62')}") from error
 
 from sear.batch.actors import RayWorker, StoreActor, WitnessActor, last_line
 

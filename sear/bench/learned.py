@@ -3,7 +3,6 @@
 import functools
 import logging
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -14,6 +13,8 @@ import torch
 from sear.errors import PhotoError, UsageError
 from sear.files.reading import cause
 from sear.models import import_clip
+from sear.models.catalogue import install_command
+from sear.silence import silenced
 
 _WEIGHTS = "https://huggingface.co/chaofengc/IQA-PyTorch-Weights/resolve/main"
 _TORCHVISION = "https://download.pytorch.org/models"
@@ -33,7 +34,7 @@ def rate(name: str, device: torch.device, *pictures: np.ndarray) -> float:
     """Of a picture, and its truth if the metric takes one."""
     metric = load(name, device)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             return float(metric(*(torch.tensor(one).permute(2, 0, 1)[None] / 255 for one in pictures)))
     except (RuntimeError, AssertionError) as error:  # The picture is too small, too large, or flat.
         raise PhotoError(cause(error)[:200]) from error
@@ -50,13 +51,13 @@ def load(name: str, device: torch.device) -> Any:
             import_clip()
         with (
             mock.patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
-            warnings.catch_warnings(action="ignore"),
+            silenced(),
         ):
             return pyiqa.create_metric(name, device=device)
     except ImportError as error:
         raise UsageError(
             f"the metric {name} needs pyiqa ({cause(error)}); "
-            "run `pip install --no-deps pyiqa==0.1.16 openai-clip`. Its licence is non-commercial"
+            f"run `{install_command('pyiqa')}`. Its licence is non-commercial"
         ) from error
     except Exception as error:  # Each downloader and reader has exceptions of its own.
         places = [f"\n  {origin_of(file)} as {Path(torch.hub.get_dir(), file)}" for file in CHECKPOINTS[name]]

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import distributions
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from sear.errors import SearError
 from sear.execution import machine
+from sear.installer import pip_command
 from sear.settings import Settings, home
 
 if TYPE_CHECKING:
@@ -17,9 +19,6 @@ if TYPE_CHECKING:
     from sear.plugins.registry import Registry
 
 Status = Literal["ok", "absent", "broken"]
-_OPENCV_FIX = (
-    "pip uninstall -y opencv-python opencv-python-headless && pip install --no-deps opencv-python-headless"
-)
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ def examine(settings: Settings) -> Iterator[Check]:
     try:
         diagnosers[settings.diagnoser]
     except SearError as error:
-        yield Check("plugin", settings.diagnoser, "broken", str(error), "export SEAR_DIAGNOSER=builtin")
+        yield Check("plugin", settings.diagnoser, "broken", str(error), _setting(diagnoser="builtin"))
     yield from _scorers(scorers, settings)
     yield from _models()
     yield _memory(settings)
@@ -62,7 +61,9 @@ def _opencv() -> Check:
         import cv2
     except ImportError as error:
         builds = sorted({found.name for found in distributions() if str(found.name).startswith("opencv")})
-        return Check("library", "OpenCV", "broken", f"{error}; installed: {', '.join(builds)}", _OPENCV_FIX)
+        removal = pip_command("opencv-python", "opencv-python-headless", uninstall=True)
+        fix = f"{removal} && {pip_command('--no-deps', 'opencv-python-headless')}"
+        return Check("library", "OpenCV", "broken", f"{error}; installed: {', '.join(builds)}", fix)
     return Check("library", "OpenCV", "ok", cv2.__version__)
 
 
@@ -74,7 +75,7 @@ def _device(settings: Settings) -> Check:
     try:
         device = choose_device(settings.device)
     except SearError as error:
-        return Check("device", settings.device, "broken", str(error), "export SEAR_DEVICE=cpu")
+        return Check("device", settings.device, "broken", str(error), _setting(device="cpu"))
     what = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{machine.cores()} cores"
     return Check("device", str(device), "ok", f"{what}, torch {torch.__version__}")
 
@@ -86,7 +87,7 @@ def _plugins(registry: "Registry[Any]") -> Iterator[Check]:
         if names or not faults:
             yield Check("plugin", name, "ok", f"{', '.join(names) or 'offers nothing yet'} (from {package})")
         # SEAR is installed from a checkout, and its name on the package index is not ours.
-        last_resort = "pip install ." if package == "sear" else f"pip uninstall {package}"
+        last_resort = pip_command(".") if package == "sear" else pip_command(package, uninstall=True)
         for fault in faults:
             yield _failed("plugin", name, "broken", fault, last_resort)
 
@@ -101,7 +102,7 @@ def _scorers(known: "Registry[Scorer]", settings: Settings) -> Iterator[Check]:
                 prepare()
         except Exception as error:
             status: Status = "broken" if name in asked or name in installed.names() else "absent"
-            yield _failed("scorer", name, status, str(error), "export SEAR_SCORERS=critic,naturalness")
+            yield _failed("scorer", name, status, str(error), _setting(scorers=",".join(Settings().scorers)))
         else:
             joins = (is_installed := known[name].installed) and is_installed()
             idle = "rates the finalists beside the default scorers" if joins else "ready for --scorers"
@@ -134,7 +135,7 @@ def _memory(settings: Settings) -> Check:
 
     if settings.no_memory:
         return Check("memory", "none", "ok", "switched off")
-    path, elsewhere = settings.memory or home() / "memory", "export SEAR_MEMORY=ANOTHER_FOLDER"
+    path, elsewhere = settings.memory or home() / "memory", _setting(memory="ANOTHER_FOLDER")
     if not os.path.exists(path / "data.mdb"):  # noqa: PTH110 (Path.exists raises in a closed folder)
         nearest = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
         if not nearest.is_dir():
@@ -156,7 +157,7 @@ def _mllm(settings: Settings) -> Check:
 
     usable, detail = check(settings)
     status: Status = "ok" if usable else "broken" if settings.llm_model else "absent"
-    fix = None if usable else "export SEAR_LLM_URL=URL SEAR_LLM_MODEL=NAME"
+    fix = None if usable else _setting(llm_url="URL", llm_model="NAME")
     return Check("mllm", settings.llm_model or "model", status, detail, fix)
 
 
@@ -165,3 +166,10 @@ def _failed(part: Any, name: str, status: Status, message: str, last_resort: str
     remedy = re.compile(r"; run `([^`]+)`")
     commands = " && ".join(dict.fromkeys(remedy.findall(message)))
     return Check(part, name, status, remedy.sub("", message), commands or last_resort)
+
+
+def _setting(**values: str) -> str:
+    """The command that sets them for the rest of a session in this system's shell."""
+    if sys.platform == "win32":
+        return "; ".join(f'$env:SEAR_{key.upper()} = "{value}"' for key, value in values.items())
+    return "export " + " ".join(f"SEAR_{key.upper()}={value}" for key, value in values.items())

@@ -10,6 +10,7 @@ from rich.text import Text
 from sear.cli import options
 from sear.cli.console import guarded, say, say_json, say_table
 from sear.errors import UsageError
+from sear.installer import pip_command
 
 app = typer.Typer(no_args_is_help=True, help="See, check and write restoration tools.")
 _FIELDS = ("name", "task", "summary", "strengths", "scale", "cost", "is_global", "licence", "version")
@@ -57,7 +58,7 @@ def new(
     taken = {tool.name for tool in Registry(Tool)}
     folder = new_plugin(name, task or new_task or "", Path(), taken, declare=task is None)
     say(f"Created {folder}. Next, in SEAR's environment:\n")
-    say(f"    pip install --editable ./{folder}\n    sear tools check {name}")
+    say(f"    {pip_command('--editable', f'./{folder}')}\n    sear tools check {name}")
 
 
 @app.command()

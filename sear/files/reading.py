@@ -3,7 +3,6 @@
 import io
 import logging
 import stat
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +15,7 @@ from sear.errors import PhotoError
 from sear.files import alpha, exif, geometry
 from sear.files.formats import HEAD, RAW_SUFFIXES, READERS, raw, recognise
 from sear.files.photo import Photo, Picture, SizeCheck
+from sear.silence import silenced
 
 # These libraries log about quirks of files that they go on to read. What matters becomes an error or a note.
 for _library in ("imagecodecs", "tifffile"):
@@ -143,7 +143,7 @@ def _measure(name: str, file: IO[bytes]) -> tuple[int, int]:
 def _decode(name: str, file: IO[bytes], check: SizeCheck) -> Picture:
     file.seek(0)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             return READERS[name].decode(file, check)
     except (PhotoError, MemoryError):
         raise

@@ -6,10 +6,12 @@ Nothing here is a tool or a scorer. Those are plugins, and the names in `__all__
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sear.installer import pip_command
 from sear.models.catalogue import Model, ModelError
 from sear.models.clip import import_clip
 from sear.models.installed import installed_restorers, is_installed, weights_of
 from sear.settings import home
+from sear.silence import silenced
 
 if TYPE_CHECKING:
     from sear.models.checkpoint import read_network, read_weights
@@ -26,8 +28,10 @@ __all__ = [
     "installed_restorers",
     "is_installed",
     "network_tool",
+    "pip_command",
     "read_network",
     "read_weights",
+    "silenced",
     "weights_of",
 ]
 

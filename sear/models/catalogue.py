@@ -8,16 +8,16 @@ from importlib.resources import files
 from importlib.util import find_spec
 
 from sear.errors import SearError, UsageError
+from sear.installer import pip_command
 from sear.settings.values import PRESETS, did_you_mean
 
 SCORER = "scorer"
 _SETS = {**PRESETS, "recommended": ("realesr-general-x4v3", "drunet-color", "fbcnn-color")}
 _INSTALL = {
-    "spandrel": "pip install spandrel",
-    "spandrel_extra_arches": "pip install spandrel-extra-arches",
-    "open_clip": "pip install open-clip-torch",
+    "spandrel_extra_arches": ["spandrel-extra-arches"],
+    "open_clip": ["open-clip-torch"],
     # With its dependencies, pyiqa would put the desktop OpenCV over the headless one.
-    "pyiqa": "pip install --no-deps pyiqa==0.1.16 openai-clip",
+    "pyiqa": ["--no-deps", "pyiqa==0.1.16", "openai-clip"],
 }
 
 
@@ -59,7 +59,11 @@ class Model:
     @property
     def missing_package(self) -> str | None:
         """The command that installs the model's code, if that is absent."""
-        return None if find_spec(self.package) else _INSTALL.get(self.package, f"pip install {self.package}")
+        return None if find_spec(self.package) else install_command(self.package)
+
+
+def install_command(module: str) -> str:
+    return pip_command(*_INSTALL.get(module, [module]))
 
 
 @functools.cache

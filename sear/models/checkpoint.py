@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import warnings
 import zipfile
 from importlib import import_module
 from importlib.util import find_spec
@@ -13,15 +12,18 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from sear.models.catalogue import ModelError
+from sear.models.catalogue import ModelError, install_command
+from sear.silence import silenced
 
 if TYPE_CHECKING:
     from spandrel import ImageModelDescriptor
 
+_EXTRA = "spandrel_extra_arches"
+
 
 def read_weights(path: Path, key: str | None = None, *, shown: object = None) -> dict[str, Tensor]:
     """The tensors under `key`, or else under the customary wrappers. Errors call the file `shown`."""
-    with warnings.catch_warnings(action="ignore"):  # Importing it trips torch's deprecations.
+    with silenced():  # Importing it trips torch's deprecations.
         from spandrel import canonicalize_state_dict
 
     shown = shown or path
@@ -44,12 +46,12 @@ def read_network(path: Path, *, shown: object = None) -> "ImageModelDescriptor":
     import spandrel
 
     try:
-        with warnings.catch_warnings(action="ignore"):
-            if find_spec("spandrel_extra_arches"):
-                import_module("spandrel_extra_arches").install(ignore_duplicates=True)
+        with silenced():
+            if find_spec(_EXTRA):
+                import_module(_EXTRA).install(ignore_duplicates=True)
             network = spandrel.ModelLoader().load_from_state_dict(weights)
     except spandrel.UnsupportedModelError as error:
-        hint = "" if find_spec("spandrel_extra_arches") else "; `pip install spandrel-extra-arches` adds more"
+        hint = "" if find_spec(_EXTRA) else f"; `{install_command(_EXTRA)}` adds more"
         raise ModelError(f"{shown} is of no architecture that spandrel knows{hint}") from error
     except Exception as error:
         raise ModelError(f"{shown} does not fit its architecture: {first_line(error)}") from error
@@ -71,7 +73,7 @@ def _read(path: Path, shown: object) -> Any:
             return load_file(path)
         zipped = head.startswith(b"PK")
         if not (zipped and _is_torchscript(path)):
-            with warnings.catch_warnings(action="ignore"):
+            with silenced():
                 return torch.load(path, "cpu", weights_only=True)
     except OSError as error:
         raise ModelError(f"{shown} cannot be read: {error.strerror or error}") from error

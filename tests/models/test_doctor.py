@@ -38,7 +38,7 @@ def test_each_broken_part_is_named_with_its_fix(sear, host, checkpoint, tmp_path
     assert run.exit_code == 1
     assert {key: item["fix"] for key, item in checks(run).items() if item["status"] == "broken"} == {
         ("device", "cuda:99"): "export SEAR_DEVICE=cpu",
-        ("plugin", "sear.tools:absent"): "pip uninstall stranger",
+        ("plugin", "sear.tools:absent"): f"{sys.executable} -m pip uninstall -y stranger",
         ("scorer", "hpsv2"): "sear models pull hpsv2",
         ("model", "tiny"): "sear models pull tiny",
         ("memory", str(tmp_path)): "export SEAR_MEMORY=ANOTHER_FOLDER",
@@ -53,4 +53,4 @@ def test_a_named_mllm_is_asked(sear, host):
 
 def test_an_opencv_that_does_not_import_is_explained(sear, monkeypatch):
     monkeypatch.setitem(sys.modules, "cv2", None)
-    assert "fix: pip uninstall -y opencv-python" in sear("doctor").stdout
+    assert f"fix: {sys.executable} -m pip uninstall -y opencv-python" in sear("doctor").stdout

@@ -10,10 +10,15 @@ from typing import Any
 import yaml
 
 from sear import SearError, Tool
-from sear.models import home, network_tool
+from sear.models import home, network_tool, pip_command
 from sear_basicsr.networks import build
 
-_INSTALL = "pip install cython setuptools wheel && pip install --no-deps --no-build-isolation basicsr==1.4.2"
+_INSTALL = " && ".join(
+    [
+        pip_command("cython", "setuptools", "wheel"),
+        pip_command("--no-deps", "--no-build-isolation", "basicsr==1.4.2"),
+    ]
+)
 # Two operations for each four-byte weight at each pixel: right for the usual full-resolution network.
 _BYTES_A_COST = 500_000
 

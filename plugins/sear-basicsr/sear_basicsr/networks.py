@@ -2,7 +2,6 @@
 
 import sys
 import textwrap
-import warnings
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,7 +12,7 @@ import torch
 from torch import nn
 
 from sear import SearError
-from sear.models import read_weights
+from sear.models import read_weights, silenced
 
 _GONE = "torchvision.transforms.functional_tensor"
 
@@ -25,7 +24,7 @@ def import_basicsr() -> ModuleType:
 
         sys.modules[_GONE] = ModuleType(_GONE)
         vars(sys.modules[_GONE])["rgb_to_grayscale"] = rgb_to_grayscale
-    with warnings.catch_warnings(action="ignore"):
+    with silenced():
         return import_module("basicsr")
 
 

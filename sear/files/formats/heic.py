@@ -12,6 +12,7 @@ from sear.errors import PhotoError
 from sear.files import alpha, attachments, colour, exif
 from sear.files.formats import boxes, refusals
 from sear.files.photo import Extra, Metadata, Picture, SizeCheck
+from sear.installer import pip_command
 
 _LOSSLESS = -1
 _TILE = 512  # as phones write, for their hardware decoders
@@ -92,5 +93,7 @@ def _library() -> ModuleType:
     try:
         import pillow_heif
     except ImportError:
-        raise PhotoError("HEIC needs the heic extra, which is one library: pip install pillow-heif") from None
+        raise PhotoError(
+            f"HEIC needs the heic extra, which is one library: {pip_command('pillow-heif')}"
+        ) from None
     return pillow_heif

@@ -1,7 +1,6 @@
 """pyiqa's metrics, built without its loaders: those download, and unpickle whatever a file holds."""
 
 import logging
-import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from unittest import mock
 import torch
 from torch import Tensor, nn
 
-from sear.models import import_clip, read_weights
+from sear.models import import_clip, read_weights, silenced
 from sear_tools.judging.perceptual.views import Metric, mirrored
 
 _NIQE_BLOCK = 96
@@ -28,7 +27,7 @@ def niqe(path: Path) -> Metric:
         ends = (slice(_NIQE_BLOCK), slice(-_NIQE_BLOCK, None))
         blocks = [block for down in ends for across in ends for block in pictures[..., down, across]]
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with silenced():
                 return network(torch.cat(blocks, -1)[None]).nan_to_num(_NIQE_WORST).clamp(max=_NIQE_WORST)
         except torch.linalg.LinAlgError:  # The blocks are flat.
             return torch.tensor(_NIQE_WORST)

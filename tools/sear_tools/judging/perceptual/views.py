@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Proxy, Scorer, UsageError
-from sear.models import is_installed, weights_of
+from sear.models import is_installed, pip_command, weights_of
 from sear_tools.judging.patches import judged_patches
 
 Metric = Callable[[Tensor], Tensor]  # from a batch of pictures to one score or more
@@ -102,4 +102,4 @@ def _loaded(load: Callable[[Path], Metric], path: Path, stamp: int) -> Callable[
 
 
 def _install(error: ImportError) -> str:
-    return f"pip install {'openai-clip' if error.name == 'clip' else error.name or 'the missing package'}"
+    return pip_command("openai-clip" if error.name == "clip" else error.name or "THE_MISSING_PACKAGE")
