@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sear.batch.record import RECORD, read_record
 from sear.errors import UsageError
+from sear.files.access import Readers, make_folder, readers_of
 from sear.files.finding import Source, find_photos, identity, is_folder, real
 
 
@@ -27,9 +28,26 @@ class Inputs:
         folders = [real(path) for path in self.named if is_folder(path)]
         self._folders = [folder for folder in folders if not real(output).is_relative_to(folder)]
 
+    def readers(self, output: Path) -> Readers:
+        """Those who may read every photo, and so the record of them all."""
+        return readers_of(filter(os.path.exists, (source.path for source in self.sources)), output)
+
+    def make_output(self, output: Path) -> None:
+        """A new output folder shows the photos' names only to those who may list the inputs' folders."""
+        folders = (path if is_folder(path) else path.parent for path in self.named if os.path.lexists(path))
+        make_folder(output, readers_of(folders, output.parent))
+
     def include(self, target: Path) -> bool:
         """Whether a file there would be an input, or lie among them."""
         return identity(target) in self._files or any(map(real(target.parent).is_relative_to, self._folders))
+
+
+def mirror_folders(source: Source, output: Path) -> None:
+    """Make the folders of its output, each as private as the one that it mirrors."""
+    inner = source.relative.parents[:-1]
+    for folder, model in reversed(list(zip(inner, source.path.parents, strict=False))):
+        if not is_folder(output / folder):
+            make_folder(output / folder, readers_of([model], (output / folder).parent))
 
 
 def _without_outputs(sources: Sequence[Source], named: set[Path]) -> tuple[Source, ...]:

@@ -20,6 +20,7 @@ from filelock import FileLock, Timeout
 from sear.batch import lines
 from sear.batch.job import Content, Item
 from sear.errors import SearError, UsageError
+from sear.files.access import EVERYONE, Readers, make_folder, restrict
 from sear.files.atomic import sweep, write_atomically
 from sear.files.reading import cause
 
@@ -196,15 +197,17 @@ def read_record(folder: Path) -> Record:
 
 
 @contextlib.contextmanager
-def hold_record(folder: Path) -> Iterator[Record]:
-    """The record, for writing. One run holds it at a time."""
+def hold_record(folder: Path, readers: Readers = EVERYONE) -> Iterator[Record]:
+    """The record, for writing. One run holds it at a time. From now on only `readers` may read it."""
     path = folder / RECORD
     with locked(folder, wait=True):
         try:
             if not path.exists():
-                write_atomically(path, json.dumps({"version": VERSION}).encode() + b"\n")
+                write_atomically(path, json.dumps({"version": VERSION}).encode() + b"\n", like=readers)
         except OSError as error:
             raise unusable(folder, error) from error
+        for private in (path.parent, path):
+            restrict(private, readers)
         record = read_record(folder)
         sweep(path.parent)
         yield record
@@ -217,7 +220,7 @@ def locked(folder: Path, *, wait: bool) -> Iterator[None]:
     lock = FileLock(path, thread_local=False)
     with contextlib.ExitStack() as stack:
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(path.parent)
             try:
                 stack.enter_context(lock.acquire(blocking=False))
             except Timeout:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sear.batch import job as jobs
 from sear.batch import plans
-from sear.batch.inputs import Inputs
+from sear.batch.inputs import Inputs, mirror_folders
 from sear.batch.job import Item, Job, Outcome, Receipt, Staged
 from sear.batch.naming import absolute, assign_names
-from sear.batch.record import Entry, Record, hold_record
+from sear.batch.record import Entry, Record, hold_record, unusable
 from sear.batch.resume import Resumption
 from sear.errors import PhotoError, UsageError
 from sear.files.atomic import discard, sweep
@@ -56,7 +56,7 @@ class Batch:
 
         if not self.sources:
             return
-        with launcher(self.settings, restore) as launch, hold_record(self.output) as record:
+        with launcher(self.settings, restore) as launch, self._held() as record:
             resumption = Resumption(record, self.inputs.named, self.output, self.settings)
             photos = list(
                 zip(self.sources, assign_names(self.sources, self.settings.format, record), strict=True)
@@ -72,6 +72,13 @@ class Batch:
                 yield from run.land(0)
             with contextlib.suppress(OSError):
                 record.end()
+
+    def _held(self) -> contextlib.AbstractContextManager[Record]:
+        try:
+            self.inputs.make_output(self.output)
+        except OSError as error:
+            raise unusable(self.output, error) from error
+        return hold_record(self.output, self.inputs.readers(self.output))
 
 
 class _Flight(NamedTuple):
@@ -95,7 +102,7 @@ class _Run:
         yield from self.land(self._executor.capacity - 1)
         job = Job(source.path, self._batch.output / name)
         try:
-            item, error = (None, source.error) if source.error else (self._send(job, name), None)
+            item, error = (None, source.error) if source.error else (self._send(source, job, name), None)
         except PhotoError as refusal:
             item, error = None, str(refusal)
         if item or error:
@@ -113,7 +120,7 @@ class _Run:
             elif not must_wait:
                 return
 
-    def _send(self, job: Job, name: str) -> Item | None:
+    def _send(self, source: Source, job: Job, name: str) -> Item | None:
         """The item of a photo that needs no work; None for the others."""
         if self._batch.inputs.include(job.target):
             reason = "is an input or lies among them, and SEAR never writes over an input; use another folder"
@@ -122,6 +129,9 @@ class _Run:
         if item := self._resumption.skipped(job, name, plan):
             return item
         original, receipt = jobs.fetch(job, self._settings)
+        if not self._settings.dry_run:
+            with contextlib.suppress(OSError):  # Writing the output will name the cause.
+                mirror_folders(source, self._batch.output)
         if plan:
             original = replace(original, ranking=plans.ranking_of(plan.item))
         self._flights[self._executor.submit(original)] = _Flight(job, name, receipt, plan, occupant)

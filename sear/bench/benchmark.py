@@ -19,6 +19,7 @@ from sear.bench.report import Report
 from sear.errors import UsageError
 from sear.execution import machine
 from sear.execution.devices import choose_device
+from sear.files.access import readers_of
 from sear.restorer import Restorer
 from sear.settings import Settings, store_for
 
@@ -32,11 +33,11 @@ class Benchmark:
         if settings.ray:
             plan, output = with_absolute_paths(plan), output and output.resolve()
         self.layout = Layout(plan, settings.seed, output)
-        self.cases, self._settings, self._output = (
-            self.layout.cases,
-            settings,
-            Output(output) if output else None,
-        )
+        self.cases, self._settings = self.layout.cases, settings
+        read = {
+            path for case in self.cases for path in (case.path, case.truth, *case.results.values()) if path
+        }
+        self._output = Output(output, readers_of(read, output.parent)) if output else None
         self.plan = plan = self._completed(plan)
         self._learns = bool(store_for(settings)) and not plan.no_restore
         if plan.baseline not in plan.methods:

@@ -14,6 +14,7 @@ import numpy as np
 from sear.bench.damage import MIXES, check_mix, degrade, standard_name
 from sear.errors import PhotoError, UsageError
 from sear.files import find_photos, read_photo
+from sear.files.finding import is_folder
 
 _SMALLEST = 48
 OTHER_GROUP = "other"
@@ -53,9 +54,12 @@ def photos_in(folder: Path, without: Iterable[Path] = ()) -> list[Path]:
         raise UsageError(f"{folder}: {'not a' if folder.exists() else 'no such'} folder")
     root = folder.resolve()
     inner = [folder / p.relative_to(root) for p in map(Path.resolve, without) if root in p.parents]
-    if not (paths := [path for path in find_photos([folder]) if not any(map(path.is_relative_to, inner))]):
+    found = [each for each in find_photos([folder]).sources if not any(map(each.path.is_relative_to, inner))]
+    if not found:
         raise UsageError(f"{folder}: holds no photos")
-    return paths
+    if unlisted := [each.error for each in found if each.error and is_folder(each.path)]:
+        raise UsageError(unlisted[0])
+    return [each.path for each in found]
 
 
 def synthetic(

@@ -13,7 +13,7 @@ from sear.bench import cases
 from sear.bench.cases import Case, photos_in
 from sear.bench.catalogue import METRICS
 from sear.bench.damage import MIXES, standard_name
-from sear.bench.output import outputs_under, results_in
+from sear.bench.output import outside_outputs, results_in
 from sear.bench.pairing import match
 from sear.bench.plan import Plan
 from sear.errors import UsageError
@@ -35,7 +35,7 @@ class Layout:
         self._plan, self._seed = plan, seed
         self._folders = [folder for folder in (plan.truth, output, *plan.results.values()) if folder]
         self.unmatched: dict[str, list[str]] = {}
-        found = self._found(photos_in(plan.folder, [*self._folders, *outputs_under(plan.folder)]))
+        found = self._found(outside_outputs(photos_in(plan.folder, self._folders), plan.folder))
         results = {method: self._results(method, found) for method in plan.results}
         self.cases = [
             replace(case, results={m: paths[case.name] for m, paths in results.items() if case.name in paths})

@@ -1,6 +1,7 @@
 """The folder that `-o` names: where a benchmark keeps its pictures, and what lets it resume."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sear.errors import SearError, UsageError
+from sear.files.access import EVERYONE, Readers, make_folder, restrict
 from sear.files.atomic import sweep, write_atomically
 from sear.files.reading import cause
 
@@ -30,7 +32,10 @@ _REPORTS = (
 
 @dataclass(frozen=True)
 class Output:
+    """readers: those who may read every picture of the set, and so what is written here."""
+
     folder: Path
+    readers: Readers = EVERYONE
 
     def progress(self, name: Path) -> dict[str, Any]:
         """What is done of one case. `files` lists what was written for it."""
@@ -44,7 +49,7 @@ class Output:
 
     def write(self, name: Path | str, data: bytes) -> None:
         try:
-            write_atomically(self.folder / name, data)
+            write_atomically(self.folder / name, data, like=self.readers)
         except OSError as error:
             raise SearError(f"{self.folder / name}: cannot be written: {cause(error)}") from error
 
@@ -67,7 +72,10 @@ class Output:
                 f"-o {self.folder}: holds a {taken[0]} that no benchmark made; name another folder"
             )
         try:
-            (self.folder / _PROGRESS).mkdir(parents=True, exist_ok=True)
+            for folder in (self.folder, self.folder / _PROGRESS):
+                make_folder(folder, self.readers)
+            for name in (*_PICTURES, _PROGRESS):  # An earlier run's pictures are not written again.
+                restrict(self.folder / name, self.readers)
             (lock := FileLock(self.folder / _PROGRESS / "lock", timeout=0)).acquire()
         except Timeout as error:
             raise UsageError(f"-o {self.folder}: another benchmark is running there") from error
@@ -98,8 +106,13 @@ class Output:
         return self.folder / _PROGRESS / name.with_suffix(".json")
 
 
-def outputs_under(folder: Path) -> list[Path]:
-    return [progress.parent for progress in folder.rglob(_PROGRESS)] if folder.is_dir() else []
+def outside_outputs(paths: list[Path], folder: Path) -> list[Path]:
+    """Those that no earlier benchmark below `folder` wrote."""
+    places = {above for path in paths for above in path.parents if folder in above.parents}
+    outputs = {place for place in places if os.path.lexists(place / _PROGRESS)}
+    if kept := [path for path in paths if outputs.isdisjoint(path.parents)]:
+        return kept
+    raise UsageError(f"{folder}: holds no photos but those of an earlier benchmark")
 
 
 def results_in(folder: Path) -> Path:

@@ -16,7 +16,8 @@ from sear.bench.plan import INPUT
 from sear.bench.record import Record
 from sear.bench.sheet import contact_sheet
 from sear.bench.summary import stream, summarise
-from sear.files import write_png
+from sear.files.formats import png
+from sear.files.photo import Picture
 
 _SHEET_ROWS, _MOST_SHEET_ROWS, _CELL = 8, 24, (360, 270)
 _CAPTION = 48  # characters
@@ -56,7 +57,7 @@ class Report:
             output.write(name, text.encode(errors="backslashreplace"))
         output.write(RECORD, self.record.encoded())
         if self.summary["mixes"]:
-            write_png(output.folder / "sheet.png", self.sheet(list(self._typical())))
+            output.write("sheet.png", png.encode(Picture(self.sheet(list(self._typical())))))
 
     def sheet(self, rows: Sequence[Row]) -> np.ndarray:
         """A line for each row: the input, each method's result, and the truth. It needs the kept results."""

@@ -3,22 +3,23 @@
 import contextlib
 import os
 import secrets
-import stat
 from pathlib import Path
+
+from sear.files.access import EVERYONE, Readers, create, make_folder, readers_of
 
 _TEMPORARY = ".sear-{}.tmp"
 
 
-def stage(target: Path, data: bytes, *, like: Path | None = None) -> Path:
+def stage(target: Path, data: bytes, *, like: Path | Readers | None = None) -> Path:
     """Put `data` safely on disk under a temporary name beside `target`, ready to be renamed to it.
 
-    From its first byte it is closed to whoever may not read the file `like`.
+    From its first byte it is closed to whoever may not read the file `like`, or is not among those readers.
     """
-    mode = _mode_for(like) if like else 0o666
-    target.parent.mkdir(parents=True, exist_ok=True)
+    readers = readers_of([like], target.parent) if isinstance(like, Path) else like or EVERYONE
+    make_folder(target.parent)
     staged = target.with_name(_TEMPORARY.format(secrets.token_hex(8)))
     try:
-        with open(staged, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
+        with os.fdopen(create(staged, readers), "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -28,15 +29,7 @@ def stage(target: Path, data: bytes, *, like: Path | None = None) -> Path:
     return staged
 
 
-def _mode_for(like: Path) -> int:
-    try:
-        mode = like.stat().st_mode
-    except OSError:
-        return 0o600  # The file has gone, and may have been private.
-    return 0o600 | (0o060 if mode & stat.S_IRGRP else 0) | (0o006 if mode & stat.S_IROTH else 0)
-
-
-def write_atomically(target: Path, data: bytes, *, like: Path | None = None) -> None:
+def write_atomically(target: Path, data: bytes, *, like: Path | Readers | None = None) -> None:
     staged = stage(target, data, like=like)
     try:
         staged.replace(target)

@@ -10,6 +10,7 @@ from pathlib import Path
 from sear.files.formats import HEAD, PHOTO_SUFFIXES, jxl_header, recognise
 from sear.files.reading import cause
 
+_DEEPEST = 100  # levels; Python and other programs run out of stack in much deeper trees
 _SYSTEM_FOLDERS = (
     "@eaDir",
     "__MACOSX",
@@ -92,6 +93,11 @@ def _walk(root: Path, exclude: Path | None, others: set[Path]) -> Iterator[Sourc
         if identity(folder) in visited or (excluded and real(folder).is_relative_to(excluded)):
             continue
         visited.add(identity(folder))
+        if len(folder.parts) - len(root.parts) > _DEEPEST:
+            branch = root / folder.relative_to(root).parts[0]
+            reason = f"its folders go more than {_DEEPEST} levels deep, and the deeper ones were not searched"
+            yield Source(folder, folder.relative_to(root), f"{branch}: {reason}")
+            continue
         try:
             paths = sorted(folder.iterdir())
         except OSError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sear.errors import PhotoError
 from sear.files import xmp
+from sear.files.access import readers_of
 from sear.files.atomic import write_atomically
 from sear.files.geometry import Move
 from sear.files.reading import cause, decode_photo, read_photo
@@ -29,7 +30,7 @@ def carry_sidecars(source: Path, target: Path, output: bytes, *, overwrite: bool
         try:
             data = _refreshed(old.read_bytes(), source, output)
             if not os.path.lexists(new) or (overwrite and not new.samefile(old)):
-                write_atomically(new, data, like=old)
+                write_atomically(new, data, like=readers_of([old, source], new.parent))
             elif new.read_bytes() != data:
                 notes.append(f"{new.name} is there already and differs from the input's sidecar: left alone")
         except OSError as error:

@@ -27,7 +27,7 @@ class Backups:
         if not shot.held or hashlib.sha256(data).hexdigest() != shot.held:
             raise PhotoError(f"{shot.target}: it changed just now, and was left alone")
         path = self._path(shot.held, _EDITED if shot.state == "edited" else "")
-        write_atomically(path, data, like=shot.target)
+        write_atomically(path, data, like=shot.readers(self._folder))
         return path
 
     def fetch(self, sha256: str) -> bytes | None:

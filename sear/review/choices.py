@@ -183,7 +183,7 @@ class Choices:
         """Replace the output, and record `entry` as its author."""
         self._set_aside(shot, said)
         sha256 = hashlib.sha256(data).hexdigest()
-        staged = stage(shot.target, data, like=shot.target if shot.held else shot.input_path)
+        staged = stage(shot.target, data, like=shot.readers(shot.target.parent))
         try:
             if not self._touch and (modified := modified or _date_for(sha256, shot, record)):
                 with contextlib.suppress(OSError):

@@ -12,6 +12,7 @@ from typing import Any
 from sear.batch.job import digest
 from sear.batch.record import RECORD, Entry, Record, locked, read_record
 from sear.errors import PhotoError, UsageError
+from sear.files.access import Readers, readers_of
 from sear.files.reading import read_file
 
 
@@ -114,6 +115,11 @@ class Shot:
     @property
     def input_path(self) -> Path:
         return next(self._places(), Path(self.entry.source))
+
+    def readers(self, folder: Path) -> Readers:
+        """Who may read a version of this photo in `folder`: those who may read its input and its output."""
+        present = [path for path in (self.input_path, self.target) if os.path.lexists(path)]
+        return readers_of(present or [self.input_path], folder)
 
     def read_input(self) -> bytes:
         """The very bytes that the run started from."""

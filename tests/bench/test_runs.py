@@ -125,3 +125,13 @@ def test_methods_are_named_by_their_folders():
         "Ours (large)",
     ]
     assert list(methods_in(["out/sear"])) == ["out/sear/"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX permissions")
+@pytest.mark.parametrize("private", ["set", "set/HQ/002.png", "out/near"])
+def test_all_that_is_written_is_as_private_as_the_most_private_picture(mio, bench, private):
+    Path(private).chmod(0o700)
+    bench("set/LQ", "--truth", "set/HQ", "--results", "out/near", "--no-restore", "-o", "run")
+    written = [path for path in Path("run").rglob("*.*") if path.is_file()]
+    assert Path("run/sheet.png") in written
+    assert {path.stat().st_mode & 0o077 for path in (Path("run"), *written)} == {0}
