@@ -6,9 +6,12 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
+from sear.batch import read_record
 from sear.errors import UsageError
 from sear.settings import Settings, home, load_settings
+from tests.command import sear
 
 TOML = '# Zoë\neffort = "fast"\nskip = ["rain"]\nmemory = "Zoë"\n\n[scorers]\ncritic = 2\n'
 
@@ -44,6 +47,14 @@ def test_text_becomes_values():
     assert pickle.loads(pickle.dumps(settings)) == settings
 
 
+def test_a_list_flag_that_is_given_twice_adds_up(tmp_path):
+    Image.new("RGB", (8, 8), "grey").save(tmp_path / "a.png")
+    flags = ["--steps", "gamma:0.5", "--steps", "gamma:2", "--skip", "dark", "--skip", "haze,rain"]
+    sear("restore", tmp_path / "a.png", "-o", tmp_path / "out", *flags)
+    used = read_record(tmp_path / "out").runs[0]["settings"]
+    assert (used["steps"], sorted(used["skip"])) == (["gamma:0.5", "gamma:2"], ["dark", "haze", "rain"])
+
+
 def test_the_higher_choice_of_memory_wins(monkeypatch):
     monkeypatch.setenv("SEAR_NO_MEMORY", "yes")
     assert load_settings(memory="here") == Settings(memory=Path("here"))
@@ -65,6 +76,8 @@ def test_the_higher_choice_of_memory_wins(monkeypatch):
         ("effort", "thorugh", "did you mean thorough"),
         ("only", "noise,blur", "motion_blur, defocus_blur"),
         ("steps", [1], "list of names"),
+        ("steps", "gamma:0,5", "as gamma:0.5: a comma separates steps"),
+        ("steps", "denoise,gamma:2@0,5,dejpeg", "as gamma:2@0.5:"),
         ("device", "cuda:x", "cuda:N"),
         ("seed", -1, "whole number"),
         ("seed", 1.5, "whole number"),

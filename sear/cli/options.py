@@ -27,8 +27,9 @@ def with_flags(*keys: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def flagged(**given: Any) -> None:
-            typed = {key: value for key in keys if (value := given.pop(key)) not in (None, False)}
-            command(flags=typed, **given)
+            typed = {key: value for key in keys if (value := given.pop(key)) not in (None, False, [])}
+            lists = {key: ",".join(value) for key, value in typed.items() if isinstance(value, list)}
+            command(flags=typed | lists, **given)
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != "flags"]
         parameters = [*own, *(_parameter(key, FIELDS[key].metadata["flag"]) for key in keys)]
@@ -51,6 +52,7 @@ def _parameter(key: str, flag: Flag) -> inspect.Parameter:
         show_default=False,
         autocompletion=complete if flag.words else None,
     )
-    annotation = Annotated[str | None, option] if flag.shape else Annotated[bool, option]
+    kind: Any = (list[str] if flag.is_list else str) | None if flag.shape else bool
+    annotation = Annotated[kind, option]
     default = None if flag.shape else False
     return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

@@ -31,6 +31,11 @@ class Flag(NamedTuple):
     help: str
     words: tuple[Any, ...] = ()
 
+    @property
+    def is_list(self) -> bool:
+        """Then it may be given several times, and the values add up."""
+        return self.shape.endswith(",...")
+
 
 def _flag(default: Any, shape: Any, help: str, words: tuple[str, ...] = ()) -> Any:
     """A setting that has a flag. `shape` is text, or the `Literal` of its choices."""
@@ -65,7 +70,7 @@ class Settings:
         "balanced", Effort, "How much to search. Default: balanced."
     )
     planner: Annotated[Planner, one_of(Planner)] = _flag("mcts", Planner, "How to search. Default: mcts.")
-    steps: values.Names = _flag(
+    steps: values.Steps = _flag(
         (), "TOOL,...", "Run just these, from `sear tools list`. They decide the enlargement too."
     )
     only: values.Degradations = _flag(

@@ -1,6 +1,6 @@
 """Where settings come from: flags, over `SEAR_*` variables, over a TOML file, over the defaults."""
 
-import codecs
+import json
 import logging
 import os
 import re
@@ -90,12 +90,11 @@ def _from_file() -> dict[str, Any]:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        data = path.read_bytes()
-        text = re.sub(r"\r+\n?", "\n", data.decode(_encoding(data)).lstrip("\ufeff").rstrip("\x1a"))
+        text = path.read_text(json.detect_encoding(path.read_bytes()))  # Notepad and PowerShell write UTF-16.
     except OSError as error:
         raise UsageError(f"{path}: cannot read the settings file: {error.strerror}") from error
-    except UnicodeError as error:
-        line = data[: getattr(error, "start", 0)].count(b"\n") + 1
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
         raise UsageError(f"{path}: line {line} is not UTF-8 text; save the file as UTF-8") from error
     try:
         return tomllib.loads(text)
@@ -115,12 +114,3 @@ _TOML_SLIPS = (
     (r"=\s*(True|False|TRUE|FALSE)\b", "; write true and false in lower case"),
     (r"=\s*(?!true|false)[A-Za-z/~]", '; put text in "quotes"'),
 )
-
-
-def _encoding(data: bytes) -> str:
-    """Notepad and PowerShell write UTF-16. With no byte-order mark, its zero bytes give it away."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    return {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(0), "utf-8")

@@ -81,6 +81,13 @@ def _names(value: Any) -> tuple[str, ...]:
     return tuple(part.strip() for part in parts if part.strip())
 
 
+def _steps(value: Any) -> tuple[str, ...]:
+    steps = _names(value)
+    if slip := re.search(r"([^,]*[:@][0-9]+),([0-9]+)(?![^,@])", ",".join(steps)):
+        raise ValueError(f"written with a decimal point, as {slip[1]}.{slip[2]}: a comma separates steps")
+    return steps
+
+
 def _degradations(value: Any) -> tuple[str, ...]:
     if not (names := _names(value)):
         return ()
@@ -121,7 +128,7 @@ Count = Annotated[int, Field(ge=1, lt=10**9), must_be("a whole number from 1 up"
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), must_be("a number above 0")]
 Folder = Annotated[Path, PlainValidator(_folder)]
 Name = Annotated[str, PlainValidator(_name)]
-Names = Annotated[tuple[str, ...], PlainValidator(_names)]
+Steps = Annotated[tuple[str, ...], PlainValidator(_steps)]
 Degradations = Annotated[tuple[str, ...], PlainValidator(_degradations)]
 Jobs = Annotated[tuple[str, ...], PlainValidator(_jobs)]
 Url = Annotated[str, PlainValidator(_url)]
