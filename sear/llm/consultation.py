@@ -119,11 +119,11 @@ class Consultation:
                 "the server's reply held no choices", "check that --llm-url names the API, not a web page", 0
             )
         self.line.breaker.succeeded()
-        if reply.prompt_tokens:
-            for_pictures = max(0, reply.prompt_tokens - _tokens_in(question.text))
+        prompt_tokens, answer_tokens = reply.spent(room if reply.cut_short else _tokens_in(reply.text))
+        if prompt_tokens:
+            for_pictures = max(0, prompt_tokens - _tokens_in(question.text))
             self.line.picture_tokens = for_pictures // len(question.pictures)
-        answer_tokens = reply.answer_tokens or (room if reply.cut_short else _tokens_in(reply.text))
-        self.tokens += (reply.prompt_tokens or expected) + answer_tokens
+        self.tokens += (prompt_tokens or expected) + answer_tokens
         if reply.refused:
             raise Refused("the model refused to answer")
         if reply.cut_short and room == limits[0] and len(limits) > 1:

@@ -41,6 +41,7 @@ class Reply:
     cut_short: bool
     prompt_tokens: int | None
     answer_tokens: int | None
+    total_tokens: int | None = None
 
     @classmethod
     def parse(cls, data: bytes) -> "Reply":
@@ -51,13 +52,26 @@ class Reply:
         message, ending = _at(body, "choices", 0, "message"), _at(body, "choices", 0, "finish_reason")
         content = _at(message, "content")
         parts = [_at(part, "text") for part in content] if isinstance(content, list) else [content]
-        counts = (_at(body, "usage", name) for name in ("prompt_tokens", "completion_tokens"))
+        counts = (
+            _at(body, "usage", f"{name}_tokens") or _at(body, "usage", f"{other}_tokens")
+            for name, other in (("prompt", "input"), ("completion", "output"), ("total", "total"))
+        )
         return cls(
-            None if message is None else "".join(part for part in parts if isinstance(part, str)),
+            "".join(part for part in parts if isinstance(part, str))
+            if message is not None or ending
+            else None,
             bool(_at(message, "refusal")) or ending == "content_filter",
             ending == "length",
             *(count if type(count) is int and count > 0 else None for count in counts),
         )
+
+    def spent(self, answer_guess: int) -> tuple[int | None, int]:
+        """The prompt's tokens, if known, and the answer's. Reasoning may be counted in the total alone."""
+        prompt, answer, total = self.prompt_tokens, self.answer_tokens, self.total_tokens
+        if total is None:
+            return prompt, answer or answer_guess
+        prompt = prompt or max(1, total - (answer or answer_guess))
+        return prompt, max(answer or 0, total - prompt)
 
 
 class Server:

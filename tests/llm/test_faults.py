@@ -14,6 +14,10 @@ def hang(server):
     return None, None, None
 
 
+def bare(server, ending):
+    return 200, server.says("")[1] | {"choices": [{"finish_reason": ending}]}, {}
+
+
 def trickle(server):
     return 200, (b" " for _ in iter(lambda: server.closing.wait(0.01), True)), {}
 
@@ -23,6 +27,8 @@ FAULTS = {
     "prose": (lambda s: s.says("A lovely photo of a street."), "was not JSON", 6),
     "broken JSON": (lambda s: s.says('{"noise": 2, "dark'), "was not JSON", 6),
     "no end": (lambda s: s.says('{"noise": 2, "dark', "length"), "ran out of tokens", 9),
+    "no message": (lambda s: bare(s, "length"), "ran out of tokens", 9),
+    "withheld": (lambda s: bare(s, "content_filter"), "refused", 3),
     "unknown names": (lambda s: s.says({"fog": 2, "order": ["fog"], "better": "mine"}), "no known fault", 6),
     "refusal": (lambda s: s.says(None, refusal="I cannot help."), "refused", 3),
     "filtered": (lambda s: s.says("", "content_filter"), "refused", 3),
@@ -61,6 +67,21 @@ def test_passing_faults_are_waited_out(toy, image, server, pauses):
     assert (result.diagnoser, result.llm_calls, result.notes) == ("builtin+mllm:seer", 4, ())
     assert pauses == [0.5, 7, 0]
     assert server.requests[-1].text != server.requests[0].text
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"total_tokens": 40_000},
+        {"prompt_tokens": 990, "completion_tokens": 10, "total_tokens": 40_000},
+        {"completion_tokens": 10, "total_tokens": 40_000},
+        {"input_tokens": 39_990, "output_tokens": 10},
+    ],
+)
+def test_tokens_count_against_the_budget_however_they_are_reported(toy, image, server, usage):
+    server.script = lambda request: (200, server.sensible(request)[1] | {"usage": usage}, {})
+    result = toy().restore(image)
+    assert (result.llm_calls, result.llm_tokens) == (1, 40_000)
 
 
 def test_retries_stay_within_the_budget(toy, image, server):
