@@ -69,7 +69,9 @@ class Benchmark:
     def _completed(self, plan: Plan) -> Plan:
         """With what was left to the layout written out, so that a repeat needs no guess."""
         first = self.cases[0]
-        metrics = plan.metrics or (USUAL if first.truth else ("unnaturalness",))
+        metrics = plan.metrics or (
+            (plan.convention.rules.reported or USUAL) if first.truth else ("unnaturalness",)
+        )
         if not first.truth and (needy := [name for name in metrics if METRICS[name].needs_truth]):
             others = ",".join(name for name, metric in METRICS.items() if not metric.needs_truth)
             raise UsageError(f"{needy[0]} needs a truth: give --truth DIR, or --metrics among {others}")

@@ -113,14 +113,15 @@ _SETS = {
     "ssim": ("ssim-y", "ssim-rgb"),
     "look-distance": ("look",),
     "clip-iqa": ("clipiqa",),
-    "paper": ("psnr-y", "ssim-y", "lpips", "maniqa", "clipiqa", "musiq"),
 }
+_LEARNED_IN_PAPERS = ("lpips", "maniqa", "clipiqa", "musiq")
 
 
-def named(words: Iterable[str]) -> tuple[str, ...]:
+def named(words: Iterable[str], convention: Convention) -> tuple[str, ...]:
     """The keys of `METRICS` that the user's words stand for."""
+    sets = _SETS | {"paper": (*(convention.rules.reported or ("psnr-y", "ssim-y")), *_LEARNED_IN_PAPERS)}
     spelled = (re.sub("[_ ]", "-", word.strip().lower()) for word in words)
-    names = tuple(dict.fromkeys(name for word in spelled for name in _SETS.get(word, [word])))
+    names = tuple(dict.fromkeys(name for word in spelled for name in sets.get(word, [word])))
     for name in names:
         if name not in METRICS:
             hint = did_you_mean(name, METRICS) or f"; there are {', '.join(METRICS)}, and the set paper"

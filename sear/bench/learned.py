@@ -53,7 +53,8 @@ def load(name: str, device: torch.device) -> Any:
             mock.patch.dict(os.environ, TORCH_FORCE_WEIGHTS_ONLY_LOAD="1"),
             silenced(),
         ):
-            return pyiqa.create_metric(name, device=device)
+            # NIQE computes in float64, which MPS lacks.
+            return pyiqa.create_metric(name, device="cpu" if name == "niqe" else device)
     except ImportError as error:
         raise UsageError(
             f"the metric {name} needs pyiqa ({cause(error)}); "

@@ -22,16 +22,28 @@ def match(names: Sequence[Path], offered: Iterable[Path], *, shared: bool) -> di
     """
     inputs, others = _by_folder(names), _by_folder(offered)
     words = {folder: _words(folder) for folder in (*inputs, *others)}
-    telling = set(MIXES).union(*(words[folder] for folder in inputs))
+    telling = set(MIXES) | _names_of_parts(set().union(*(words[folder] for folder in inputs)), others)
     found: dict[Path, Path] = {}
     for folder, files in inputs.items():
         own = words[folder]
-        # A folder that is named after another mix or group is never the right one.
+        # A folder that is named after another mix, group or scene is never the right one.
         fits = {f: len(words[f] & own) for f in others if not (words[f] - own) & telling}
         best = max(fits.values(), default=0)
         found |= _by_best_rule(files, [path for f in fits if fits[f] == best for path in others[f]])
     claims = Counter(found.values())
     return {name: path for name, path in found.items() if shared or claims[path] == 1}
+
+
+def _names_of_parts(known: set[str], folders: Iterable[Path]) -> set[str]:
+    """The inputs' words, and those of folders that lie beside one so named or differ from one by a number."""
+    every = {folder for inner in folders for folder in (inner, *inner.parents) if folder.name}
+    sorted_by_name = {folder.parent for folder in every if _word(folder.name) in known}
+    numbered = {re.sub(r"\d+", "0", word) for word in known if _has_digit(word)}
+    return known | {
+        _word(folder.name)
+        for folder in every
+        if folder.parent in sorted_by_name or re.sub(r"\d+", "0", _word(folder.name)) in numbered
+    }
 
 
 def _by_folder(paths: Iterable[Path]) -> dict[Path, list[Path]]:
@@ -42,7 +54,11 @@ def _by_folder(paths: Iterable[Path]) -> dict[Path, list[Path]]:
 
 
 def _words(folder: Path) -> set[str]:
-    return {standard_name(part) or re.sub(r"[\W_]|^group", "", _plain(part)) for part in folder.parts}
+    return set(map(_word, folder.parts))
+
+
+def _word(name: str) -> str:
+    return standard_name(name) or re.sub(r"[\W_]|^group", "", _plain(name))
 
 
 def _plain(text: str) -> str:

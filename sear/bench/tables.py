@@ -1,6 +1,7 @@
 """A summary as a table, and tables as Markdown, LaTeX and CSV."""
 
 import csv
+import html
 import io
 import re
 import textwrap
@@ -62,18 +63,20 @@ class Table:
 
     def markdown(self) -> str:
         def cell(value: object) -> str:
-            text = str(value).replace("|", r"\|")
+            text = _as_markdown(str(value))
             return f"**{text}**" if isinstance(value, Best) else text
 
         lines = [self.headings, ["---"] * len(self.headings), *(row for rows in self.blocks for row in rows)]
         grid = "".join(f"| {' | '.join(map(cell, line))} |\n" for line in lines)
-        return grid + "".join(f"\n{note}\n" for note in self.notes)
+        return grid + "".join(f"\n{cell(note)}\n" for note in self.notes)
 
     def latex(self) -> str:
         """A float, which needs the packages booktabs and graphicx."""
 
         def cell(value: object) -> str:
-            text = re.sub(r"(?<![\w-])-(?=\d)", "$-$", "".join(_LATEX.get(sign, sign) for sign in str(value)))
+            text = re.sub(
+                r"(?<![\w-])-(?=\d)", "$-$", "".join(_LATEX.get(sign, sign) for sign in _one_line(str(value)))
+            )
             return rf"\textbf{{{text}}}" if isinstance(value, Best) else text
 
         blocks = [[self.headings], *self.blocks]
@@ -164,5 +167,20 @@ def as_csv(records: Iterable[Row]) -> str:
     columns = sorted(dict.fromkeys(key for record in records for key in record), key="notes".__eq__)
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
-    writer.writerows(records)
+    writer.writerows({key: _as_cell(value) for key, value in record.items()} for record in records)
     return text.getvalue()
+
+
+def _as_cell(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    return f"'{value}" if isinstance(value, str) and re.match(r"\s*[-=+@]|[\t\r]", value) else value
+
+
+def _as_markdown(text: str) -> str:
+    """One underscore inside a word means nothing there, and stays readable."""
+    markup = r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])"
+    return re.sub(markup, r"\\\g<0>", html.escape(_one_line(text), quote=False))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.splitlines())

@@ -60,22 +60,24 @@ def bench(
         Path | None, _option("DIR", "Keep pictures and tables here, and resume.", "--output", "-o")
     ] = None,
     repeat: Annotated[Path | None, _option("FILE", "Run again what this record.json describes.")] = None,
-    mixes: Annotated[str, _option("MIX,...", "Such as dark+noise. Default: all.")] = "",
+    mixes: Annotated[list[str] | None, _option("MIX,...", "Such as dark+noise. Default: all.")] = None,
     per_mix: Annotated[int | None, _option("N", "Photos for each mix. Default: all.", min=1)] = None,
     shuffle: Annotated[
         bool, _option(None, "Take the cases in an order drawn from the seed.", "--shuffle")
     ] = False,
     metrics: Annotated[
-        str,
+        list[str] | None,
         _option(
             "NAME,...",
             "Of psnr-y, psnr-rgb, ssim-y (the default three), ssim-rgb, look, lpips, lpips-vgg, dists, "
             "maniqa, clipiqa, musiq, niqe and unnaturalness; or the set paper.",
         ),
-    ] = "",
+    ] = None,
     convention: Annotated[
-        Literal["skimage", "pyiqa", "pyiqa-ycbcr"] | None,
-        _option(None, "Whose PSNR and SSIM. Default: skimage."),
+        Literal["skimage", "pyiqa", "pyiqa-ycbcr", "agenticir", "4kagent", "cdd-11"] | None,
+        _option(
+            None, "Whose PSNR and SSIM: a library's or a paper's. Default: skimage.", case_sensitive=False
+        ),
     ] = None,
     border: Annotated[
         int | None, _option("N", "Pixels that PSNR and SSIM leave out. Default: 0.", min=0)
@@ -111,15 +113,16 @@ def bench(
     plan = record.plan if record else Plan(folder=Path())
     if truth or real or clean:
         plan = replace(plan, truth=truth, holds="real" if real else "clean" if clean else None)
+    chosen = plan.convention.of(convention) if convention else plan.convention
     given = _given(
         folder=folder,
         results=results and methods_in(results),
         no_restore=no_restore or None,
-        mixes=tuple(word.strip() for word in mixes.split(",") if word.strip()) or None,
+        mixes=tuple(word.strip() for word in ",".join(mixes or ()).split(",") if word.strip()) or None,
         per_mix=per_mix,
         shuffle=shuffle or None,
-        metrics=named(metrics.replace(",", " ").split() or plan.metrics),
-        convention=replace(plan.convention, **_given(library=convention, border=border, resample=resample)),
+        metrics=named(" ".join(metrics or ()).replace(",", " ").split() or plan.metrics, chosen),
+        convention=replace(chosen, **_given(border=border, resample=resample)),
         baseline=baseline,
     )
     settings = record.settings_again(settings, typed) if record else settings

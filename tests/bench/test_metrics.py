@@ -62,6 +62,23 @@ def test_psnr_and_ssim_agree_with_pyiqa(pair, library, options):
     assert agree(figures(Convention(library=library, border=options.get("crop_border", 0)), *pair), theirs)
 
 
+@pytest.mark.parametrize("paper", ["AgenticIR", "4KAgent", "CDD-11"])
+def test_a_papers_convention_reports_what_its_own_code_would(pair, paper, save, bench, tmp_path):
+    for folder, pixels in zip(("LQ", "HQ"), pair, strict=True):
+        save(tmp_path / folder / "a.png", pixels)
+    if paper == "CDD-11":
+        theirs = [peak_signal_noise_ratio(*pair), structural_similarity(*pair, channel_axis=2)]
+    else:
+        options = {"test_y_channel": True, "color_space": "ycbcr"} if paper == "4KAgent" else {}
+        metrics = [pyiqa.create_metric(name, device=CPU, **options) for name in ("psnr", "ssim")]
+        theirs = [float(metric(*map(to_tensor, pair))) for metric in metrics]
+    command = (tmp_path / "LQ", "--truth", tmp_path / "HQ", "--no-restore", "--table", "markdown")
+    table = bench(*command, "--convention", paper).stdout
+    psnr, ssim = map(float, table.splitlines()[2].strip("| ").split(" | ")[3:])
+    assert (psnr, ssim) == (pytest.approx(theirs[0], abs=0.01), pytest.approx(theirs[1], abs=0.0002))
+    assert f"as in {paper}" in table
+
+
 def test_the_look_distance_grows_with_blur_and_minds_brightness_less_than_psnr_does(photo):
     truth = photo[60:156, 90:186] // 2 + 40
     soft, softer = (cv2.GaussianBlur(truth, (0, 0), sigma) for sigma in (1.5, 3))

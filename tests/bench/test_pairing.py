@@ -28,6 +28,7 @@ def paired(inputs, offered, shared=True):
         ("a.png b.png", "a_SwinIR_x4.png b_SwinIR_x4.png"),
         ("haze/1.png low_haze/1.png", "1.png 1.png"),
         ("x/1.png y/1.png", "x/1.png y/1.png"),
+        ("rainy/1.png rainy/2.png", "part1/1.png part2/2.png"),
         ("d2/rain+haze/1.png d2/motion_blur+dark/1.png", "GroupA/rain_haze/1.png GroupA/motion+dark/1.png"),
         ("a/rain/1.png b/rain/1.png", "pictures/a/rain/1.png pictures/b/rain/1.png"),
         ("caf\u00e9.png", "cafe\u0301.png"),
@@ -49,6 +50,9 @@ def test_the_namings_that_papers_ship(inputs, truths):
         ("1.png 2.png", "1.png 1_in.png 2.png 2_in.png", "1.png 2.png"),
         ("1.png 2.bmp", "1.png 1.jpg 2.png 2.jpg", "1.png -"),
         ("x/1.png y/1.png", "x/1.png", "x/1.png -"),
+        ("s1/1.png s2/1.png", "s2/1.png s3/1.png", "- s2/1.png"),
+        ("x/sea/1.png x/town/1.png", "x/town/1.png x/wood/1.png", "- x/town/1.png"),
+        ("s1/1.png", "s3/1.png", "-"),
         ("rain+haze/1.png", "dark+noise/1.png", "-"),
     ],
 )
