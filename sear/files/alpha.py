@@ -3,6 +3,10 @@
 import cv2
 import numpy as np
 
+_SOFT, _HARD = 0.85, 0.97
+_STEEPNESS = 1.5
+_ROUNDING = 0.4  # small pixels; it takes their steps out of the outline
+
 
 def taken_off(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """From H x W x C: the colour as H x W or H x W x 3, and any alpha."""
@@ -13,12 +17,30 @@ def taken_off(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     return np.ascontiguousarray(samples[..., 0] if samples.shape[2] == 1 else samples), opacity
 
 
-def fitted(plane: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+def resized(plane: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     """A channel that the engine never saw, at the size of its result."""
     if plane.shape == pixels.shape[:2]:
         return plane
     values = plane.astype(np.float32) if plane.dtype.kind == "f" else plane
     return cv2.resize(values, pixels.shape[1::-1], interpolation=cv2.INTER_LINEAR).astype(plane.dtype)
+
+
+def fitted(alpha: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """At the size of the result. An outline that was one pixel wide still is; shadows and fades stay soft."""
+    scale = len(pixels) / len(alpha)
+    if scale <= 1 or alpha.min() == alpha.max():
+        return resized(alpha, pixels)
+    small, near, far = alpha.astype(np.float32), np.ones((3, 3), np.uint8), np.ones((7, 7), np.uint8)
+    low, high = cv2.erode(small, near), cv2.dilate(small, near)
+    # An edge is hard if all of the change around it happens within three pixels.
+    share = cv2.dilate(high - low, near) / (cv2.dilate(small, far) - cv2.erode(small, far)).clip(1e-6)
+    hardness = ((share - _SOFT) / (_HARD - _SOFT)).clip(0, 1)
+    smooth = cv2.resize(small, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    middle = resized((cv2.erode(low, near) + cv2.dilate(high, near)) / 2, pixels)
+    steep = middle + _STEEPNESS * scale * (cv2.GaussianBlur(smooth, (0, 0), _ROUNDING * scale) - middle)
+    smooth += resized(hardness, pixels) * (steep - smooth)
+    result = smooth.clip(resized(low, pixels), resized(high, pixels))
+    return (result if alpha.dtype.kind == "f" else result.round()).astype(alpha.dtype)
 
 
 def _fill_hidden(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:

@@ -29,6 +29,13 @@ def find_video(data: bytes, after: int) -> Video | None:
     return Video(data[start:at], data[at:], at)
 
 
+def trailer_start(data: bytes, after: int) -> int:
+    """Where a video, another JPEG or Samsung's data starts beyond `after`; or else the end of the file."""
+    video = _MOVIE.search(data, after)
+    starts = (video.start() if video else -1, data.find(segments.START, after), _samsung_trailer(data))
+    return min((start for start in starts if start >= after), default=len(data))
+
+
 def _samsung_trailer(data: bytes) -> int:
     """Where it starts. It ends with an index, whose rows count backwards from the index."""
     index = len(data) - 8 - int.from_bytes(data[-8:-4], "little")

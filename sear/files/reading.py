@@ -24,6 +24,8 @@ for _library in ("imagecodecs", "tifffile"):
 
 ScaleFor = Callable[[int, int], int]
 _LARGE_FILE = 1 << 24  # bytes; a smaller one is not worth parsing twice
+# A file that is larger than the one and packed tighter than the other is blank, or made to fill the memory.
+_ANY_FILE, _PIXELS_A_BYTE = 40_000_000, 2000
 
 
 class _Measured(PhotoError):
@@ -43,8 +45,8 @@ def read_file(path: Path, *, max_megapixels: float) -> bytes:
     """The first half of `read_photo`: the bytes, unless the file plainly holds no photo, or a huge one."""
     with _named(path), _opened(path) as file:
         name = _format_of(path, file)
-        if path.stat().st_size > _LARGE_FILE:
-            _limit(max_megapixels, None)(*_measure(name, file))
+        if (length := path.stat().st_size) > _LARGE_FILE:
+            _limit(length, max_megapixels, None)(*_measure(name, file))
         return path.read_bytes()
 
 
@@ -53,7 +55,7 @@ def decode_photo(path: Path, data: bytes, *, max_megapixels: float, scale_for: S
     with _named(path):
         name = _format_of(path, file := io.BytesIO(data))
         return replace(
-            as_photo(path, name, _decode(name, file, _limit(max_megapixels, scale_for))), data=data
+            as_photo(path, name, _decode(name, file, _limit(len(data), max_megapixels, scale_for))), data=data
         )
 
 
@@ -120,11 +122,15 @@ def check_size(width: int, height: int, max_megapixels: float, scale: int = 1) -
         )
 
 
-def _limit(max_megapixels: float, scale_for: ScaleFor | None) -> SizeCheck:
+def _limit(length: int, max_megapixels: float, scale_for: ScaleFor | None) -> SizeCheck:
     def check(width: int, height: int) -> None:
         if min(width, height) < 1:
             raise ValueError(f"its size is {width} x {height}")
         check_size(width, height, max_megapixels, scale_for(width, height) if scale_for else 1)
+        if width * height > max(_ANY_FILE, length * _PIXELS_A_BYTE):
+            raise PhotoError(
+                f"it declares {width} x {height} pixels, more than {length} bytes hold of any photo"
+            )
 
     return check
 

@@ -138,4 +138,4 @@ def _others(photo: Photo, pixels: np.ndarray, format: str, notes: list[str]) -> 
             f"{FORMATS[format].label} cannot hold this photo's extra channels, such as infrared: left out"
         )
         return None
-    return np.dstack([alpha.fitted(plane, pixels) for plane in photo.others.transpose(2, 0, 1)])
+    return np.dstack([alpha.resized(plane, pixels) for plane in photo.others.transpose(2, 0, 1)])

@@ -10,7 +10,7 @@ from PIL import Image, ImageCms, PngImagePlugin
 from PIL.ExifTags import IFD, Base
 
 from sear.errors import PhotoError
-from sear.files import Metadata, Photo, colour, read_photo, segments, write_photo
+from sear.files import Metadata, Photo, read_photo, segments, write_photo
 from sear.files.formats import boxes
 from sear.files.photo import Extra
 from sear.files.writing import suffix_for
@@ -21,32 +21,6 @@ def block(first=(), camera=()):
     tags.update(dict(first))
     tags[IFD.Exif] = dict(camera)
     return tags.tobytes()
-
-
-@pytest.fixture
-def dng(tmp_path, scene):
-    """A preview, and below it a Bayer mosaic from a camera that sees linear sRGB."""
-
-    def make(name, turn=1):
-        light = colour.linear_from_srgb(scene(3, np.uint16, 64, 96) / 65535)
-        y, x = np.mgrid[:64, :96]
-        mosaic = (light[y, x, y % 2 + x % 2] * 65535).astype(np.uint16)
-        matrix = [3241, -1537, -499, -969, 1876, 42, 56, -204, 1057]
-        first = [
-            (50706, 1, 4, b"\1\4\0\0"),
-            (50721, 10, 9, [part for value in matrix for part in (value, 1000)]),
-            (50728, 5, 3, [1] * 6),
-            (Base.Make, 2, 0, "Pinhole"),
-            (Base.Model, 2, 0, "Mark II"),
-            (Base.Orientation, 3, 1, turn),
-        ]
-        with tifffile.TiffWriter(tmp_path / name) as tiff:
-            tiff.write(scene(3, np.uint8, 8, 12), subfiletype=1, subifds=1, extratags=first, metadata=None)
-            pattern = [(33421, 3, 2, (2, 2)), (33422, 1, 4, b"\0\1\1\2")]
-            tiff.write(mosaic, photometric="cfa", extratags=pattern, metadata=None)
-        return tmp_path / name
-
-    return make
 
 
 @pytest.mark.parametrize(("name", "turn"), [("a.DNG", 1), ("a", 6), ("a.tif", 8)])
@@ -64,6 +38,13 @@ def test_raw_is_developed_to_a_16_bit_tiff_with_its_exif(dng, rewrite, scene, na
         assert np.abs(page.asarray() / expected.mean() - expected / expected.mean()).mean() < 0.1
     assert "developed" in notes[0]
     assert suffix_for(path, None) == ".tif"
+
+
+def test_a_dngs_baseline_exposure_is_honoured_and_its_highlights_are_not_clipped(dng, scene):
+    plain, tagged = scene(3, np.uint8, 64, 96), read_photo(dng("a.dng", stops=3)).pixels / 257
+    assert tagged.mean() == pytest.approx(plain.mean(), abs=2)
+    lifted = read_photo(dng("a.dng", stops=2, spared=0)).pixels / 257
+    assert lifted.mean() > plain.mean() + 40 and (lifted == 255).mean() < 0.01
 
 
 def test_raw_that_cannot_be_developed_is_not_cut_to_its_preview(dng, saved, tmp_path):

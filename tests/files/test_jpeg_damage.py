@@ -54,3 +54,27 @@ def test_only_the_end_marker_may_be_missing(path, rewrite, ending):
         path.write_bytes(data[:length] + ending)
         with pytest.raises(PhotoError, match="damaged"):
             read_photo(path)
+
+
+SAMSUNG = (
+    b"\0\0\1\n\x0e\0\0\0Image_UTC_Data1600000000000SEFHj\0\0\0\1\0\0\0\0\0\1\n#\0\0\0#\0\0\0\x18\0\0\0SEFT"
+)
+TRAILERS = {
+    "Samsung's": SAMSUNG,
+    "text": b"Downloaded from an old web site. " * 200,
+    "erased": b"\xe5" * 9000,
+    "a video": b"\0\0\0\x18ftypmp42" + np.random.default_rng(0).bytes(9000) + b"\xff\xd9",
+}
+
+
+@pytest.mark.parametrize("quirk", [bytes, odd_version])
+@pytest.mark.parametrize("trailer", [*TRAILERS, "a preview"])
+def test_bytes_after_a_missing_end_marker_are_neither_damage_nor_picture(path, trailer, quirk):
+    pixels, data = read_photo(path).pixels, quirk(path.read_bytes())
+    ending = TRAILERS.get(trailer, data)
+    path.write_bytes(data[:-2] + ending)
+    assert np.array_equal(read_photo(path).pixels, pixels)
+    for missing in (150, 400):
+        path.write_bytes(data[:-missing] + ending)
+        with pytest.raises(PhotoError, match="damaged"):
+            read_photo(path)

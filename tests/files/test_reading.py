@@ -137,3 +137,12 @@ def test_damage_gives_a_photo_or_a_clear_error(saved, tmp_path, suffix):
             assert np.array_equal(read_photo(tmp_path / "out").pixels, ~photo.pixels)
 
     check()
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.bmp", "a.jpg"])
+def test_a_small_file_that_declares_a_huge_picture_is_refused_from_its_header(saved, name):
+    path = saved(name)
+    code = {"a.gif": "<HH", "a.bmp": "<ii", "a.jpg": ">HH"}[name]
+    size = (24, 40) if name == "a.jpg" else (40, 24)
+    path.write_bytes(path.read_bytes().replace(struct.pack(code, *size), struct.pack(code, 15000, 15000), 1))
+    assert "it declares 15000 x 15000 pixels" in refusal(path)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import struct
 from typing import IO, Any
 
 import numpy as np
@@ -14,6 +15,8 @@ _PHOTOMETRIC, _SUB_PICTURES, _XMP, _DNG_VERSION = 262, 330, 700, 50706
 _SENSOR = (32803, 34892)  # a colour filter array, and linear RAW
 _TURNS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's
 _MAX_GAIN = 2.0  # Cameras leave about a stop above white. More would turn night into day.
+_BASELINE_EXPOSURE, _MAX_STOPS = 50730, 8
+_SHOULDER = 0.6  # of white, in linear light
 
 
 def is_in_tiff(file: IO[bytes]) -> bool:
@@ -43,8 +46,7 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
         raise ValueError(
             *(part.decode() if isinstance(part, bytes) else part for part in error.args)
         ) from error
-    gain = min(_MAX_GAIN, 65535 / max(1.0, float(np.quantile(linear[::4, ::4], 0.999))))
-    curve = colour.srgb_from_linear(np.linspace(0, gain, 65536).clip(0, 1))
+    curve = _curve(max(1.0, float(np.quantile(linear[::4, ::4], 0.999))) / 65535, _baseline(root))
     samples = np.atleast_3d((curve * 65535).round().astype(np.uint16)[linear])
     notes = ["camera RAW was developed to 16-bit sRGB, with the camera's white balance"]
     if root is None:
@@ -53,6 +55,26 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     icc = colour.SRGB if samples.shape[2] == 3 else None
     metadata = Metadata(icc, exif.descriptive(root) if root else None, packet.value if packet else None)
     return Picture(samples, metadata, turn, 16, notes=tuple(notes))
+
+
+def _baseline(root: directory.Directory | None) -> float:
+    """The stops by which a DNG asks to be brightened, because it was exposed to spare the highlights."""
+    entry = root.entries.get(_BASELINE_EXPOSURE) if root else None
+    if root is None or entry is None or len(entry.value) != 8:
+        return 0
+    stops, divisor = struct.unpack(root.order + "ii", entry.value)
+    return min(max(stops / divisor, -_MAX_STOPS), _MAX_STOPS) if divisor else 0
+
+
+def _curve(brightest: float, stops: float) -> np.ndarray:
+    """From each 16-bit level of light to sRGB. What `stops` lift above white is rolled off, not clipped."""
+    gain = max(2**stops, min(_MAX_GAIN * 2 ** min(stops, 0), 1 / brightest))
+    light = np.linspace(0, gain, 65536)
+    if (top := gain * brightest) > 1:
+        over = (light - _SHOULDER).clip(0) / (1 - _SHOULDER)
+        squeeze = (top - 1) / (top - _SHOULDER)
+        light = np.minimum(light, _SHOULDER) + (1 - _SHOULDER) * over / (1 + squeeze * over)
+    return colour.srgb_from_linear(light.clip(0, 1))
 
 
 def _tags(data: bytes) -> directory.Directory | None:
