@@ -7,16 +7,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 
 from benchmarks.ablations import oracle
 from benchmarks.harness import Setup, restorer, table
-from sear import DEGRADATIONS, Scorer, Tool, imaging, restore
+from sear import DEGRADATIONS, Proxy, Scorer, Tool, imaging, restore
 from sear.bench import cases, damage, metrics
-from sear.execution.evaluator import Evaluator
+from sear.execution.trials import Trials
 from sear.imaging.pixels import to_tensor
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
+from sear.reward.assessor import Assessor
 from training.candidates import HELD_OUT
 
 _SIGMA = 25 / 255
@@ -93,7 +93,7 @@ def _verdicts(path: Path) -> dict[str, list[tuple[float, float]]]:
     for task in _SINGLE:
         benches = [
             [
-                Evaluator(to_tensor(image), [(scorer, 1.0)], torch.device("cpu"))
+                Assessor(Trials(Proxy.of(to_tensor(image))), [(scorer, 1.0)])
                 for scorer in (critic, oracle(image, clean))
             ]
             for image in (damage.degrade(clean, task, np.random.default_rng(int(clean.sum()))), clean)

@@ -9,6 +9,7 @@ from sear.plugins.diagnosis import Diagnosis, Finding
 from sear.settings import Settings
 
 if TYPE_CHECKING:
+    from sear.execution.runner import run_tool
     from sear.imaging.proxy import Proxy
     from sear.imaging.region import Region
     from sear.kit.contract import check_tool
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _ON_FIRST_USE = {
     "plugins.assessors": ("Diagnoser", "Scorer"),
     "plugins.external": ("external_program",),
+    "execution.runner": ("run_tool",),
     "kit.contract": ("check_tool",),
     "imaging.proxy": ("Proxy",),
     "imaging.region": ("Region",),
@@ -52,6 +54,7 @@ __all__ = [
     "diagnose",
     "external_program",
     "restore",
+    "run_tool",
 ]
 
 

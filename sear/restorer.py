@@ -2,29 +2,43 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from sear.errors import PhotoError, UsageError
 from sear.execution.devices import choose_device
-from sear.execution.evaluator import Evaluator
+from sear.execution.frame import Frame
+from sear.execution.full_size import FullSize
+from sear.execution.trials import Trials
 from sear.files.inputs import Input, Source, open_input
 from sear.imaging.pixels import to_array, to_samples
-from sear.llm import decisions_for
+from sear.imaging.proxy import Proxy
+from sear.llm import advisor_for
 from sear.memory import Memory, open_memory
 from sear.memory.experience import Experience
-from sear.planning.agenda import Agenda
-from sear.planning.outcome import Outcome, settle
-from sear.planning.selector import Selector
+from sear.memory.toolbox import Toolbox
+from sear.memory.user_rules import UserRules
+from sear.planning.agenda import Agenda, is_poor
+from sear.planning.candidates import Proposal
+from sear.planning.context import Context
+from sear.planning.cost import price
+from sear.planning.decision import decide
+from sear.planning.proposing import propose
+from sear.planning.report import report
+from sear.planning.search import search
 from sear.planning.triage import agenda_for, diagnosed
+from sear.planning.verification import verify
 from sear.plugins.assessors import Diagnoser, Scorer
 from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.registry import Registry
-from sear.plugins.tool import Step, Tool, Trajectory, scale_of, spelled
-from sear.result import Result, Route
-from sear.reward import artefacts
+from sear.plugins.tool import Step, Tool, Trajectory, scale_of, spelled, tasks_of
+from sear.result import Result
+from sear.reward.assessment import assess
+from sear.reward.assessor import Assessor
 from sear.reward.scorers import jury_for, scorers_for
 from sear.settings import Settings, store_for
 from sear.settings.layers import overridden
@@ -53,7 +67,7 @@ class Restorer:
         # Wrong steps and scorers are reported now, not with the first photo.
         self._parsed(settings.steps)
         scorers_for(settings, self._scorers)
-        self._decisions_for = decisions_for(settings)
+        self._advisor_for = advisor_for(settings)
         self._own_store = open_memory(settings) if store is None else None
         self._store = self._own_store if store is None else store
 
@@ -63,39 +77,44 @@ class Restorer:
         chosen = overridden(self.settings, settings)
         given, steps = open_input(source, chosen), self._parsed(chosen.steps)
         scale = scale_of(steps) if steps else chosen.scale_for(*given.size)
-        evaluator = self._evaluator(given, scale, chosen)
-        decisions = self._decisions_for(evaluator)
-        diagnosis = decisions.diagnosis(diagnosed(self._diagnoser, evaluator.source, scale, chosen))
-        agenda = Agenda(()) if steps else agenda_for(evaluator, diagnosis, self._tools, scale, chosen)
-        self._prepare(evaluator, diagnosis, agenda, steps, chosen)
-        selector = self._selector(Selector(evaluator, diagnosis, agenda, chosen))
-        route: Route
-        if ranking := selector.replay():
-            route = "memory"
-        elif agenda.stages:
-            route, ranking = "search", selector.search(decisions)
-        else:
-            route, ranking = "none", [steps]
-        outcome = settle(selector, self._diagnoser, ranking)
-        winner, image = _carried_out(given, evaluator, outcome.ranking, dry_run=chosen.dry_run)
-        episode = selector.learn(ranking, ranking[0] if winner == outcome.ranking[0] else winner)
-        result = self._result(image, selector, route, ranking, outcome, winner)
-        return decisions.signed(replace(result, episode=episode, source=given))
+        frame = _frame(given, scale, chosen)
+
+        # Diagnose
+        context = self._diagnosed(frame, scale, steps, chosen)
+        # Propose
+        proposal, experience = self._proposed(context)
+        # Assess
+        judge = context.judge(proposal.route)
+        assessments = assess(proposal.trajectories, context.assessor, judge, partial(price, context))
+        # Decide
+        decision = decide(proposal.candidates, assessments, context.diagnosis, chosen, steps)
+        # Verify
+        full_size, first = FullSize(frame, context.trials), decision.ranking[0]
+        done, pixels = (first, None) if chosen.dry_run else verify(decision.ranking, full_size, context.notes)
+        # Record
+        episode = (
+            experience.record(None if done == first else done, full_size.tool_calls) if experience else None
+        )
+
+        result = report(context, proposal.route, decision, done, _image(given, pixels), full_size.tool_calls)
+        return context.advisor.signed(replace(result, episode=episode, source=given))
 
     @torch.no_grad()
     def carry_out(self, source: Source, ranking: Sequence[Sequence[str]]) -> Result:
         """Finish what a dry run decided, with no search: run the first of its `Result.ranking` that holds."""
         given, parsed = open_input(source, self.settings), [self._parsed(steps) for steps in ranking] or [()]
-        evaluator = self._evaluator(given, scale_of(parsed[0]), self.settings)
-        winner, image = _carried_out(given, evaluator, parsed, dry_run=False)
+        frame = _frame(given, scale_of(parsed[0]), self.settings)
+        trials = Trials(self._proxy(frame))
+        done, pixels = verify(parsed, full_size := FullSize(frame, trials), trials.notes)
         return Result(
-            image=image,
+            image=_image(given, pixels),
             diagnosis=Diagnosis({}),
             route="none",
-            trajectory=spelled(winner),
-            treated=_tasks_of(winner),
-            tool_calls=evaluator.tool_calls,
-            notes=tuple(evaluator.notes),
+            reason="it was planned" if done == parsed[0] else "the first choice did not hold at full size",
+            trajectory=spelled(done),
+            treated=tasks_of(done),
+            tool_calls=trials.tool_calls + full_size.tool_calls,
+            notes=tuple(dict.fromkeys(trials.notes)),
             source=given,
         )
 
@@ -103,10 +122,9 @@ class Restorer:
     def diagnose(self, source: Source, **settings: Any) -> Diagnosis:
         chosen = overridden(self.settings, settings)
         given, steps = open_input(source, chosen), self._parsed(chosen.steps)
-        evaluator = Evaluator(to_samples(given.pixels), (), self._device)
         scale = scale_of(steps) if steps else chosen.scale_for(*given.size)
-        own = diagnosed(self._diagnoser, evaluator.source, scale, chosen)
-        return self._decisions_for(evaluator).diagnosis(own)
+        proxy = self._proxy(Frame(to_samples(given.pixels)))
+        return self._advisor_for(proxy, []).diagnosis(diagnosed(self._diagnoser, proxy, scale, chosen))
 
     def close(self) -> None:
         if self._own_store is not None:
@@ -124,84 +142,44 @@ class Restorer:
         except ValueError as error:
             raise UsageError(str(error)) from error
 
-    def _evaluator(self, given: Input, scale: int, settings: Settings) -> Evaluator:
-        megapixels = given.size[0] * given.size[1] * scale**2 / 1e6
-        if megapixels > settings.max_megapixels:
-            raise PhotoError(
-                f"the result would have {megapixels:.3g} megapixels, "
-                f"and max_megapixels is {settings.max_megapixels:g}"
-            )
-        return Evaluator(to_samples(given.pixels), scorers_for(settings, self._scorers), self._device)
+    def _proxy(self, frame: Frame) -> Proxy:
+        return Proxy.of(frame.picture).to(self._device)
 
-    def _prepare(
-        self,
-        evaluator: Evaluator,
-        diagnosis: Diagnosis,
-        agenda: Agenda,
-        steps: Trajectory,
-        settings: Settings,
-    ) -> None:
-        """Put crops on the damage, tell the scorers the diagnosis, and call in the jury for any finalists."""
-        for task in (*(stage.task for stage in agenda.stages), *_tasks_of(steps)):
-            evaluator.include(task)
-        evaluator.believe(diagnosis)
-        if agenda.stages:
-            evaluator.jury, notes = jury_for(settings, self._scorers)
-            evaluator.notes += notes
+    def _diagnosed(self, frame: Frame, scale: int, steps: Trajectory, settings: Settings) -> Context:
+        proxy, notes = self._proxy(frame), list[str]()
+        advisor = self._advisor_for(proxy, notes)
+        diagnosis = advisor.diagnosis(diagnosed(self._diagnoser, proxy, scale, settings))
+        agenda = Agenda(()) if steps else agenda_for(proxy, diagnosis, self._tools, scale, settings, notes)
+        trials = Trials(proxy, [*(stage.task for stage in agenda.stages), *tasks_of(steps)], notes)
+        jury = jury_for(settings, self._scorers, notes) if agenda.stages else ()
+        assessor = Assessor(trials, scorers_for(settings, self._scorers), diagnosis, jury)
+        return Context(settings, diagnosis, agenda, assessor, advisor, self._diagnoser)
 
-    def _selector(self, plain: Selector) -> Selector:
-        """An unjudged photo has nothing to teach."""
-        if self._store is None or not store_for(plain.settings) or plain.settings.planner == "fixed":
-            return plain
-        return Experience(self._store, self._tools, plain.evaluator.scorers, self._diagnoser).selector_for(
-            plain
+    def _proposed(self, context: Context) -> tuple[Proposal, Experience | None]:
+        """The candidates, and what memory can learn from. It knows photos by their named degradations."""
+        if self._store is None or not store_for(context.settings) or context.settings.planner == "fixed":
+            return propose(context, search(context)), None
+        toolbox = Toolbox(self._tools, context.assessor.scorers, self._diagnoser)
+        if context.agenda.stages and not is_poor(context.diagnosis):
+            experience = Experience(context, self._store, toolbox)
+            finalists, rules = experience.finalists(), experience.rules
+        else:
+            experience, finalists, rules = None, search(context), self._store.rules()
+        return UserRules(context, toolbox, rules).applied(propose(context, finalists)), experience
+
+
+def _frame(given: Input, scale: int, settings: Settings) -> Frame:
+    megapixels = given.size[0] * given.size[1] * scale**2 / 1e6
+    if megapixels > settings.max_megapixels:
+        raise PhotoError(
+            f"the result would have {megapixels:.3g} megapixels, "
+            f"and max_megapixels is {settings.max_megapixels:g}"
         )
-
-    def _result(
-        self,
-        image: np.ndarray,
-        selector: Selector,
-        route: Route,
-        finalists: list[Trajectory],
-        outcome: Outcome,
-        winner: Trajectory,
-    ) -> Result:
-        evaluator, judged = selector.evaluator, route != "none"
-        contestants = dict.fromkeys([*outcome.ranking, *finalists] if judged else ())
-        return Result(
-            image=image,
-            diagnosis=selector.diagnosis,
-            route=route,
-            trajectory=spelled(winner),
-            suggested=spelled(outcome.suggested),
-            change=evaluator.change((), winner) if judged else None,
-            treated=_tasks_of(winner),
-            ranking=tuple(map(spelled, outcome.ranking)),
-            tool_calls=evaluator.tool_calls,
-            gain=evaluator.final_gain(winner) if judged else None,
-            finalists=tuple((spelled(entry), evaluator.final_gain(entry)) for entry in contestants),
-            tried=tuple((spelled(entry), gain) for entry, gain in evaluator.scored()),
-            diagnoser=self._diagnoser.name,
-            scorers=tuple(scorer.name for scorer, _ in (*evaluator.scorers, *evaluator.jury))
-            if judged
-            else (),
-            judge=artefacts.NAME if judged else None,
-            notes=tuple(evaluator.notes),
-        )
+    return Frame(to_samples(given.pixels))
 
 
-def _tasks_of(trajectory: Trajectory) -> tuple[str, ...]:
-    return tuple(sorted({step.tool.task for step in trajectory}))
-
-
-def _carried_out(
-    given: Input, evaluator: Evaluator, ranking: list[Trajectory], *, dry_run: bool
-) -> tuple[Trajectory, np.ndarray]:
-    """The trajectory that holds, and its picture. A dry run's picture is the input."""
-    if dry_run:
-        return ranking[0], given.finished(given.pixels)
-    winner, pixels = evaluator.run_first_that_holds(ranking)
-    return winner, given.finished(given.pixels.copy() if pixels is None else to_array(pixels, given.pixels))
+def _image(given: Input, pixels: Tensor | None) -> np.ndarray:
+    return given.finished(given.pixels.copy() if pixels is None else to_array(pixels, given.pixels))
 
 
 def restore(source: Source, **settings: Any) -> Result:

@@ -13,6 +13,27 @@ from sear.plugins.diagnosis import Diagnosis
 Route = Literal["memory", "search", "none"]
 
 
+@dataclass(frozen=True)
+class Considered:
+    """One candidate: who proposed it, its assessment, and what was held against it."""
+
+    trajectory: tuple[str, ...]
+    origin: str
+    gain: float
+    harm: float
+    cost: float
+    objections: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        numbers = {name: round(getattr(self, name), 3) for name in ("gain", "harm", "cost")}
+        return {
+            "trajectory": list(self.trajectory),
+            "origin": self.origin,
+            **numbers,
+            "objections": list(self.objections),
+        }
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     """The restored picture, and how it came about.
@@ -21,9 +42,12 @@ class Result:
         have no alpha; `save` and `encode` put it back.
     trajectory: the steps that made it; empty when the photo was left alone.
     suggested: steps that the user may want instead, for a change that may be a matter of taste.
+    reason: why it was fixed, given a suggestion or left alone, in plain words.
+    candidates: all among which that was decided, the best first and the input last.
     ranking: the trajectories that may be carried out, the best first. The first that holds is.
     change: how far the pixels moved, as a root mean square where white is 1; None when nothing was judged.
     treated: the degradations that the steps are for.
+    untreated: the degradations that were found and are left. Each is in the suggestion, or has a note.
     gain: the reward that the trajectory earned, in roughly decibels; None when nothing was judged.
     finalists: the tournament's contestants, each with its reward.
     tried: every trajectory that was scored, in order, with its reward. Their prefixes are the search tree.
@@ -54,6 +78,9 @@ class Result:
     ranking: tuple[tuple[str, ...], ...] = ()
     change: float | None = None
     treated: tuple[str, ...] = ()
+    untreated: tuple[str, ...] = ()
+    reason: str = ""
+    candidates: tuple[Considered, ...] = ()
     source: Input | None = field(default=None, repr=False)
 
     @property
@@ -86,6 +113,7 @@ class Result:
         """Everything but the pixels."""
         return {
             "status": self.status,
+            "reason": self.reason,
             "route": self.route,
             **self.diagnosis.to_json(),
             "trajectory": list(self.trajectory),
@@ -93,6 +121,8 @@ class Result:
             "ranking": [list(steps) for steps in self.ranking],
             "change": None if self.change is None else round(self.change, 4),
             "treated": list(self.treated),
+            "untreated": list(self.untreated),
+            "candidates": [candidate.to_json() for candidate in self.candidates],
             "tool_calls": self.tool_calls,
             "gain": None if self.gain is None else round(self.gain, 3),
             "finalists": [

@@ -5,12 +5,11 @@ import math
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sear.batch.executor import Executor, Launch
 from sear.batch.job import Original
 from sear.batch.loopback import NODE, on_loopback
 from sear.batch.pool import ATTEMPTS, Pool, WorkerDied
@@ -36,7 +35,7 @@ _LONG_WAIT = 120  # seconds
 
 
 @contextmanager
-def connected(settings: Settings) -> Iterator[Launch]:
+def connected(settings: Settings) -> Iterator[Callable[[Sequence[Path], bool], AbstractContextManager[Pool]]]:
     address = settings.ray or "local"
     if "://" in address:
         raise UsageError(f"--ray {address}: run SEAR on a node of the cluster, and give auto or HOST:PORT")
@@ -57,7 +56,7 @@ def connected(settings: Settings) -> Iterator[Launch]:
 
 
 @contextmanager
-def _pool(settings: Settings, photos: Sequence[Path]) -> Iterator[Executor]:
+def _pool(settings: Settings, photos: Sequence[Path]) -> Iterator[Pool]:
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     size, share = share_out(nodes, photos, settings)
     store_actor = _store_actor(settings)

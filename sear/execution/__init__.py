@@ -1,1 +1,1 @@
-"""Running tools on a device, and evaluating trajectories on the proxy."""
+"""Running tools on a device: the runner, trials on the proxy, and the run at full size."""

@@ -27,7 +27,7 @@ from sear.plugins.tool import Call, Step, Tool
 TILE = 768
 _TILES = (1536, TILE, 512, 384, 256, 128)
 _BYTES_A_PIXEL = 800  # while the built-in denoiser runs; other tools are taken to scale with their cost
-_JPEG_GRID = 16
+_BLOCK_GRID = 16  # Tiles start where a compressed file's blocks do.
 Window = tuple[float, float, float, float]  # left, top, right and bottom, in shares of the frame
 _WHOLE: Window = (0, 0, 1, 1)
 
@@ -82,7 +82,8 @@ def run_on_proxy(step: Step, fitted: Fit, proxy: Proxy, *, unscored: bool = Fals
             proxy.enlarged(scale), crops=crops, steps=(*proxy.steps, (step.tool.name, step.strength))
         )
     whole = proxy.windows.new_tensor([_WHOLE])
-    plain = crops if proxy.plain is proxy.crops else _apply(step, fitted, proxy.plain, proxy.windows)
+    same = torch.equal(proxy.plain, proxy.crops)
+    plain = crops if same else _apply(step, fitted, proxy.plain, proxy.windows)
     # Dust would pass for the whitest white with the tools that read the overview.
     shows = step.tool.is_global or fitted.region
     overview = _apply(step, fitted, proxy.overview, whole) if shows else proxy.overview
@@ -211,7 +212,7 @@ def _spans(start: int, end: int, tile: int, grid: int) -> list[tuple[int, int]]:
 
 
 def _grid(tool: Tool) -> int:
-    return math.lcm(_JPEG_GRID, tool.multiple)
+    return math.lcm(_BLOCK_GRID, tool.multiple)
 
 
 def _reach(tool: Tool) -> int:
@@ -223,19 +224,27 @@ def _round_up(value: int, multiple: int) -> int:
 
 
 def _apply(step: Step, fitted: Fit, pixels: Tensor, windows: Tensor) -> Tensor:
-    tool, (height, width) = step.tool, pixels.shape[-2:]
     mask = fitted.region.within(windows, pixels) if fitted.region else None
     if mask is not None and not mask.any():
         return pixels.clone()
+    output = run_tool(step.tool, pixels, Call(step.strength, fitted.parameters, windows, mask))
+    output = output if mask is None else pixels.lerp(output, mask)
+    return output if step.blend == 1 else resize(pixels, *output.shape[-2:]).lerp(output, step.blend)
+
+
+def run_tool(tool: Tool, pixels: Tensor, call: Call) -> Tensor:
+    """Apply a tool to pixels of any size: they are padded as it needs, and its result is checked and clamped.
+
+    One tool's `apply` calls another through this. `call.fitted` must be what the other's `fit` returned.
+    """
+    height, width = pixels.shape[-2:]
     # Padding copies, so even a tool that writes into its argument spoils nothing.
     rim = (0, -width % tool.multiple, 0, -height % tool.multiple)
     padded = F.pad(pixels, rim, "replicate")
-    padded_mask = None if mask is None else F.pad(mask, rim, "replicate")
+    mask = None if call.mask is None else F.pad(call.mask, rim, "replicate")
     stretch = pixels.new_tensor([padded.shape[-1] / width, padded.shape[-2] / height])
-    corner, extent = windows[:, :2], windows[:, 2:] - windows[:, :2]
-    call = Call(
-        step.strength, fitted.parameters, torch.cat([corner, corner + extent * stretch], 1), padded_mask
-    )
+    corner, extent = call.windows[:, :2], call.windows[:, 2:] - call.windows[:, :2]
+    call = replace(call, windows=torch.cat([corner, corner + extent * stretch], 1), mask=mask)
     expected = (len(pixels), 3, padded.shape[-2] * tool.scale, padded.shape[-1] * tool.scale)
     with _blamed_on(tool, padded[:, 0].numel() / 1e6):
         output = tool.apply(padded, call)
@@ -246,9 +255,7 @@ def _apply(step: Step, fitted: Fit, pixels: Tensor, windows: Tensor) -> Tensor:
         raise ToolError(f"the tool {tool.name} returned the shape {tuple(output.shape)}, not {expected}")
     if not output.sum(dtype=torch.float32).isfinite():
         raise ToolError(f"the tool {tool.name} returned NaN or infinite values")
-    output = output[..., : height * tool.scale, : width * tool.scale].to(pixels).clamp(0, 1)
-    output = output if mask is None else pixels.lerp(output, mask)
-    return output if step.blend == 1 else resize(pixels, *output.shape[-2:]).lerp(output, step.blend)
+    return output[..., : height * tool.scale, : width * tool.scale].to(pixels).clamp(0, 1)
 
 
 @contextmanager

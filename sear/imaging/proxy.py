@@ -23,7 +23,6 @@ _PLACES_A_SIDE = 8
 # The busiest places show blur; the calmer ones show noise and JPEG blocks.
 _DETAIL_RANKS = (1.0, 0.85, 0.6, 0.35)
 _ON_DAMAGE = 2  # more crops, for each region
-_SAME = torch.empty(0)
 _SURVEYED, _SURVEYED_A_SIDE = 96, 6
 
 
@@ -38,7 +37,7 @@ class Proxy:
         the local steps did.
     margin: the width of the crops' rim, where tools lacked context and scorers should not look.
     evidence: what the steps' own measurements speak for them, in decibels; see `Tool.evidence`.
-    original: the crops before any step.
+    original: the crops before any step. By default, `crops`.
     beliefs: the probability of each degradation, as far as the photo has been diagnosed.
     steps: the name and strength of each tool behind `crops - plain`.
     expected: the degradations that the user has said are likely. A detector may need less evidence of them.
@@ -50,7 +49,7 @@ class Proxy:
     plain: Tensor
     margin: int
     evidence: float = 0.0
-    original: Tensor = _SAME
+    original: Tensor = None  # type: ignore[assignment]
     beliefs: Mapping[str, float] = dataclasses.field(default_factory=dict)
     steps: tuple[tuple[str, float], ...] = ()
     expected: frozenset[str] = frozenset()
@@ -58,7 +57,7 @@ class Proxy:
     _regions: dict[Locator, Region] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.original is _SAME:
+        if self.original is None:
             object.__setattr__(self, "original", self.crops)
 
     @classmethod
@@ -134,16 +133,14 @@ class Proxy:
         return replace(replace(self, crops=crops, overview=overview, margin=margin).afresh(), _picture=pixels)
 
     def to(self, device: torch.device) -> "Proxy":
-        crops = self.crops.to(device)
-        plain, original = (crops if c is self.crops else c.to(device) for c in (self.plain, self.original))
-        windows, overview = self.windows.to(device), self.overview.to(device)
-        return replace(self, crops=crops, windows=windows, overview=overview, plain=plain, original=original)
+        tensors = ("crops", "windows", "overview", "plain", "original")
+        return replace(self, **{name: getattr(self, name).to(device) for name in tensors})
 
     def enlarged(self, scale: int) -> "Proxy":
         """The same after plain resampling."""
         height, width = (side * scale for side in self.crops.shape[-2:])
         crops = resize(self.crops, height, width)
-        plain = crops if self.plain is self.crops else resize(self.plain, height, width)
+        plain = crops if torch.equal(self.plain, self.crops) else resize(self.plain, height, width)
         return replace(self, crops=crops, plain=plain, margin=self.margin * scale)
 
     def towards(self, other: "Proxy", share: float) -> "Proxy":
@@ -156,6 +153,12 @@ class Proxy:
             overview=start.overview.lerp(other.overview, share),
             evidence=self.evidence + share * (other.evidence - self.evidence),
         )
+
+    @property
+    def megapixels(self) -> float:
+        """Of the picture that it stands for."""
+        window = self.windows[0]
+        return self.crops[0, 0].numel() / float((window[2:] - window[:2]).prod()) / 1e6
 
     @property
     def is_whole(self) -> bool:

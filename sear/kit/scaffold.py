@@ -52,7 +52,7 @@ def _new_task(text: str) -> str:
 
 def _start(task: str) -> templates.Start:
     general = templates.BALANCE if "colour shift" in task_called(task).changes else templates.SOFTEN
-    return templates.STARTS.get(task, general)
+    return templates.ENLARGE if task_called(task).enlarges else templates.STARTS.get(task, general)
 
 
 def _files(name: str, task: str, declare: bool) -> dict[str, str]:

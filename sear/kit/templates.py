@@ -41,12 +41,12 @@ STARTS = {
         "reach=0,\n    is_global=True",
         "return min(0.9, 0.4 + float(proxy.overview.mean()))",
     ),
-    "low_resolution": Start(
-        "bicubic resampling",
-        'return F.interpolate(pixels, scale_factor=4, mode="bicubic").clamp(0, 1)',
-        "scale=4,\n    reach=2",
-    ),
 }
+ENLARGE = Start(
+    "bicubic resampling",
+    'return F.interpolate(pixels, scale_factor=4, mode="bicubic").clamp(0, 1)',
+    "scale=4,\n    reach=2",
+)
 BALANCE = Start(
     "gives each colour the same mean",
     "return (pixels * call.fitted**call.strength).clamp(0, 1)",

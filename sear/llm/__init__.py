@@ -5,23 +5,23 @@ Until a model is named, nothing here imports `openai` or opens a connection.
 
 from collections.abc import Callable
 
-from sear.execution.evaluator import Evaluator
+from sear.imaging.proxy import Proxy
 from sear.llm import pictures, questions
+from sear.llm.advisor import LlmAdvisor
 from sear.llm.consultation import Consultation, Line
-from sear.llm.decisions import LlmDecisions
 from sear.llm.faults import Fault, Unusable
-from sear.planning.decisions import Decisions
+from sear.planning.advisor import Advisor
 from sear.settings import Settings
 
-__all__ = ["check", "decisions_for"]
+__all__ = ["advisor_for", "check"]
 
 
-def decisions_for(settings: Settings) -> Callable[[Evaluator], Decisions]:
-    """Makes the decisions for each photo. Called once a run."""
+def advisor_for(settings: Settings) -> Callable[[Proxy, list[str]], Advisor]:
+    """Makes the advisor of each photo, from its proxy and its notes. Called once a run."""
     if not (settings.llm_model and settings.llm_jobs) or settings.steps:
-        return Decisions
+        return Advisor
     line = Line(settings)
-    return lambda evaluator: LlmDecisions(evaluator, Consultation(line))
+    return lambda source, notes: LlmAdvisor(source, notes, Consultation(line))
 
 
 def check(settings: Settings) -> tuple[bool, str]:

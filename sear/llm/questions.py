@@ -28,10 +28,8 @@ class Question(Generic[Answer]):
 
 
 def faults() -> dict[str, str]:
-    """What each degradation looks like. low_resolution follows from the size and the settings, so is none."""
-    return {
-        name: kind.looks or kind.label for name, kind in degradations().items() if name != "low_resolution"
-    }
+    """What each degradation looks like. An enlargement follows from the size and the settings."""
+    return {name: kind.looks or kind.label for name, kind in degradations().items() if not kind.enlarges}
 
 
 def diagnosis(picture: str) -> Question[dict[str, int]]:

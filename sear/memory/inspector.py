@@ -1,4 +1,4 @@
-"""The looks that learning takes at a trajectory, beyond its reward. None of them runs a tool again."""
+"""What memory keeps of a photo's pixels: its crops, and its tones in a few numbers."""
 
 import io
 import zipfile
@@ -6,30 +6,15 @@ import zipfile
 import numpy as np
 import torch
 
-from sear.execution.evaluator import Evaluator
 from sear.imaging.proxy import Proxy
-from sear.planning.triage import diagnosed_again
-from sear.plugins.assessors import Diagnoser
-from sear.plugins.diagnosis import Diagnosis
-from sear.plugins.tool import Trajectory
 
 
-class Inspector:
-    def __init__(self, evaluator: Evaluator, diagnoser: Diagnoser) -> None:
-        self._evaluator, self._diagnoser = evaluator, diagnoser
-
-    def diagnosis(self, trajectory: Trajectory, scale: int) -> Diagnosis:
-        """Of what the steps leave, before an enlargement by `scale`."""
-        return diagnosed_again(self._diagnoser, self._evaluator.proxy(trajectory), scale)
-
-    def crops(self) -> bytes:
-        """The untouched proxy at 8 bits, for `unpacked`."""
-        source, file = self._evaluator.source, io.BytesIO()
-        crops, overview = ((255 * p).round().byte().cpu().numpy() for p in (source.crops, source.overview))
-        np.savez(
-            file, crops=crops, overview=overview, windows=source.windows.cpu().numpy(), margin=source.margin
-        )
-        return file.getvalue()
+def packed(source: Proxy) -> bytes:
+    """The untouched proxy at 8 bits, for `unpacked`."""
+    file = io.BytesIO()
+    crops, overview = ((255 * p).round().byte().cpu().numpy() for p in (source.crops, source.overview))
+    np.savez(file, crops=crops, overview=overview, windows=source.windows.cpu().numpy(), margin=source.margin)
+    return file.getvalue()
 
 
 def look_of(proxy: Proxy) -> tuple[float, ...]:

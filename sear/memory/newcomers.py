@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from sear.execution.evaluator import Evaluator
 from sear.memory.guidance import Guidance
 from sear.memory.store.records import Earned, Trial
 from sear.memory.toolbox import with_step
 from sear.planning.agenda import Agenda
+from sear.planning.blends import gentler
 from sear.plugins.tool import Step, Tool, Trajectory
+from sear.reward.assessor import Assessor
 from sear.reward.thresholds import NAMED
 
 TRIAL_PHOTOS = 4
@@ -37,14 +38,14 @@ def displaced(leader: Trajectory, new: Sequence[Tool], guidance: Guidance) -> li
     return [min(some, key=guidance.regret).tool for some in rivals if some]
 
 
-def entries(evaluator: Evaluator, leader: Trajectory, tool: Tool) -> list[Trajectory]:
+def entries(assessor: Assessor, leader: Trajectory, tool: Tool) -> list[Trajectory]:
     """The leader with the tool in its place, at each strength and turned down, the best first."""
     options = (with_step(leader, Step(tool, strength)) for strength in tool.strengths)
-    tried = sorted(filter(evaluator.viable, options), key=evaluator.gain, reverse=True)
+    tried = sorted(filter(assessor.trials.viable, options), key=assessor.gain, reverse=True)
     for best in tried[:1]:
         place = [step.tool.name for step in best].index(tool.name)
-        tried += filter(None, [evaluator.gentler(best, place)])
-    return sorted(tried, key=evaluator.gain, reverse=True)
+        tried += filter(None, [gentler(assessor, best, place)])
+    return sorted(tried, key=assessor.gain, reverse=True)
 
 
 def _by_task(lessons: Sequence[Earned]) -> dict[str, set[str]]:

@@ -2,26 +2,25 @@
 
 from collections.abc import Mapping
 
-from sear.execution.evaluator import Evaluator
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.records import Vote
 from sear.plugins.tool import Trajectory
-from sear.reward import artefacts
+from sear.reward.assessor import Assessor
 
 _RELIEF = 0.9  # The treated faults must fall below this share of what they were.
 _TOO_FAINT = 0.5  # Below this much of them, the diagnoser could not tell.
 
 
 def review(
-    evaluator: Evaluator, winner: Trajectory, least: Trajectory, damage: Fingerprint, left: Fingerprint | None
+    assessor: Assessor, winner: Trajectory, least: Trajectory, damage: Fingerprint, left: Fingerprint | None
 ) -> dict[str, Vote]:
     """`least` is the winner's alternative of doing nothing, and `left` a second diagnosis, of its result."""
     if winner == least:
         return {"fidelity": "for", "artefacts": "abstains", "faults": "abstains"}
-    floor = evaluator.gain(least) if evaluator.viable(least) else 0.0
+    floor = assessor.gain(least) if assessor.trials.viable(least) else 0.0
     return {
-        "fidelity": _vote(evaluator.gain(winner) > floor),
-        "artefacts": _vote(artefacts.verdict(evaluator.flaws(winner), 0.0) >= 0),
+        "fidelity": _vote(assessor.gain(winner) > floor),
+        "artefacts": _vote(assessor.judge(winner, ()) >= 0),
         "faults": _relief(winner, damage, left),
     }
 

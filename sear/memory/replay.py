@@ -3,12 +3,13 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from sear.execution.evaluator import Evaluator
 from sear.memory.guidance import Guidance
 from sear.memory.mechanisms import Mechanisms
 from sear.memory.retrieval import Candidate
 from sear.planning.agenda import Agenda, Move, Skip, treated_by
+from sear.planning.blends import gentler
 from sear.plugins.tool import Step, Trajectory, scale_of
+from sear.reward.assessor import Assessor
 from sear.reward.thresholds import NAMED
 
 # A rival is tried when that promises this many decibels: the price of a tool call.
@@ -27,8 +28,8 @@ class Replayer:
     beaten: whether another choice did clearly better than a remembered one.
     """
 
-    def __init__(self, evaluator: Evaluator, guidance: Guidance, mechanisms: Mechanisms) -> None:
-        self._evaluator, self._guidance, self._mechanisms = evaluator, guidance, mechanisms
+    def __init__(self, assessor: Assessor, guidance: Guidance, mechanisms: Mechanisms) -> None:
+        self._assessor, self._guidance, self._mechanisms = assessor, guidance, mechanisms
         self.done: Trajectory = ()
         self.failed: Step | None = None
         self.checks: dict[str, bool] = {}
@@ -45,7 +46,7 @@ class Replayer:
         self._drop_needless()
         if self._mechanisms.challenges and (other := self._guidance.unbundled(candidate.trajectory)):
             unchallenged = replace(self._mechanisms, challenges=False)
-            rival = Replayer(self._evaluator, self._guidance, unchallenged)
+            rival = Replayer(self._assessor, self._guidance, unchallenged)
             if rival._replay(other, {}) and (lead := self._worth(rival.done) - self._worth(self.done)) > 0:
                 self.done, self.beaten = rival.done, self.beaten or lead > BEATEN
             self.tried += rival.tried
@@ -78,10 +79,10 @@ class Replayer:
 
     def _drop_needless(self) -> None:
         """A step that earned little under the plainest enlargement may be a loss before a good one."""
-        earned = rewards(self._evaluator, self._guidance.agenda, self.done)
+        earned = rewards(self._assessor, self._guidance.agenda, self.done)
         for step, reward in zip(self.done, earned, strict=True):
             shorter = tuple(other for other in self.done if other != step)
-            if reward < BEATEN and scale_of(shorter) > 1 and self._evaluator.viable(shorter):
+            if reward < BEATEN and scale_of(shorter) > 1 and self._assessor.trials.viable(shorter):
                 self.done = max(shorter, self.done, key=self._worth)
 
     def _best_of(self, move: Move, treated: set[str], usual: float) -> Trajectory:
@@ -91,7 +92,7 @@ class Replayer:
         own = self.done if isinstance(move, Skip) else self._taken(move)
         others = []
         # The plainest enlargement has been run already, to score the steps before it.
-        plainest = completed(self._evaluator, self._guidance.agenda, self.done)
+        plainest = completed(self._assessor, self._guidance.agenda, self.done)
         if isinstance(move, Step) and move.tool.scale > 1 and plainest != self.done:
             others.append(plainest)
         weak = usual > 0 and (own is None or self._worth(own) - self._worth(self.done) < _SURPRISE * usual)
@@ -129,14 +130,14 @@ class Replayer:
 
     def _taken(self, step: Step) -> Trajectory | None:
         """Turned down at once if it went too far, so that no later step has to be run again."""
-        if not self._evaluator.viable(full := (*self.done, step)):
+        if not self._assessor.trials.viable(full := (*self.done, step)):
             return None
-        gentler = self._evaluator.gentler(full, len(self.done))
-        return max(full, gentler, key=self._worth) if gentler else full
+        weaker = gentler(self._assessor, full, len(self.done))
+        return max(full, weaker, key=self._worth) if weaker else full
 
     def _worth(self, prefix: Trajectory) -> float:
-        self.tried.append(completed(self._evaluator, self._guidance.agenda, prefix))
-        return self._evaluator.gain(self.tried[-1])
+        self.tried.append(completed(self._assessor, self._guidance.agenda, prefix))
+        return self._assessor.gain(self.tried[-1])
 
     def _fail(self, good: Trajectory, step: Step) -> bool:
         self.done, self.failed, self.checks[str(step)] = good, step, False
@@ -153,15 +154,13 @@ class Replayer:
         return moves
 
 
-def completed(evaluator: Evaluator, agenda: Agenda, prefix: Trajectory) -> Trajectory:
+def completed(assessor: Assessor, agenda: Agenda, prefix: Trajectory) -> Trajectory:
     """With the plainest enlargement if one is still due: rewards at two sizes cannot be compared."""
     whole = prefix if scale_of(prefix) > 1 else (*prefix, *agenda.least)
-    return whole if evaluator.viable(whole) else prefix
+    return whole if assessor.trials.viable(whole) else prefix
 
 
-def rewards(evaluator: Evaluator, agenda: Agenda, trajectory: Trajectory) -> tuple[float, ...]:
+def rewards(assessor: Assessor, agenda: Agenda, trajectory: Trajectory) -> tuple[float, ...]:
     """What each step adds."""
-    gains = [
-        evaluator.gain(completed(evaluator, agenda, trajectory[: i + 1])) for i in range(len(trajectory))
-    ]
+    gains = [assessor.gain(completed(assessor, agenda, trajectory[: i + 1])) for i in range(len(trajectory))]
     return tuple(round(after - before, 3) for before, after in pairwise([0.0, *gains]))

@@ -12,7 +12,7 @@ from sear.models.catalogue import SCORER, Model, ModelError, catalogue
 from sear.models.checkpoint import first_line, read_network, read_weights
 from sear.models.cost import estimate_cost
 from sear.models.download import Progress, digest, download
-from sear.plugins.registry import Registry, task_called
+from sear.plugins.registry import Registry, enlarges, task_called
 from sear.plugins.tool import Tool
 
 _HUB = "https://huggingface.co"
@@ -81,9 +81,9 @@ def _examine(path: Path, model: Model) -> Model:
         raise ModelError(f"{path} is a {kind} face model; of those, only the catalogue's can be used")
     if channels not in (1, 3) or network.output_channels != channels:
         raise ModelError(f"{path} maps {channels} channels to {network.output_channels}, not grey or RGB")
-    if network.scale not in ((2, 4) if model.task == "low_resolution" else (1,)):
+    if network.scale not in ((2, 4) if enlarges(model.task) else (1,)):
         raise UsageError(
-            f"{path} has the scale {network.scale}; low_resolution needs 2 or 4, and any other task 1"
+            f"{path} has the scale {network.scale}; an enlargement needs 2 or 4, and any other task 1"
         )
     try:
         cost = estimate_cost(network.model, network, channels)

@@ -14,7 +14,7 @@ class _Lead(NamedTuple):
     damage: str
 
 
-# The severity of low_resolution is the factor of the enlargement.
+# The severity of an enlargement is its factor.
 _LEADS = {
     "realesr-general-x4v3": _Lead(4, "small pictures"),
     "drunet-color": _Lead(3, "strong noise"),

@@ -1,1 +1,1 @@
-"""Choosing a sequence of steps. Only `agenda` knows what the steps are."""
+"""From a diagnosis to a decision: the agenda, P-MCTS, the candidates, and `decision`, which alone chooses."""

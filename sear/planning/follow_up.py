@@ -1,8 +1,7 @@
 """A second look at a result: what its steps left over or brought out is treated too, if that pays."""
 
-from sear.planning.selector import Selector
+from sear.planning.context import Context
 from sear.planning.triage import diagnosed_again
-from sear.plugins.assessors import Diagnoser
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Trajectory, scale_of
 from sear.reward.thresholds import WORTH_A_FOLLOW_UP
@@ -10,21 +9,21 @@ from sear.reward.thresholds import WORTH_A_FOLLOW_UP
 _TRIED = {"fast": 1, "balanced": 2, "thorough": 6}  # steps for each degradation
 
 
-def followed_up(selector: Selector, diagnoser: Diagnoser, trajectory: Trajectory) -> Trajectory:
+def followed_up(context: Context, trajectory: Trajectory) -> Trajectory:
     """With at most one more step for each degradation, before the enlargement if there is one."""
-    evaluator, settings = selector.evaluator, selector.settings
+    trials, gain, settings = context.trials, context.assessor.gain, context.settings
     done = tuple(step for step in trajectory if step.tool.scale == 1)
     enlargement = trajectory[len(done) :]
-    if not done or done + enlargement != trajectory or selector.obeyed or settings.planner != "mcts":
+    if not done or done + enlargement != trajectory or settings.planner != "mcts":
         return trajectory
     revealed = {name for step in done for name in degradations()[step.tool.task].reveals}
     covered = {task for step in done for task in step.tool.covers}
     left = None
-    for stage in (stage for stage in selector.agenda.spare if stage.task in revealed - covered):
+    for stage in (stage for stage in context.agenda.spare if stage.task in revealed - covered):
         if left is None:
-            left = diagnosed_again(diagnoser, evaluator.proxy(done), scale_of(trajectory))
+            left = diagnosed_again(context.diagnoser, trials.proxy(done), scale_of(trajectory))
         # More of the same is no use where the first step has not lessened it.
-        lessened = left[stage.task].level < selector.diagnosis[stage.task].level
+        lessened = left[stage.task].level < context.diagnosis[stage.task].level
         brought_out = any(
             stage.task in degradations()[s.tool.task].reveals for s in done if s.tool.task != stage.task
         )
@@ -35,7 +34,7 @@ def followed_up(selector: Selector, diagnoser: Diagnoser, trajectory: Trajectory
             for step in stage.steps[: _TRIED[settings.effort]]
             if not step.tool.covers
         ]
-        best = max(filter(evaluator.viable, longer), key=evaluator.gain, default=trajectory)
-        if evaluator.gain(best) > evaluator.gain(trajectory) + WORTH_A_FOLLOW_UP:
+        best = max(filter(trials.viable, longer), key=gain, default=trajectory)
+        if gain(best) > gain(trajectory) + WORTH_A_FOLLOW_UP:
             trajectory, done, left = best, best[: len(done) + 1], None
     return trajectory

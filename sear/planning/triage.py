@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from sear.execution.evaluator import Evaluator
 from sear.imaging.proxy import Proxy
-from sear.planning.agenda import Agenda
+from sear.planning.agenda import Agenda, is_poor
 from sear.planning.budget import affordable
 from sear.plugins.assessors import Diagnoser
-from sear.plugins.detection import findings_of
+from sear.plugins.detection import findings_of, quality_of
 from sear.plugins.diagnosis import Diagnosis, Finding
-from sear.plugins.registry import degradations
+from sear.plugins.registry import degradations, enlarges
 from sear.plugins.tool import Tool
 from sear.settings import Settings
 
@@ -21,10 +20,11 @@ def diagnosed(diagnoser: Diagnoser, proxy: Proxy, scale: int, settings: Settings
     )
     expected = frozenset([*on_prints, *(settings.only or ()), *settings.assume]) & _allowed(settings)
     findings = findings_of(diagnoser, replace(proxy, expected=expected), scale)
-    for name in set(settings.assume) - {"low_resolution"}:
+    for name in (name for name in settings.assume if not enlarges(name)):
         findings[name] = Finding(1.0, max(1.0, findings.get(name, Finding()).level))
     mistaken = _mistaken({name: findings[name] for name in _allowed(settings) & findings.keys()}, expected)
-    return Diagnosis(findings | dict.fromkeys(mistaken - set(settings.assume), Finding()))
+    findings |= dict.fromkeys(mistaken - set(settings.assume), Finding())
+    return Diagnosis(findings, quality_of(diagnoser, proxy))
 
 
 def diagnosed_again(diagnoser: Diagnoser, treated: Proxy, scale: int) -> Diagnosis:
@@ -48,16 +48,25 @@ def _allowed(settings: Settings) -> set[str]:
     return set(settings.only or degradations()) - set(settings.skip)
 
 
-def agenda_for(
-    evaluator: Evaluator, diagnosis: Diagnosis, tools: Iterable[Tool], scale: int, settings: Settings
-) -> Agenda:
-    """Empty unless a degradation is named: a doubtful one alone is no reason to rewrite a photo."""
+def named(diagnosis: Diagnosis, settings: Settings) -> tuple[str, ...]:
+    """The degradations that were found, and that the settings allow to be treated."""
     allowed = _allowed(settings)
-    if not any(diagnosis[name].severity for name in allowed):
+    return tuple(name for name in degradations() if name in allowed and diagnosis[name].severity)
+
+
+def agenda_for(
+    source: Proxy,
+    diagnosis: Diagnosis,
+    tools: Iterable[Tool],
+    scale: int,
+    settings: Settings,
+    notes: list[str],
+) -> Agenda:
+    """A suspicion alone is no reason to work on a good photo. Tools that are left out get a note."""
+    if not (named(diagnosis, settings) or is_poor(diagnosis)):
         return Agenda(())
+    allowed = _allowed(settings)
     wanted = [tool for tool in tools if tool.task in allowed and tool.scale in (1, scale)]
-    device = evaluator.source.crops.device
-    usable, notes = affordable(wanted, diagnosis, settings.effort, evaluator.megapixels, device)
-    for note in notes:
-        evaluator.note(note)
+    usable, left_out = affordable(wanted, diagnosis, settings.effort, source.megapixels, source.crops.device)
+    notes += left_out
     return Agenda.of(diagnosis, usable, scale)

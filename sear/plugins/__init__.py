@@ -1,1 +1,1 @@
-"""The interfaces that plugins implement, the registry that finds them, and the kit for their authors."""
+"""The interfaces that plugins implement, and the registry that finds them."""

@@ -18,6 +18,8 @@ class Scorer:
     score: rates a candidate, given the input and the candidate at one size. A no-reference metric
         ignores the first. Only the difference from the input's own score counts.
     unit: the difference in score that is worth one decibel of fidelity.
+    harm: optionally, the probability that the candidate is worse than the input. It is asked about the
+        finalists alone. The largest that any scorer gives decides between fixing, suggesting and leaving.
     share: optionally, the part of the change from one picture to the next that was right. A step
         that gets well under 1 is blended back.
     prepare: optionally, loads what it needs when a run asks for it, or raises a UsageError that says
@@ -39,15 +41,17 @@ class Scorer:
     installed: Callable[[], bool] | None = None
     cost: float = 1.0
     look: Callable[[Proxy, Proxy], float] | None = None
+    harm: Callable[[Proxy, Proxy], float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnoser:
     """diagnose: findings by degradation, from the proxy and the factor of the coming enlargement.
-
-    It answers for the original eight. Any other kind that it leaves out is found by its own detector.
+        It answers for `sear.DEGRADATIONS`. Any other that it leaves out is found by its own detector.
+    quality: optionally, how people would rate the photo, from 0 to 100.
     """
 
     name: str
     diagnose: Callable[[Proxy, int], Mapping[str, Finding]]
     version: str = "1"
+    quality: Callable[[Proxy], float] | None = None

@@ -39,8 +39,11 @@ class Degradation:
     scored: whether the scorers were trained on it. If not they never see its cure, which is rewarded
         by `judge` or, without one, by how much less of it `detect` finds.
     judge: the gain in decibels from one proxy to the next, between which a tool treated it.
-    feigned: whether the step from one proxy to the next did something else than treat it. It is then
+    rejects: whether the step from one proxy to the next did something else than treat it. It is then
         not tried further, however it scores.
+    enlarges: its tools enlarge the picture. It is treated last, whenever `upscale` says so, and its level is
+        the factor. Only one degradation can be such.
+    adds_texture: it looks like fine texture. Where two such are named, a cure may smooth blotches too.
     resembles: degradations that it is taken for. Of it and one of them, only the likelier stays.
     on_prints: whether scans of old prints often have it. Under `--expect prints` it is in `Proxy.expected`.
     locate: for damage that covers a part of the frame. From the whole picture, as 1 x 3 x H x W on the CPU,
@@ -61,7 +64,9 @@ class Degradation:
     sure: float = 0.5
     scored: bool = False
     judge: "Callable[[Proxy, Proxy], float] | None" = None
-    feigned: "Callable[[Proxy, Proxy], bool] | None" = None
+    rejects: "Callable[[Proxy, Proxy], bool] | None" = None
+    enlarges: bool = False
+    adds_texture: bool = False
     resembles: tuple[str, ...] = ()
     on_prints: bool = False
     locate: "Locator | None" = None
@@ -74,8 +79,10 @@ class Degradation:
             )
         if unknown := [change for change in self.changes if change not in CHANGES]:
             raise ValueError(f"{self.name}: the change {unknown[0]!r} is not one of {', '.join(CHANGES)}")
-        if self.order >= 100 and self.name != "low_resolution":
-            raise ValueError(f"{self.name}: the order must be under 100, since an enlargement comes last")
+        if (self.order >= 100) != self.enlarges:
+            raise ValueError(
+                f"{self.name}: the order must be under 100, but for an enlargement, which is last"
+            )
         if not 0.5 <= self.sure <= 1:
             raise ValueError(f"{self.name}: sure is a probability from 0.5 to 1")
         for pattern in self.words:

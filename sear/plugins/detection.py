@@ -17,10 +17,20 @@ def findings_of(diagnoser: Diagnoser, proxy: Proxy, scale: int) -> dict[str, Fin
     with blamed_on(f"the diagnoser {diagnoser.name}"):
         findings = dict(diagnoser.diagnose(proxy, scale))
     for name, kind in degradations().items():
-        if name == "low_resolution" or (name not in DEGRADATIONS and name not in findings):
+        if kind.enlarges or (name not in DEGRADATIONS and name not in findings):
             beliefs = {other: finding.probability for other, finding in findings.items()}
             findings[name] = detected(kind, replace(proxy, beliefs=beliefs), scale)
     return findings
+
+
+def quality_of(diagnoser: Diagnoser, proxy: Proxy) -> float | None:
+    if diagnoser.quality is None:
+        return None
+    with blamed_on(f"the diagnoser {diagnoser.name}"):
+        quality = float(diagnoser.quality(proxy))
+    if not 0 <= quality <= 100:
+        raise PhotoError(f"the diagnoser {diagnoser.name} gave a quality of {quality}, not one in 0..100")
+    return quality
 
 
 def detected(kind: Degradation, proxy: Proxy, scale: int = 1) -> Finding:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from sear.plugins.registry import degradations
+from sear.plugins.registry import degradations, enlarges
 
 _ADJECTIVES = ("no", "slight", "moderate", "strong", "severe")
 
@@ -33,7 +34,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """quality: how people would rate the photo, from 0 to 100, if the diagnoser can tell."""
+
     findings: Mapping[str, Finding]
+    quality: float | None = None
 
     def __getitem__(self, degradation: str) -> Finding:
         if degradation not in self._names:
@@ -48,9 +52,10 @@ class Diagnosis:
     def severities(self) -> dict[str, int]:
         return {name: self[name].severity for name in self._names}
 
-    def to_json(self) -> dict[str, Mapping[str, float]]:
+    def to_json(self) -> dict[str, Any]:
         confidence = {name: round(self[name].confidence, 3) for name in self._names}
-        return {"diagnosis": self.severities, "confidence": confidence}
+        quality = None if self.quality is None else round(self.quality, 1)
+        return {"diagnosis": self.severities, "confidence": confidence, "quality": quality}
 
     def __str__(self) -> str:
         return describe(self.severities)
@@ -59,7 +64,7 @@ class Diagnosis:
 def describe(severities: Mapping[str, int]) -> str:
     """In plain words."""
     found = [
-        f"{_ADJECTIVES[severity]} {label_of(name)}" if name != "low_resolution" else "low resolution"
+        label_of(name) if enlarges(name) else f"{_ADJECTIVES[severity]} {label_of(name)}"
         for name, severity in severities.items()
         if severity
     ]

@@ -32,8 +32,8 @@ class Registry(Generic[Plugin]):
         self._noun = kind.__name__.lower()
         self._found: dict[str, Plugin] = {plugin.name: plugin for plugin in extra}
         for given in self._found.values():
-            if task := _undeclared_task(given):
-                raise UsageError(f"the tool {given.name} is for {task!r}, which no plugin declares")
+            if misfit := _misfit(given):
+                raise UsageError(f"the tool {given.name} is {misfit}")
         self.offered: dict[EntryPoint, list[str]] = {}
         self.faults: list[tuple[EntryPoint, str]] = []
         # SEAR's own come first, so that a stranger's plugin cannot take a name from them.
@@ -63,8 +63,10 @@ class Registry(Generic[Plugin]):
         return self._found[name]
 
     def _admit(self, point: EntryPoint, plugin: Plugin) -> None:
-        if task := _undeclared_task(plugin):
-            self._blame(point, f"offers {plugin.name!r} for {task!r}, which no plugin declares")
+        if misfit := _misfit(plugin):
+            self._blame(point, f"offers {plugin.name!r} {misfit}")
+        elif _is_enlargement(plugin) and any(map(_is_enlargement, self._found.values())):
+            self._blame(point, f"offers {plugin.name!r} as a second enlargement, which is left out")
         elif self._found.setdefault(plugin.name, plugin) is plugin:
             self.offered[point].append(plugin.name)
         else:
@@ -75,8 +77,19 @@ class Registry(Generic[Plugin]):
         log.warning("The %s plugin %r %s", self._noun, point.name, fault)
 
 
-def _undeclared_task(plugin: object) -> str | None:
-    return plugin.task if isinstance(plugin, Tool) and plugin.task not in degradations() else None
+def _misfit(plugin: object) -> str | None:
+    """What is wrong with a tool's task."""
+    if not isinstance(plugin, Tool):
+        return None
+    if plugin.task not in degradations():
+        return f"for {plugin.task!r}, which no plugin declares"
+    if enlarges(plugin.task) != (plugin.scale > 1):
+        return f"for {plugin.task!r}, which needs a scale of {'2 or 4' if enlarges(plugin.task) else 1}"
+    return None
+
+
+def _is_enlargement(plugin: object) -> bool:
+    return isinstance(plugin, Degradation) and plugin.enlarges
 
 
 @functools.cache
@@ -84,6 +97,11 @@ def degradations() -> Mapping[str, Degradation]:
     """The installed kinds of damage, by name: the original eight, and then the others."""
     found = {kind.name: kind for kind in Registry(Degradation)}
     return {name: found[name] for name in (*DEGRADATIONS, *found) if name in found}
+
+
+def enlarges(name: str) -> bool:
+    """Whether that degradation is treated by enlarging. Stored names may be of none that is installed."""
+    return _is_enlargement(degradations().get(name))
 
 
 def degradation_called(text: str) -> Degradation | None:

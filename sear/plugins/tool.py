@@ -43,6 +43,7 @@ class Tool:
     evidence: from what `fit` returned, the decibels by which a judge who sees only the result
         underrates it. A measured blur kernel is such knowledge. The built-in critic adds it, up to 6.
     strengths: those that the search tries, the likeliest first.
+    scale: 2 or 4 if its degradation `enlarges`, and otherwise 1.
     cost: time a pixel, where the built-in denoiser is 1.
     rank: among the tools for a task, lower ranks are tried first.
     multiple: the sides that `apply` gets are multiples of this.
@@ -73,8 +74,8 @@ class Tool:
             raise ValueError(f"the tool name {self.name!r} may hold only letters, digits, '-', '_' and '.'")
         if not re.fullmatch(DEGRADATION_NAME, self.task):
             raise ValueError(f"{self.name}: the task {self.task!r} is not the name of a degradation")
-        if self.scale not in ((2, 4) if self.task == "low_resolution" else (1,)):
-            raise ValueError(f"{self.name}: the scale is 2 or 4 for low_resolution, and 1 for any other task")
+        if self.scale not in (1, 2, 4):
+            raise ValueError(f"{self.name}: the scale is 2 or 4 for an enlargement, and 1 for any other task")
         if not self.strengths or not all(0 < strength < math.inf for strength in self.strengths):
             raise ValueError(f"{self.name}: a tool needs at least one strength, and all must be positive")
         if self.multiple < 1 or self.reach < 0:
@@ -114,6 +115,10 @@ Trajectory = tuple[Step, ...]
 
 def spelled(trajectory: Trajectory) -> tuple[str, ...]:
     return tuple(map(str, trajectory))
+
+
+def tasks_of(trajectory: Trajectory) -> tuple[str, ...]:
+    return tuple(sorted({step.tool.task for step in trajectory}))
 
 
 def scale_of(trajectory: Trajectory) -> int:

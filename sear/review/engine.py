@@ -4,7 +4,6 @@ import math
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import cast
 
 import cv2
 import numpy as np
@@ -13,12 +12,12 @@ from torch import Tensor
 
 from sear.execution import runner
 from sear.execution.devices import choose_device
-from sear.execution.evaluator import Evaluator
 from sear.execution.frame import Frame
+from sear.execution.trials import Trials
 from sear.files import Photo
 from sear.files.inputs import open_input
 from sear.imaging.pixels import to_array, to_tensor
-from sear.imaging.proxy import resize
+from sear.imaging.proxy import Proxy, resize
 from sear.imaging.region import Box, cut
 from sear.plugins.detection import located
 from sear.plugins.registry import degradations
@@ -37,8 +36,8 @@ class OpenPhoto:
     def __init__(self, photo: Photo, device: str) -> None:
         self.photo, self._given, self._device = photo, open_input(photo), choose_device(device)
         self._whole = to_tensor(self._given.pixels)
-        self._evaluator, self._lock = Evaluator(self._whole, (), self._device), threading.Lock()
-        self._frame = cast(Frame, self._evaluator.frame)
+        self._frame, self._lock = Frame(self._whole), threading.Lock()
+        self._trials = Trials(Proxy.of(self._frame.picture).to(self._device))
         self.pixels, (height, width) = self._frame.picture, photo.pixels.shape[:2]
         self._overlap = (self._whole.shape[-1] - width) // 2
         self._origin = self._frame.interior.columns.start - self._overlap, self._frame.interior.rows.start
@@ -53,7 +52,7 @@ class OpenPhoto:
     @property
     def is_small(self) -> bool:
         """Whether it is its own proxy."""
-        return self._evaluator.source.is_whole
+        return self._trials.source.is_whole
 
     @torch.no_grad()
     def sketch(self, trajectory: Trajectory) -> np.ndarray:
@@ -94,7 +93,7 @@ class OpenPhoto:
         left, top, right, bottom = _moved(box, *self._origin)
         for step in trajectory:
             with self._lock:
-                region = located(degradations()[step.tool.task], self._evaluator.source)
+                region = located(degradations()[step.tool.task], self._trials.source)
             if region:
                 place = mask[top:bottom, left:right]
                 np.maximum(place, (255 * cut(region.mask, box)[0, 0]).round().byte().numpy(), out=place)
@@ -103,7 +102,7 @@ class OpenPhoto:
     @torch.no_grad()
     def small_whole(self, trajectory: Trajectory) -> Tensor:
         with self._lock:
-            return self._evaluator.proxy(trajectory).crops
+            return self._trials.proxy(trajectory).crops
 
     @torch.no_grad()
     def last_step(self, trajectory: Trajectory, pixels: Tensor, at_tile: Callable[[float], None]) -> Tensor:
@@ -152,7 +151,7 @@ class OpenPhoto:
     def _fitted(self, trajectory: Trajectory) -> runner.Fit:
         """For its last step."""
         with self._lock:
-            return self._evaluator.fitted(trajectory[:-1], trajectory[-1].tool)
+            return self._trials.fitted(trajectory[:-1], trajectory[-1].tool)
 
 
 def _watched(step: Step, before_each_tile: Callable[[Call], None]) -> Step:

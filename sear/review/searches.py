@@ -7,7 +7,7 @@ from typing import Any
 from sear.batch.job import Item
 from sear.errors import UsageError
 from sear.plugins.diagnosis import label_of
-from sear.plugins.registry import degradations, in_order
+from sear.plugins.registry import degradations, enlarges, in_order
 from sear.review import toolbox
 from sear.review.gallery import Shot
 from sear.review.renderer import decoded
@@ -60,7 +60,7 @@ def _restore(shot: Shot, assumed: list[str], effort: str, device: str) -> Item:
     settings["only"] = run["only"] and list(dict.fromkeys([*run["only"], *assumed]))
     settings["skip"] = [name for name in run["skip"] if name not in assumed]
     settings["upscale"] = run["upscale"]
-    if "low_resolution" in assumed and run["upscale"] not in (2, 4):
+    if any(map(enlarges, assumed)) and run["upscale"] not in (2, 4):
         settings["upscale"] = 4 if max(photo.pixels.shape[:2]) < SMALL_PHOTO else 2
     with Restorer(Settings(**settings, device=device, no_memory=True)) as restorer:
         return restorer.restore(
@@ -82,5 +82,5 @@ def _candidates(result: Item, assumed: list[str]) -> Iterator[tuple[str, ...]]:
 def _likeliest(item: Item) -> list[str]:
     """Of a photo with no named fault: the one whose absence is least certain."""
     confidence = item.get("confidence", {})
-    names = [n for n in degradations() if n in confidence and n != "low_resolution" and toolbox.tools_for(n)]
+    names = [n for n in degradations() if n in confidence and not enlarges(n) and toolbox.tools_for(n)]
     return sorted(names, key=confidence.__getitem__)[:1]

@@ -1,1 +1,1 @@
-"""Judging candidates without a reference: the hybrid reward, then the tournament."""
+"""Assessing candidates without a reference: the hybrid reward, the chance of harm, and the tournament."""

@@ -7,15 +7,29 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear.imaging.proxy import Proxy, luma, resize
-from sear.reward.thresholds import CLEARLY_LESS_FLAWED, LOCAL_TOLERANCES, NAMED, TOLERANCES
+from sear.plugins.diagnosis import Diagnosis
+from sear.plugins.registry import degradations
+from sear.plugins.tool import Trajectory
+from sear.reward.thresholds import CLEARLY_LESS_FLAWED, LOCAL_TOLERANCES, TOLERANCES
 
 NAME = "artefacts"
 _LOCAL = 0.9  # Harm in more than a tenth of the frame counts.
 
 
-def measure(source: Proxy, candidate: Proxy) -> dict[str, float]:
+def expected_of(trajectory: Trajectory) -> set[str]:
+    """The changes that its cures are meant to make."""
+    return {change for step in trajectory for change in degradations()[step.tool.task].changes}
+
+
+def is_blotchy(diagnosis: Diagnosis) -> bool:
+    """Two degradations that add fine texture leave coarser blotches between them, which are no picture."""
+    return (
+        sum(kind.adds_texture and diagnosis[name].severity > 0 for name, kind in degradations().items()) > 1
+    )
+
+
+def measure(source: Proxy, candidate: Proxy, *, blotchy: bool = False) -> dict[str, float]:
     plain, crops = (_at_source_size(candidate.inner(c), source) for c in (candidate.plain, candidate.crops))
-    blotchy = all(source.beliefs.get(task, 0) >= NAMED for task in ("noise", "jpeg"))
     return {
         "clipping": _clipped(candidate.overview) - _clipped(source.overview),
         "halos": float(_overshoot(luma(plain), luma(crops)).mean()),
@@ -36,10 +50,13 @@ def measure_locally(source: Proxy, candidate: Proxy) -> dict[str, float]:
     }
 
 
-def flaws(source: Proxy, candidate: Proxy, expected: Collection[str] = ()) -> float:
-    """Zero while every artefact is within its tolerance, or is `expected` of the cure."""
-    found = measure(source, candidate).items()
-    return sum(max(0.0, value / TOLERANCES[name] - 1) for name, value in found if name not in expected)
+def excesses(
+    source: Proxy, candidate: Proxy, expected: Collection[str] = (), *, blotchy: bool = False
+) -> dict[str, float]:
+    """By how many tolerances each artefact is beyond its own, unless it is `expected` of the cure."""
+    found = measure(source, candidate, blotchy=blotchy).items()
+    beyond = {name: value / TOLERANCES[name] - 1 for name, value in found if name not in expected}
+    return {name: excess for name, excess in beyond.items() if excess > 0}
 
 
 def local_harms(source: Proxy, candidate: Proxy, expected: Collection[str] = ()) -> list[str]:
@@ -94,15 +111,15 @@ def _hue_change(before: Tensor, after: Tensor) -> float:
 
 
 def _lost_texture(before: Tensor, after: Tensor, *, blotchy: bool = False) -> Tensor:
-    """The drop in contrast at 4 to 12 pixels, where there is much picture and little noise."""
+    """The drop in contrast at 4 to 12 pixels, where there is much picture and little grain."""
     old, new = (_cells(luma(crops), 4) for crops in (before, after))
     had, has = (_each((c - F.avg_pool2d(c, 3, 1, 1, count_include_pad=False)).abs()) for c in (old, new))
-    # Noise shows in a cell's mean too, at a quarter of its size, and its removal is no loss.
-    noise = _each(_cells(luma(before - after).square(), 4) - (old - new).square()).clamp(min=0).sqrt() / 4
-    if blotchy:  # Compressed noise may be, and is known by going from nearly every crop alike.
-        noise = noise.maximum(1.3 * (had.square() - has.square()).quantile(0.4).clamp(min=0).sqrt())
-    had = (had.square() - noise.square()).clamp(min=0).sqrt()
-    # Smoothing fills in dark detail as much as it shaves off bright; removing rain only darkens.
+    # Grain shows in a cell's mean too, at a quarter of its size, and its removal is no loss.
+    grain = _each(_cells(luma(before - after).square(), 4) - (old - new).square()).clamp(min=0).sqrt() / 4
+    if blotchy:  # Compressed grain is coarser, and is known by going from nearly every crop alike.
+        grain = grain.maximum(1.3 * (had.square() - has.square()).quantile(0.4).clamp(min=0).sqrt())
+    had = (had.square() - grain.square()).clamp(min=0).sqrt()
+    # Smoothing fills in dim detail as much as it shaves off bright; removing bright streaks only darkens.
     filled = 2 * _each((new - old).clamp(min=0))
     return torch.minimum(had - has, filled) / (had + 0.008)
 

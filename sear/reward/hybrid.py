@@ -8,34 +8,46 @@ from sear.errors import PhotoError
 from sear.imaging.proxy import Proxy
 from sear.plugins.assessors import Scorer
 
+Weighted = Sequence[tuple[Scorer, float]]
+
 
 class Reward:
     """For one photo. The input itself earns exactly zero."""
 
-    def __init__(self, scorers: Sequence[tuple[Scorer, float]], source: Proxy) -> None:
-        self._scorers, self.source = scorers, source
-        self._baselines: dict[int, tuple[Proxy, list[float]]] = {}
+    def __init__(self, scorers: Weighted, source: Proxy) -> None:
+        self._scorers, self._source = scorers, source
+        self._sources: dict[int, Proxy] = {}  # by the factor of enlargement
+        self._baselines: dict[int, list[float]] = {}
 
     def __call__(self, candidate: Proxy) -> float:
-        scale = candidate.crops.shape[-1] // self.source.crops.shape[-1]
+        scale, source = self._at_size_of(candidate)
         if scale not in self._baselines:
-            source = self.source.enlarged(scale)
-            self._baselines[scale] = (
-                source,
-                [_ask(scorer, scorer.score, source, source) for scorer, _ in self._scorers],
-            )
-        source, baselines = self._baselines[scale]
+            self._baselines[scale] = [_ask(s, s.score, source, source) for s, _ in self._scorers]
         total = 0.0
-        for (scorer, weight), baseline in zip(self._scorers, baselines, strict=True):
+        for (scorer, weight), baseline in zip(self._scorers, self._baselines[scale], strict=True):
             change = (_ask(scorer, scorer.score, source, candidate) - baseline) / scorer.unit
             total += weight * (change if scorer.higher_is_better else -change)
         return total
 
-    def share(self, before: Proxy, after: Proxy) -> float:
+    def harm(self, candidate: Proxy) -> float:
+        """The largest chance that a scorer gives of the candidate's being worse than the input, or 0."""
+        largest = 0.0
+        for scorer, _ in self._scorers:
+            chance = (
+                _ask(scorer, scorer.harm, self._at_size_of(candidate)[1], candidate) if scorer.harm else 0.0
+            )
+            if not 0 <= chance <= 1:
+                raise PhotoError(
+                    f"the scorer {scorer.name} gave a chance of harm of {chance}, not one in 0..1"
+                )
+            largest = max(largest, chance)
+        return largest
+
+    def share(self, before: Proxy, after: Proxy, *, is_global: bool) -> float:
         """How much of one step's change to keep: by the scorers that can tell, or by trying half of it."""
         start = before.enlarged(after.crops.shape[-1] // before.crops.shape[-1])
         # Seen as a photo of its own, so that `after` differs from it by this step alone.
-        plain = start.crops if after.overview is before.overview else after.crops
+        plain = after.crops if is_global else start.crops
         alone = replace(after, plain=plain, steps=after.steps[len(before.steps) :])
         source = replace(start, plain=start.crops)
         told = [
@@ -46,6 +58,12 @@ class Reward:
         none, half, whole = (self(proxy) for proxy in (start, before.towards(after, 0.5), after))
         bend = 2 * half - none - whole  # of the parabola through the three
         return 0.5 + (whole - none) / (4 * bend) if bend > 0 else 1.0
+
+    def _at_size_of(self, candidate: Proxy) -> tuple[int, Proxy]:
+        scale = candidate.crops.shape[-1] // self._source.crops.shape[-1]
+        if scale not in self._sources:
+            self._sources[scale] = self._source.enlarged(scale)
+        return scale, self._sources[scale]
 
 
 def _ask(scorer: Scorer, question: Callable[[Proxy, Proxy], float], before: Proxy, after: Proxy) -> float:

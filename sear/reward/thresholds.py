@@ -10,7 +10,6 @@ WORTH_A_FOLLOW_UP = 0.15  # of a step for what others left over or brought out
 RELIEF = 2.0  # for each level by which a cure lowers what its own detector finds
 
 # Root mean square of a change, where white is 1
-UNCHANGED = 0.3 / 255
 WORTH_SEEING = 1.2 / 255  # in a mixed folder
 # A photo of more megapixels than a screen is seen reduced, so its grain must be that much stronger to show.
 # It may be looked at closely too, hence the limit.
@@ -20,6 +19,14 @@ SCREEN, MOST_REDUCED = 1.5, 2.2
 WORTH_BLENDING = 0.9  # A step of which no more than this was right is turned down.
 HALF_WRONG = 0.5  # For a slight fault, a cure that is turned down this far is as likely to harm as to help.
 LEAST_BLEND = 0.25  # One that is more wrong than this is better left out.
+
+# The chance that a candidate is worse than the input
+FIX_UNDER_HARM = 0.25  # From here it is only suggested, in a mixed folder.
+SUGGEST_UP_TO_HARM = 0.5  # Above this it is left.
+
+# Quality, from 0 to 100
+POOR = 40  # Below this, a photo in which no degradation is named has its likeliest ones tried.
+LIKELIEST = 3  # how many
 
 # Probabilities of a degradation
 WORTH_A_TRY = 0.2  # It gets a stage on the agenda, beside one that is named.

@@ -11,6 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from sear.errors import UsageError
 from sear.plugins.degradation import DEGRADATIONS
+from sear.plugins.registry import enlarges
 from sear.settings import values
 from sear.settings.values import Count, Positive, Switch, as_path, must_be, one_of
 
@@ -132,11 +133,11 @@ class Settings:
         if self.llm_url and not self.llm_model:
             raise UsageError("llm_url names a server, but llm_model does not name a model on it")
         if self.upscale in (2, 4) and not self._may_enlarge:
-            raise UsageError(f"upscale is {self.upscale}, but --only or --skip leaves out low_resolution")
+            raise UsageError(f"upscale is {self.upscale}, but --only or --skip leaves out the enlargement")
 
     @property
     def _may_enlarge(self) -> bool:
-        return "low_resolution" in (self.only or DEGRADATIONS) and "low_resolution" not in self.skip
+        return (not self.only or any(map(enlarges, self.only))) and not any(map(enlarges, self.skip))
 
     def scale_for(self, width: int, height: int) -> int:
         """The enlargement for a photo of this size. With `steps` it is 1: the tools named decide."""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from sear import Proxy, Tool, UsageError
+from sear import Proxy, Tool, UsageError, run_tool
 from sear.execution import devices, machine, runner
 from sear.imaging import sample
 from sear.imaging.pixels import to_array, to_tensor
@@ -173,3 +173,14 @@ def test_a_containers_limits_count(monkeypatch, tmp_path):
 def test_large_arrays_come_back_as_they_went_in(shape, dtype):
     image = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape, dtype, endpoint=True)
     assert np.array_equal(to_array(to_tensor(image), image), image)
+
+
+def test_one_tool_calls_another_with_its_limits_honoured():
+    sides = []
+    inner = Tool(
+        name="inner", task="noise", multiple=8, apply=lambda p, call: sides.append(p.shape[-2:]) or 9 * p
+    )
+    outer = Tool(name="outer", task="noise", apply=lambda p, call: run_tool(inner, p, call) / 2)
+    pixels = torch.full((1, 3, 5, 11), 0.5)
+    done = runner.run_trajectory([(Step(outer, 1), runner.Fit())], pixels, torch.device("cpu"))
+    assert (sides, done.tolist()) == ([(8, 16)], pixels.tolist())

@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sear.execution.evaluator import Evaluator
 from sear.imaging.pixels import to_tensor
-from sear.llm import decisions_for
-from sear.llm.decisions import merged
+from sear.imaging.proxy import Proxy
+from sear.llm import advisor_for
+from sear.llm.advisor import merged
 from sear.planning.agenda import Agenda, Skip, Stage
 from sear.plugins.assessors import Scorer
 from sear.plugins.diagnosis import Diagnosis, Finding
+from sear.reward.assessor import Assessor
 from sear.settings import Settings
 
 
@@ -58,9 +59,8 @@ def test_the_agenda_is_held_to_the_stages_on_offer(image, server):
     own = Agenda(tuple(Stage(task, chance, ()) for task, chance in chances.items()))
     diagnosis = Diagnosis({task: Finding(chance, 2) for task, chance in chances.items()})
     server.script = lambda _: server.says({"order": ["low_resolution", "rain", "jpeg", "haze", "rain"]})
-    evaluator = Evaluator(to_tensor(image), (), "cpu")
-    decisions = decisions_for(Settings(llm_model="seer", llm_url=server.url))(evaluator)
-    agenda = decisions.agenda(own, diagnosis, ["Dehazing first paid twice."])
+    advisor = advisor_for(Settings(llm_model="seer", llm_url=server.url))(Proxy.of(to_tensor(image)), [])
+    agenda = advisor.agenda(own, diagnosis, ["Dehazing first paid twice."])
     assert [stage.task for stage in agenda.stages] == ["rain", "haze", "noise", "low_resolution"]
     assert agenda.stages[2].moves[0] == Skip("noise")
     assert agenda.stages[2].probability < 0.5
@@ -109,10 +109,11 @@ def test_a_model_that_goes_by_position_changes_nothing_and_is_soon_dropped(
 
 
 def test_where_the_model_sees_no_difference_artefacts_still_lose(toy, image, server, monkeypatch):
-    monkeypatch.setattr(Evaluator, "flaws", lambda evaluator, trajectory: len(trajectory))
+    monkeypatch.setattr(Assessor, "flaws", lambda assessor, trajectory: len(trajectory))
     server.script = lambda _: server.says({"better": "neither"})
     result = toy(llm_jobs="judge").restore(image)
-    assert (result.status, result.judge, result.notes) == ("unchanged", "artefacts", ())
+    assert (result.status, result.judge) == ("unchanged", "artefacts")
+    assert [note.endswith("the judge prefers the original") for note in result.notes] == [True, True]
 
 
 def test_the_model_cannot_pick_what_the_reward_finds_harmful(toy, image, server):

@@ -77,7 +77,12 @@ KINDS = (
     kind("noise", order=20, words=("grain",)),
     kind("haze", order=60),
     kind("rain", order=70),
-    kind("low_resolution", order=100, detect=lambda proxy, scale: Finding(float(scale > 1), scale)),
+    kind(
+        "low_resolution",
+        order=100,
+        enlarges=True,
+        detect=lambda proxy, scale: Finding(float(scale > 1), scale),
+    ),
 )
 
 

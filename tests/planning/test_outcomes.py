@@ -5,58 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from skimage import data
 
-from sear import Diagnoser, Finding, Restorer, Scorer, Settings, Tool
-from sear.imaging.pixels import to_tensor
+from sear import Finding, Scorer, Settings
 from sear.memory import open_memory
-from sear.plugins.registry import Registry
 from sear_tools.filters import box
-
-CLEAN = data.coffee()
-DARK = CLEAN // 3
-LIFT = Tool(name="lift", task="dark", apply=lambda pixels, call: 3 * pixels, is_global=True)
-SMOOTH = Tool(name="smooth", task="noise", apply=lambda pixels, call: box(pixels, 1))
-
-
-def noisy(image, sigma):
-    return (
-        (image + np.random.default_rng(0).normal(0, sigma, image.shape)).clip(0, 255).round().astype(np.uint8)
-    )
-
-
-def closeness(source, candidate):
-    return -10 * ((candidate.crops - candidate.crops_of(to_tensor(CLEAN))).square().mean() + 1e-4).log10()
-
-
-def larger_change(source, candidate):
-    return 100 * (candidate.crops - source.crops).abs().mean()
-
-
-@pytest.fixture
-def restore(monkeypatch):
-    """With no tools but those given. `found` is a diagnosis, or a function from the proxy to one."""
-
-    def restore(image, found, tools, score=closeness, *, others=(), store=None, **settings):
-        monkeypatch.setattr(Registry, "__iter__", lambda self: only(self, [*tools, *others]))
-        diagnoser = Diagnoser(
-            name="given", diagnose=lambda proxy, scale: found(proxy) if callable(found) else found
-        )
-        scorers = [score if isinstance(score, Scorer) else Scorer(name="critic", score=score), *others]
-        settings = Settings(no_memory=store is None, upscale=1, **{"scorers": "critic", **settings})
-        with Restorer(settings, tools=tools, scorers=scorers, diagnoser=diagnoser, store=store) as restorer:
-            return restorer.restore(image)
-
-    everything = Registry.__iter__
-
-    def only(registry, own):
-        return (
-            plugin
-            for plugin in everything(registry)
-            if plugin in own or not isinstance(plugin, Tool | Scorer)
-        )
-
-    return restore
+from tests.planning.toys import CLEAN, DARK, LIFT, SMOOTH, closeness, larger_change, noisy
 
 
 def test_a_doubtful_change_of_tone_is_suggested_and_a_sure_one_is_made(restore):

@@ -55,7 +55,13 @@ def test_a_malformed_step_is_refused(text):
         Step.parse(text, Registry(Tool).__getitem__)
 
 
-@pytest.mark.parametrize("wrong", [{"name": "a,b"}, {"task": "thick fog"}, {"scale": 2}, {"strengths": ()}])
+@pytest.mark.parametrize("wrong", [{"name": "a,b"}, {"task": "thick fog"}, {"scale": 3}, {"strengths": ()}])
 def test_a_tool_with_impossible_limits_is_refused(wrong):
     with pytest.raises(ValueError, match=r"name|task|scale|strength"):
         Tool(**{"name": "a", "task": "noise", "apply": print, **wrong})
+
+
+@pytest.mark.parametrize(("task", "scale"), [("noise", 2), ("low_resolution", 1)])
+def test_a_tool_enlarges_if_and_only_if_its_degradation_says_so(task, scale):
+    with pytest.raises(UsageError, match="needs a scale of"):
+        Registry(Tool, [Tool(name="odd", task=task, apply=lambda pixels, call: pixels, scale=scale)])

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from sear import PhotoError, Proxy, Scorer
+from sear import Diagnosis, Finding, PhotoError, Proxy, Scorer
 from sear.imaging.pixels import to_tensor
 from sear.reward import artefacts
 from sear.reward.hybrid import Reward
@@ -56,18 +56,20 @@ def test_the_built_in_judge_sees_each_artefact(photo, artefact, is_global, spoil
     spoiled = source.like(spoil(to_tensor(photo)).clamp(0, 1))
     spoiled = spoiled if is_global else replace(source, crops=spoiled.crops)
     assert artefacts.measure(source, spoiled)[artefact] > artefacts.TOLERANCES[artefact]
-    assert artefacts.verdict(artefacts.flaws(source, source), artefacts.flaws(source, spoiled)) == 1
+    assert artefacts.excesses(source, source) == {}
+    assert artefacts.verdict(0, sum(artefacts.excesses(source, spoiled).values())) == 1
 
 
 def test_blotches_may_go_where_noise_and_compression_are_both_named():
     cells = 0.05 * torch.randn(1, 1, 80, 80, generator=torch.Generator().manual_seed(0))
     source = Proxy.of(0.5 + cells.repeat_interleave(8, 2).repeat_interleave(8, 3).expand(-1, 3, -1, -1))
     smooth = replace(source, crops=torch.full_like(source.crops, 0.5))
-    assert artefacts.flaws(replace(source, beliefs={"noise": 1.0}), smooth) > 0
-    assert artefacts.flaws(replace(source, beliefs={"noise": 1.0, "jpeg": 1.0}), smooth) == 0
+    for names, flawed in ((["noise"], True), (["noise", "haze"], True), (["noise", "jpeg"], False)):
+        blotchy = artefacts.is_blotchy(Diagnosis(dict.fromkeys(names, Finding(1, 2))))
+        assert bool(artefacts.excesses(source, smooth, blotchy=blotchy)) == flawed
 
 
 def test_removing_heavy_noise_from_a_plain_scene_is_no_flaw():
     noise = 0.15 * torch.randn(1, 3, 200, 200, generator=torch.Generator().manual_seed(0))
     source = Proxy.of((0.5 + noise).clamp(0, 1))
-    assert artefacts.flaws(source, replace(source, crops=torch.full_like(noise, 0.5))) == 0
+    assert artefacts.excesses(source, replace(source, crops=torch.full_like(noise, 0.5))) == {}

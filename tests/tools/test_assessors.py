@@ -6,18 +6,20 @@ import torch
 
 from sear import Proxy, Scorer, Settings, Tool, diagnose
 from sear.bench.damage import degradations_in
-from sear.execution.evaluator import Evaluator
+from sear.execution.trials import Trials
 from sear.imaging.pixels import to_tensor
+from sear.planning.blends import blended
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
+from sear.reward.assessor import Assessor
 from sear.reward.scorers import scorers_for
 from sear_tools.filters import box
 from sear_tools.judging.naturalness import niqe
 from training.candidates import HELD_OUT
 
 
-def evaluator(image):
-    return Evaluator(to_tensor(image), [(Registry(Scorer)["critic"], 1.0)], torch.device("cpu"))
+def assessor(image):
+    return Assessor(Trials(Proxy.of(to_tensor(image))), [(Registry(Scorer)["critic"], 1.0)])
 
 
 def steps(text):
@@ -47,19 +49,19 @@ def test_size_does_not_change_the_diagnosis(damaged):
 )
 def test_the_critic_judges_tools_it_has_never_seen(photo, damaged, mix, tool):
     assert tool in HELD_OUT
-    assert evaluator(damaged(mix)).gain(steps(tool)) > 0 > evaluator(photo).gain(steps(tool))
+    assert assessor(damaged(mix)).gain(steps(tool)) > 0 > assessor(photo).gain(steps(tool))
 
 
 def test_the_critic_tells_a_right_kernel_from_a_wrong_one_and_from_none(photo, damaged):
-    small = evaluator(damaged("motion+lowres"))
+    small = assessor(damaged("motion+lowres"))
     rivals = ("enlarge-soft-x4", "unshake-path,enlarge-x4")
     assert small.gain(steps("unshake,enlarge-x4")) > max(small.gain(steps(rival)) for rival in rivals) + 0.3
-    assert all(evaluator(photo).gain(steps(tool)) < 0 for tool in ("unshake", "unshake-path", "refocus"))
+    assert all(assessor(photo).gain(steps(tool)) < 0 for tool in ("unshake", "unshake-path", "refocus"))
 
 
 def test_by_the_look_sharp_edges_beat_blur_and_grit(damaged):
     (scorer,) = scorers_for(Settings(scorers="critic"))
-    small = Evaluator(to_tensor(damaged("defocus+lowres+jpeg")), [scorer], torch.device("cpu"))
+    small = Assessor(Trials(Proxy.of(to_tensor(damaged("defocus+lowres+jpeg")))), [scorer])
     (sharp,) = steps("upscale-x4")
 
     def gritty(pixels, call):
@@ -78,29 +80,29 @@ def test_by_the_look_sharp_edges_beat_blur_and_grit(damaged):
 
 def test_no_tool_can_vouch_for_itself_without_limit(photo):
     boast = Tool(name="boast", task="noise", apply=lambda pixels, call: 1 - pixels, evidence=lambda _: 1e3)
-    assert evaluator(photo).gain((Step(boast, 1),)) < 6
+    assert assessor(photo).gain((Step(boast, 1),)) < 6
 
 
 def test_a_step_that_goes_too_far_is_blended_back(damaged):
-    (step,) = evaluator(damaged("noise")).blended(steps("denoise:1.6"))
+    (step,) = blended(assessor(damaged("noise")), steps("denoise:1.6"))
     assert 0.5 <= step.blend <= 0.75
 
 
 def test_an_enlarger_with_strengths_is_not_blended(damaged):
     (sharp,) = steps("upscale-x4")
-    small = evaluator(damaged("lowres"))
+    small = assessor(damaged("lowres"))
     harsh = Step(replace(sharp.tool, name="harsh"), 2)
     dialled = Step(replace(sharp.tool, name="dialled", strengths=(2, 1)), 2)
-    assert small.blended((harsh,))[0].blend < 1 == small.blended((dialled,))[0].blend
+    assert blended(small, (harsh,))[0].blend < 1 == blended(small, (dialled,))[0].blend
 
 
 @pytest.mark.parametrize("spoil", [lambda large: 0.7 * large, lambda large: large.flip(1)])
 def test_an_enlarger_that_repaints_the_picture_is_dropped(damaged, spoil):
     (sharp,) = steps("upscale-x4")
     broken = replace(sharp.tool, name="broken", apply=lambda *given: spoil(sharp.tool.apply(*given)))
-    small = evaluator(damaged("lowres"))
-    assert small.viable((sharp,))
-    assert not small.viable((Step(broken, 1),))
+    small = assessor(damaged("lowres"))
+    assert small.trials.viable((sharp,))
+    assert not small.trials.viable((Step(broken, 1),))
 
 
 def test_naturalness_dislikes_both_plastic_and_noise(photo, damaged):

@@ -10,20 +10,21 @@ import torch
 
 from sear.errors import UsageError
 from sear.execution.devices import choose_device
-from sear.execution.evaluator import Evaluator
-from sear.memory import Memory
+from sear.execution.trials import Trials
 from sear.memory.evolution import proposals
 from sear.memory.evolution.gate import Case, Score, gate
 from sear.memory.inspector import unpacked
 from sear.memory.replay import rewards
 from sear.memory.store import workflows
+from sear.memory.store.memory import Memory
 from sear.memory.store.records import CITED, Episode, Lesson, Link, Overruling, Workflow
 from sear.memory.toolbox import Toolbox, offered_by
 from sear.planning.agenda import Agenda
 from sear.plugins.assessors import Diagnoser
-from sear.plugins.registry import Registry, degradations
+from sear.plugins.registry import Registry, degradations, enlarges
 from sear.plugins.spelling import listed, plain, tool_of
 from sear.plugins.tool import Tool, Trajectory, spelled
+from sear.reward.assessor import Assessor
 from sear.reward.scorers import scorers_for
 from sear.settings import Settings
 
@@ -175,7 +176,9 @@ class Evolver:
         for case in cases:
             trajectory = self._toolbox.fitted(steps, case.agenda) or ()
             added = (
-                rewards(case.evaluator, case.agenda, trajectory) if case.evaluator.viable(trajectory) else ()
+                rewards(case.assessor, case.agenda, trajectory)
+                if case.assessor.trials.viable(trajectory)
+                else ()
             )
             for step, reward in zip(spelled(trajectory), added, strict=False):
                 earned[step].append(reward)
@@ -224,16 +227,15 @@ class Evolver:
         cases = []
         for episode in episodes:
             proxy, damage = unpacked(self._memory.crops(episode.name) or b""), episode.damage
-            scale = round(damage.value("low_resolution")) or 1
+            scale = round(sum(map(damage.value, filter(enlarges, damage.faults)))) or 1
             try:
                 agenda = Agenda.of(damage.diagnosis, self._toolbox.tools.values(), scale)
             except UsageError:
                 continue
             rulings = [x for x in self._lessons if isinstance(x, Overruling) and x.episode == episode.name]
             if proxy:
-                evaluator = Evaluator(proxy, self._toolbox.scorers, self._device)
-                evaluator.believe(damage.diagnosis)
-                cases.append(Case(episode, evaluator, agenda, rulings))
+                assessor = Assessor(Trials(proxy.to(self._device)), self._toolbox.scorers, damage.diagnosis)
+                cases.append(Case(episode, assessor, agenda, rulings))
         return cases
 
 

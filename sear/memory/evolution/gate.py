@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sear.execution.evaluator import Evaluator
 from sear.memory.store.records import Episode, Overruling
 from sear.memory.store.rules import favour
 from sear.planning.agenda import Agenda
 from sear.plugins.tool import Trajectory, spelled
-from sear.reward import artefacts
+from sear.reward.assessor import Assessor
 
 _TIE = 0.05
 
@@ -18,7 +17,7 @@ class Case:
     """A past photo's proxy, ready to be worked on. `overrulings` are those of this very photo."""
 
     episode: Episode
-    evaluator: Evaluator
+    assessor: Assessor
     agenda: Agenda
     overrulings: Sequence[Overruling] = ()
 
@@ -51,15 +50,13 @@ def gate(pairs: Sequence[tuple[Case, Trajectory | None, Trajectory | None]]) -> 
 
 def _ran(case: Case, trajectory: Trajectory | None) -> Trajectory:
     options = (trajectory, case.agenda.least, ())
-    return next(option for option in options if option is not None and case.evaluator.viable(option))
+    return next(option for option in options if option is not None and case.assessor.trials.viable(option))
 
 
 def _meet(case: Case, new: Trajectory, old: Trajectory) -> tuple[int, float]:
     """The user's word first, then the judge's, then the reward."""
-    evaluator = case.evaluator
-    lead = evaluator.gain(new) - evaluator.gain(old)
+    assessor = case.assessor
+    lead = assessor.gain(new) - assessor.gain(old)
     liking = favour(case.overrulings, spelled(new)) - favour(case.overrulings, spelled(old))
     by_reward = (lead > _TIE) - (lead < -_TIE)
-    return (liking > 0) - (liking < 0) or artefacts.verdict(
-        evaluator.flaws(new), evaluator.flaws(old)
-    ) or by_reward, lead
+    return (liking > 0) - (liking < 0) or assessor.judge(new, old) or by_reward, lead

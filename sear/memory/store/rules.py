@@ -13,6 +13,7 @@ from typing import Any, Literal
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.records import Overruling, digest
 from sear.plugins.diagnosis import label_of
+from sear.plugins.registry import enlarges
 from sear.plugins.spelling import blend_of, plain, tool_of, unblended
 from sear.reward.thresholds import NAMED, WORTH_A_TRY
 
@@ -49,7 +50,7 @@ class Rule:
     def text(self) -> str:
         label, strength = label_of(self.degradation), f" at {self.share:.0%} strength" * (self.share != 1)
         if self.action == "leave":
-            what = "enlarge plainly" if self.degradation == "low_resolution" else f"leave {label} alone"
+            what = "enlarge plainly" if enlarges(self.degradation) else f"leave {label} alone"
         else:
             what = f"treat {label}" + (f" with {self.steps[0]}" if self.action == "use" else strength)
         return f"{what} on photos like the {self.photos} that you corrected ({self.examples[-1].damage})"

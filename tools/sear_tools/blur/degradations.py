@@ -10,7 +10,7 @@ DEGRADATIONS = [
         "blur.simulation",
         "defocus",
         order=30,
-        feigned=_only_hides_noise,
+        rejects=_only_hides_noise,
         looks="the subject is out of focus",
         words=(
             r"defocus\w*(?:[ -]blur\w*)?|out[ -]of[ -]focus(?: blur)?|(?:un|mis-?)focus+ed|lens blur",
@@ -22,7 +22,7 @@ DEGRADATIONS = [
         "blur.simulation",
         "motion",
         order=40,
-        feigned=_only_hides_noise,
+        rejects=_only_hides_noise,
         looks="smearing in one direction",
         words=(
             r"motion(?:[ -]blur\w*)?|(?:camera|hand)[ -]?shake|shak(?:e|es|y|en|ing|iness)|smear\w*",

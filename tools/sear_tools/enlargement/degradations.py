@@ -9,8 +9,9 @@ DEGRADATIONS = [
         "enlargement.simulation",
         "lowres",
         order=100,
+        enlarges=True,
         detect=lambda proxy, scale: Finding(float(scale > 1), scale),
-        feigned=later("enlargement.enlargers", "repaints"),
+        rejects=later("enlargement.enlargers", "repaints"),
         looks="too few pixels",
         words=(
             r"low[ -]?res\w*|(?:small|tiny|little) (?:image|photo|picture|pic)s?|thumbnails?",

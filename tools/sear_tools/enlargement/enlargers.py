@@ -10,13 +10,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sear import Call, Proxy, Tool
+from sear import Call, Proxy, Tool, run_tool
 from sear.imaging import bicubic
 from sear_tools.declare import classical, learned
 from sear_tools.networks import unet
 
 _TEMPERED = 0.7  # Down to 0.5 the look distance still falls, but edges begin to soften.
-_MULTIPLE = 4
 # The mean change of a cell's colour. Real-ESRGAN's is usually 2 levels, and was at most 6 on 40 pictures.
 _CELL, _MOST_DRIFT = 8, 10 / 255
 
@@ -43,14 +42,14 @@ def tempered(enlarger: Tool) -> Tool:
     nearer the truth than either, and stays sharp, as a blend with plain resampling does not.
     """
 
+    (upscale,) = (tool for tool in TOOLS if tool.name == f"upscale-x{enlarger.scale}")
+
     def apply(pixels: Tensor, call: Call) -> Tensor:
         whole = replace(call, strength=1.0)
         large = enlarger.apply(pixels, whole)
         if call.strength == 1:
             return large
-        below, right = (-side % _MULTIPLE for side in pixels.shape[-2:])
-        own = _network(F.pad(pixels, (0, right, 0, below), "replicate"), whole, enlarger.scale, unet.upscaler)
-        return own[..., : large.shape[-2], : large.shape[-1]].lerp(large, call.strength)
+        return run_tool(upscale, pixels, replace(whole, fitted=None)).lerp(large, call.strength)
 
     return replace(enlarger, apply=apply, strengths=(1, _TEMPERED))
 
@@ -63,7 +62,7 @@ def repaints(before: Proxy, after: Proxy) -> bool:
 
 
 def _tools(scale: int) -> list[Tool]:
-    network = partial(learned, task="low_resolution", scale=scale, cost=3, multiple=_MULTIPLE)
+    network = partial(learned, task="low_resolution", scale=scale, cost=3, multiple=4)
     faithful = partial(_network, scale=scale, build=unet.enlarger)
     return [
         network(name=f"enlarge-x{scale}", summary="a network with the least squared error", apply=faithful),

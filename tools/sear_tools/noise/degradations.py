@@ -8,6 +8,7 @@ DEGRADATIONS = [
         "noise.simulation",
         "jpeg",
         order=10,
+        adds_texture=True,
         label="JPEG artefacts",
         looks="compression blocks and ringing",
         words=(
@@ -20,6 +21,7 @@ DEGRADATIONS = [
         "noise.simulation",
         "noise",
         order=20,
+        adds_texture=True,
         reveals=("noise",),
         looks="grain or coloured speckle",
         words=(r"(?:de-?)?nois\w+|grain\w*|speckl\w+|high[ -]iso",),

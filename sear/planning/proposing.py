@@ -1,0 +1,49 @@
+"""The finalists, variants of their winner, and the best attempt at each named degradation, as candidates."""
+
+from collections.abc import Iterator
+
+from sear.planning.agenda import treated_by
+from sear.planning.candidates import Candidate, Finalists, Origin, Proposal
+from sear.planning.context import Context
+from sear.planning.cost import with_quicker_tools
+from sear.planning.decision import doubtful
+from sear.planning.follow_up import followed_up
+from sear.plugins.tool import Trajectory, scale_of
+
+
+def propose(context: Context, finalists: Finalists) -> Proposal:
+    """Every candidate is viable."""
+    origins: dict[Trajectory, Origin] = {context.baseline: "input"}
+    for finalist in finalists.ranking:
+        origins.setdefault(finalist, "memory" if finalists.route == "memory" else "search")
+    for finalist in finalists.ranking:
+        origins.setdefault(_without_doubts(context, finalist), "without doubtful steps")
+    winner, unjudged = finalists.ranking[0], context.settings.planner == "fixed"
+    favourites = list(dict.fromkeys([winner, _without_doubts(context, winner)]))
+    if not unjudged:
+        for favourite in tuple(favourites):
+            origins.setdefault(longer := followed_up(context, favourite), "follow-up")
+            origins.setdefault(quicker := with_quicker_tools(context, longer), "quicker tools")
+            favourites += [longer, quicker]
+        for attempt in _best_attempts(context):
+            origins.setdefault(attempt, "best attempt")
+    candidates = (
+        Candidate(steps, origin, unjudged and origin != "input") for steps, origin in origins.items()
+    )
+    return Proposal(finalists.route, tuple(candidates), tuple(dict.fromkeys(favourites)))
+
+
+def _without_doubts(context: Context, trajectory: Trajectory) -> Trajectory:
+    doubts = doubtful(context.diagnosis, context.settings)
+    certain = tuple(step for step in trajectory if step.tool.task not in doubts)
+    return certain if context.trials.viable(certain) else context.baseline
+
+
+def _best_attempts(context: Context) -> Iterator[Trajectory]:
+    """For each named degradation, the best trajectory so far that treats it."""
+    scale = scale_of(context.baseline)
+    complete = [steps for steps, _ in context.assessor.scored() if scale_of(steps) == scale]
+    for stage in context.agenda.stages:
+        attempts = [steps for steps in complete if stage.task in treated_by(steps)]
+        if attempts and context.diagnosis[stage.task].severity:
+            yield max(attempts, key=context.assessor.gain)

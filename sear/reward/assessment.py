@@ -1,0 +1,49 @@
+"""All that is known of a candidate when the decision is taken, as plain values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sear.plugins.tool import Trajectory
+from sear.reward.assessor import Assessor
+from sear.reward.thresholds import MOST_REDUCED, SCREEN
+from sear.reward.tournament import defeats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """gain: the reward, in decibels over the input.
+    harm: the chance that it is worse than the input.
+    cost: in decibels, the price of the time that quicker tools would save on this photo.
+    visible: how far the pixels move, seen at the size of a screen, as a root mean square where white is 1.
+    worse_than: the other candidates that the tournament's judge prefers to it.
+    artefacts: those that the built-in judge found in it.
+    """
+
+    gain: float = 0.0
+    harm: float = 0.0
+    cost: float = 0.0
+    visible: float = 0.0
+    worse_than: frozenset[Trajectory] = frozenset()
+    artefacts: tuple[str, ...] = ()
+
+
+def assess(
+    candidates: Sequence[Trajectory],
+    assessor: Assessor,
+    judge: Callable[[Trajectory, Trajectory], int],
+    price: Callable[[Trajectory], float],
+) -> dict[Trajectory, Assessment]:
+    """Every two meet before the judge. The first one's pairs are judged first, in case a budget runs out."""
+    trials, lost = assessor.trials, defeats(candidates, judge)
+    reduced = min(MOST_REDUCED, max(1, trials.source.megapixels / SCREEN) ** 0.5)
+    return {
+        trajectory: Assessment(
+            gain=assessor.final_gain(trajectory),
+            harm=assessor.harm(trajectory),
+            cost=price(trajectory),
+            visible=trials.change((), trajectory) / reduced,
+            worse_than=frozenset(loser_to),
+            artefacts=tuple(assessor.artefacts(trajectory)),
+        )
+        for trajectory, loser_to in zip(candidates, lost, strict=True)
+    }
