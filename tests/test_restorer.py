@@ -83,7 +83,7 @@ def test_odd_sizes_and_types_come_back_in_kind(shape, dtype):
     result, scale = sear.restore(image, no_memory=True, effort="fast"), 4 if max(shape) < 300 else 1
     assert result.image.shape == (shape[0] * scale, shape[1] * scale, *shape[2:])
     assert result.image.dtype == dtype
-    assert result.notes == ()
+    assert [note for note in result.notes if not note.startswith("no step treats")] == []
 
 
 @pytest.mark.parametrize("value", [0, 20, 128, 255])

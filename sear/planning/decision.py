@@ -225,4 +225,4 @@ def _why_left(decision: Decision, task: str) -> str:
         return "its cure did not hold at full size"
     if attempts[0].allows == "leave":
         return f"of the best attempt, {attempts[0].why_not}"
-    return "the result is better without a step for it"
+    return "the result is better without one"

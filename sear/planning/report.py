@@ -23,7 +23,7 @@ def report(
     gains = {each.trajectory: each.assessment.gain for each in decision.verdicts}
     finalists = dict.fromkeys([*decision.ranking, *gains] if judged else ())
     left = untreated(decision, done)
-    unsaid = (f"nothing was done about the {label_of(task)}: {why}" for task, why in left.items() if why)
+    unsaid = (f"no step treats the {label_of(task)}: {why}" for task, why in left.items() if why)
     return Result(
         image=image,
         diagnosis=context.diagnosis,

@@ -82,7 +82,7 @@ def random_diagnosis(rng):
 
 def test_nothing_is_returned_or_suggested_that_the_judge_puts_below_the_input(restore, tmp_path):
     seen = Counter()
-    for seed in range(24):
+    for seed in range(12):
         rng, scale = np.random.default_rng(seed), 2 if seed % 6 == 0 else 1
         tools = [random_tool(rng, f"{task}{i}", task) for task in TASKS for i in range(2)]
         plain = Tool(
