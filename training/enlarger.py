@@ -1,37 +1,37 @@
 """Train the network that enlarges four times. Its "soft" mode also undoes blur in the small picture."""
 
-import numpy as np
+from functools import partial
+
 from numpy.random import Generator
+from torch import Tensor
 
 from sear_tools.networks import unet
-from training import faults
+from training.batched.compression import jpeg
+from training.batched.draws import one_of, quantise, sometimes, where
+from training.batched.noise import camera_noise, white_noise
+from training.batched.optics import defocus, lowres, motion
+from training.batched.patches import Patches
+from training.batched.weather import dark, haze
 from training.loop import Run
-from training.photos import Photos
 from training.restorers import train_modes
 
-_SIDE = 176
-_MARGIN = 8
-_BATCH = ["plain"] * 4 + ["soft"] * 6
+_SIDE, _MARGIN = 176, 8
+_BATCH = {"plain": 4, "soft": 6}
 
 
-def example(photos: Photos, mode: str, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    target = photos.patch(_SIDE + 2 * _MARGIN, rng)
-    target = faults.render(target, [kind(rng) for kind in (faults.dark, faults.haze) if rng.random() < 0.12])
-    damage = []
+def examples(patches: Patches, mode: str, count: int, rng: Generator) -> tuple[Tensor, Tensor]:
+    large = target = sometimes(patches.draw(count, _SIDE + 2 * _MARGIN, rng), rng, (0.12, dark), (0.12, haze))
     if mode == "soft":
-        motion = faults.motion(rng, "trail" if rng.random() < 0.8 else None)
-        damage = ([motion], [faults.defocus(rng)], [motion, faults.defocus(rng)])[
-            rng.choice(3, p=(0.55, 0.4, 0.05))
-        ]
-    damage += [faults.white_noise(rng)] * (rng.random() < 0.1) + [faults.lowres(rng)]
-    if rng.random() < 0.2:
-        damage += [faults.jpeg(rng, 45, 95) if rng.random() < 0.6 else faults.camera_noise(rng, 1, 5)]
-    small, edge = faults.quantise(faults.render(target, damage)), _MARGIN // 4
-    return small[edge:-edge, edge:-edge], target[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+        kind = rng.random(count)  # A few have both.
+        large = where(kind > 0.55, defocus, where(kind < 0.6, partial(motion, trails=0.8), large, rng), rng)
+    small, edge = lowres(sometimes(large, rng, (0.1, white_noise)), rng), _MARGIN // 4
+    later = (0.12, partial(jpeg, low=45, high=95)), (0.08, partial(camera_noise, low=1, high=5))
+    small = quantise(one_of(small, rng, *later))
+    return small[..., edge:-edge, edge:-edge], target[..., _MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
 
 
 def main(run: Run) -> None:
-    train_modes("enlarger", unet.enlarger(), unet.ENLARGER_MODES, _BATCH, example, run, floor=3e-4, look=0)
+    train_modes("enlarger", unet.enlarger(), unet.ENLARGER_MODES, _BATCH, examples, run, floor=3e-4, look=0)
 
 
 if __name__ == "__main__":

@@ -3,53 +3,65 @@
 Nobody knows the truth behind a camera's own file, so on those it imitates the cleaner.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
 
 from sear_tools.networks import unet
 from sear_tools.networks.store import fast_precision, load
-from training import faults
+from training.batched.compression import jpeg
+from training.batched.draws import one_of, quantise, sometimes, upload, where
+from training.batched.noise import camera_noise
+from training.batched.optics import defocus
+from training.batched.patches import Patches
+from training.batched.weather import dark
 from training.loop import Run, log_error, train
 from training.photos import Photos
-from training.supply import supply
+from training.restorers import mesh, shares
 
-_SIDE = 128
+_SIDE, _BATCH = 128, 12
 
 
-def example(photos: Photos, camera: Photos, rng: Generator) -> Sequence[Any]:
-    """The mode, the input, the truth, and whether the cleaner's result takes the truth's place."""
-    mode = unet.LIGHT_MODES.index("grain" if rng.random() < 0.8 else "jpeg")
-    if rng.random() < 0.12:
-        piece = faults.quantise(camera.patch(_SIDE, rng))
-        return mode, piece, piece, True
-    truth = photos.patch(_SIDE, rng, rng.uniform(1, 2.5) if rng.random() < 0.7 else 1).clip(0, 1)
-    truth = faults.render(truth, [kind(rng) for kind in (faults.dark, faults.defocus) if rng.random() < 0.12])
-    if unet.LIGHT_MODES[mode] == "jpeg":
-        damage = [faults.jpeg(rng, 25, 90)]
-    else:
-        damage = [faults.camera_noise(rng, 1.5, 14)] + [faults.jpeg(rng, 70, 98)] * (rng.random() < 0.55)
-    return mode, faults.quantise(faults.render(truth, damage)), truth, False
+def examples(patches: Patches, grainy: np.ndarray, rng: Generator) -> tuple[Tensor, Tensor]:
+    """Those that are not `grainy` are only compressed."""
+    count = len(grainy)
+    zoom = np.where(rng.random(count) < 0.7, rng.uniform(1, 2.5, count), 1)
+    truth = sometimes(patches.draw(count, _SIDE, rng, zoom), rng, (0.12, dark), (0.12, defocus))
+    pixels = where(~grainy, partial(jpeg, low=25, high=90), truth, rng)
+    return quantise(where(grainy, _grain, pixels, rng)), truth
+
+
+def _grain(images: Tensor, rng: Generator) -> Tensor:
+    """With any compression that follows, so that one pass serves a photo with both."""
+    later = (0.5, partial(jpeg, low=70, high=98)), (0.15, partial(jpeg, low=35, high=70))
+    return one_of(camera_noise(images, rng, 1.5, 14), rng, *later)
 
 
 def main(run: Run) -> None:
-    photos, network, teacher = Photos(run.photos), unet.light_cleaner(), load(unet.cleaner, run.device)
-    camera = Photos(run.camera) if run.camera else photos
-    its_modes = torch.tensor([unet.CLEANER_MODES.index(mode) for mode in unet.LIGHT_MODES], device=run.device)
+    network, teacher, (seen, unseen) = unet.light_cleaner(), load(unet.cleaner, run.device), shares(run)
+    camera = Patches(Photos(run.camera).images, run.device) if run.camera else seen
+    count = _BATCH * run.batches
 
-    with supply(lambda rng: example(photos, camera, rng), 12, run) as draw:
-
-        def loss(rng: Generator) -> Tensor:
-            mode, pixels, truth, is_own = draw(rng)
+    def loss(patches: Patches, from_camera: float, rng: Generator) -> Tensor:
+        grainy, own = rng.random(count) < 0.8, min(rng.binomial(count, from_camera), count - 1)
+        pixels, truth = examples(patches, grainy[own:], rng)
+        light, heavy = (
+            upload(np.where(grainy, modes.index("grain"), modes.index("jpeg")), pixels)
+            for modes in (unet.LIGHT_MODES, unet.CLEANER_MODES)
+        )
+        if own:
+            pieces = quantise(camera.draw(own, _SIDE, rng))
             with fast_precision(run.device):
-                if is_own.any():
-                    truth[is_own] = teacher(pixels[is_own], its_modes[mode[is_own]])
-                return log_error(network(pixels, mode), truth, 4e-5)
+                pixels, truth = torch.cat([pieces, pixels]), torch.cat([teacher(pieces, heavy[:own]), truth])
+        with fast_precision(run.device):
+            output = network(pixels, light)
+        return log_error(output, truth, 4e-5) + mesh(output, truth.clamp(0, 1))
 
-        train("light_cleaner", network, loss, run, rate=1.5e-3)
+    validation = partial(loss, unseen, 0)
+    train("light_cleaner", network, partial(loss, seen, 0.12), run, rate=1.5e-3, validation=validation)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from sear_tools.networks.store import WEIGHTS, channels_last
 from training import provenance
 from training.cache import cached
+from training.optimiser import Optimiser
 from training.run import Run
 from training.weights import export
 
@@ -32,17 +33,19 @@ def train(
     validation: Loss | None = None,
     validation_batches: int = 8,
     every: int = 250,
+    adversary: nn.Module | None = None,
 ) -> None:
     """Minimise `loss_at`, leaving NAME.safetensors in `run.out`. The same call resumes a stopped run.
 
     `validation` is a loss on held-out examples. Before the first step and after `every` steps, it is averaged
     over the same `validation_batches` seeds. The file, and the network on return, hold the weights that had
-    the lowest; without it they hold the last.
+    the lowest; without it they hold the last. An `adversary` learns from the same loss, but is not in it.
     """
     if run.tune and (WEIGHTS / f"{name}.safetensors").exists():
         network.load_state_dict(load_file(WEIGHTS / f"{name}.safetensors"))
     channels_last(network.to(run.device)).train()
-    optimiser, folders = Optimiser(network), provenance.data(run)
+    learners = nn.ModuleList([network, *([channels_last(adversary.to(run.device))] if adversary else [])])
+    optimisers, folders = [Optimiser(learner) for learner in learners], provenance.data(run)
     checkpoint = run.out / f"{name}.checkpoint"
 
     def measured(step: int) -> dict[str, Any]:
@@ -57,7 +60,10 @@ def train(
 
     if state := _resumable(checkpoint, folders, run):
         network.load_state_dict(state["network"])
-        optimiser.load(state["optimisers"])
+        optimisers[0].load(state["optimisers"])
+        if adversary:
+            adversary.load_state_dict(state["adversary"])
+            optimisers[1].load(state["its_optimisers"])
         step, spent, best, at_start = (state[key] for key in ("step", "seconds", "best", "at_start"))
     else:
         step, spent, best = 0, 0.0, measured(0)
@@ -73,7 +79,10 @@ def train(
     while done < 1:
         torch.manual_seed(run.seed * run.steps + step)  # for dropout
         loss = loss_at(default_rng([run.seed, step]))
-        optimiser.descend(loss, rate * min((step + 1) / warm_up, 1, (1 - done) / 0.7))
+        learners.zero_grad()
+        loss.backward()
+        for optimiser in optimisers:
+            optimiser.step(rate * min((step + 1) / warm_up, 1, (1 - done) / 0.7))
         losses.append(loss.detach())
         step += 1
         if (done := progress()) < 1 and step % every:
@@ -84,7 +93,9 @@ def train(
         latest = measured(step)
         if not validation or latest["figure"] < best["figure"] or math.isnan(best["figure"]):
             best = latest
-        state = {"network": network.state_dict(), "optimisers": optimiser.state(), "best": best}
+        state = {"network": network.state_dict(), "optimisers": optimisers[0].state(), "best": best}
+        if adversary:
+            state |= {"adversary": adversary.state_dict(), "its_optimisers": optimisers[1].state()}
         state |= {"step": step, "seconds": spent, "at_start": at_start, "begun": [run.seed, run.tune]}
         write()
         torch.save({**state, "inputs": provenance.inputs(folders)}, checkpoint.with_suffix(".partial"))
@@ -97,40 +108,6 @@ def train(
     network.load_state_dict(best["weights"])
     network.eval()
     write()
-
-
-class Optimiser:
-    """Muon for the hidden layers' weights, and AdamW for the rest."""
-
-    def __init__(self, network: nn.Module) -> None:
-        self._network = network
-        self._hidden = [
-            p for key, p in network.named_parameters() if p.ndim > 1 and "weight" in key and "head" not in key
-        ]
-        # Muon takes matrices, so each of those weights gets a flat alias of the same memory.
-        self._aliases = [nn.Parameter(_matrix(p.data)) for p in self._hidden]
-        rest = [p for p in network.parameters() if all(p is not h for h in self._hidden)]
-        self._both = (
-            torch.optim.Muon([{"params": self._aliases}], weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW([{"params": rest}], betas=(0.9, 0.99), weight_decay=0),
-        )
-
-    def descend(self, loss: Tensor, rate: float) -> None:
-        self._network.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-        for alias, parameter in zip(self._aliases, self._hidden, strict=True):
-            alias.grad = None if parameter.grad is None else _matrix(parameter.grad)
-        for optimiser in self._both:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-
-    def state(self) -> list[dict[str, Any]]:
-        return [optimiser.state_dict() for optimiser in self._both]
-
-    def load(self, states: list[dict[str, Any]]) -> None:
-        for optimiser, state in zip(self._both, states, strict=True):
-            optimiser.load_state_dict(state)
 
 
 @torch.no_grad()
@@ -156,10 +133,6 @@ def _resumable(checkpoint: Path, folders: dict[str, str], run: Run) -> dict[str,
     aside = checkpoint.replace(checkpoint.with_suffix(".outdated"))
     print(f"{checkpoint.stem}: {changed[0]} has changed, so training starts again; the old state is {aside}")
     return None
-
-
-def _matrix(weight: Tensor) -> Tensor:
-    return (weight.permute(0, 2, 3, 1) if weight.ndim == 4 else weight).flatten(1)
 
 
 def log_error(output: Tensor, target: Tensor, floor: float) -> Tensor:

@@ -1,59 +1,72 @@
-"""What the recipes of the local tools share: one network, with a mode for each job."""
+"""What the recipes of the local tools share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
 
-import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
+from sear.imaging import luma
 from sear_tools.networks.store import fast_precision
-from sear_tools.networks.unet import UNet
+from sear_tools.networks.unet import UNet, high_pass
 from training import perceptual
+from training.batched.patches import Patches
 from training.loop import Run, log_error, train
 from training.photos import Photos
-from training.supply import supply
 
-# The input, what that was before any classical first pass, and the target.
-Example = Callable[[Photos, str, Generator], tuple[np.ndarray, ...]]
+# Of a mode and a count: the inputs, what they were before any classical first pass, and the targets.
+Examples = Callable[[Patches, str, int, Generator], Sequence[Tensor]]
 _LOOK_FLOOR = 0.02
+_MESH = 8.0
 
 
 def train_modes(
     name: str,
     network: UNet,
     modes: Sequence[str],
-    batch: Sequence[str],
-    example: Example,
+    batch: dict[str, int],
+    examples: Examples,
     run: Run,
     *,
     floor: float,
     look: float = 1.0,
     rate: float = 5e-4,
 ) -> None:
-    """`batch` names the modes of a typical step's examples. Errors below `floor` hardly count.
+    """`batch` counts each mode's examples in a step. Errors below `floor` hardly count.
 
     With a `look` of 1, a tenth less perceptual distance is worth as much as a tenth less squared error.
     """
-    photos = Photos(run.photos)
+    counts = {mode: count * run.batches for mode, count in batch.items()}
+    mode = torch.cat([torch.full((n,), modes.index(one), device=run.device) for one, n in counts.items()])
 
-    def make(rng: Generator) -> Sequence[Any]:
-        mode = batch[int(rng.integers(len(batch)))]
-        return modes.index(mode), *example(photos, mode, rng)
+    def loss(patches: Patches, rng: Generator) -> Tensor:
+        groups = [examples(patches, one, count, rng) for one, count in counts.items()]
+        pixels, *earlier, target = map(torch.cat, zip(*groups, strict=True))
+        with fast_precision(run.device):
+            output = network(pixels, mode, *earlier)
+        error = log_error(output, target, floor)
+        if not look:
+            return error
+        distance = torch.log(perceptual.distance(output, target, rng) + _LOOK_FLOOR).mean()
+        return error + look * distance + mesh(output, target)
 
-    with supply(make, len(batch), run) as draw:
+    seen, unseen = shares(run)
+    train(name, network, partial(loss, seen), run, rate, validation=partial(loss, unseen))
 
-        def loss(rng: Generator) -> Tensor:
-            mode, pixels, *earlier, target = draw(rng)
-            with fast_precision(run.device):
-                output = network(pixels, mode, *earlier)
-            error = log_error(output, target, floor)
-            if not look:
-                return error
-            distance = perceptual.distance(output, target, rng)
-            return error + look * (
-                torch.log(distance + _LOOK_FLOOR).mean() + perceptual.grid(output - target)
-            )
 
-        train(name, network, loss, run, rate)
+def shares(run: Run) -> list[Patches]:
+    """The photos to train on, and those that are held out."""
+    return [Patches(Photos(run.photos, held_out=held_out).images, run.device) for held_out in (False, True)]
+
+
+def mesh(output: Tensor, target: Tensor) -> Tensor:
+    """A penalty on the share of the fine error that repeats every eight pixels, or every four or two.
+
+    Each picture is taken alone, since a mesh changes its sign with the colour under it. Shadows count as they
+    would once brightened.
+    """
+    miss = F.pixel_unshuffle(high_pass(output - target) / (luma(target) + 0.1), 8)
+    repeating, whole = miss.mean((2, 3)).square().mean(1), miss.detach().square().mean((1, 2, 3))
+    return _MESH * (repeating / (whole + 1e-5)).mean()

@@ -26,7 +26,6 @@ class Run:
     dust: Path | None = None
     minutes: float | None = None
     batches: int = 1
-    workers: int = 0
     rated: Path | None = None
     reuse: bool = False
 
@@ -48,7 +47,6 @@ class Run:
         )
         parser.add_argument("--minutes", type=float, help="train for this long, however many steps that is")
         parser.add_argument("--batches", type=int, default=1, help="how many of the usual make one step")
-        parser.add_argument("--workers", type=int, default=0, help="processes that make examples for a GPU")
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
         parser.add_argument("--threads", type=int, default=torch.get_num_threads())

@@ -1,27 +1,39 @@
 """Train the network that finishes a deconvolution, or sharpens without one. It starts from the cleaner."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
+from torch import Tensor
 
 from sear.imaging import kernels
-from sear.imaging.pixels import to_tensor
-from sear_tools.blur.deconvolution import Blur, deconvolve
+from sear_tools.blur.deconvolution import padded_size, wiener
 from sear_tools.networks import unet
-from sear_tools.networks.store import load
+from sear_tools.networks.store import fast_precision, load
 from training import faults
+from training.batched.compression import jpeg
+from training.batched.draws import each, quantise, sometimes, uniform, upload, where
+from training.batched.noise import camera_noise, white_noise
+from training.batched.optics import blur_of, convolve, smooth_field, transfers
+from training.batched.patches import Patches
+from training.batched.weather import dark, haze
 from training.loop import Run
-from training.photos import Photos
 from training.restorers import train_modes
 
 _SIDE, _DECONVOLVED, _RENDERED = 96, 128, 160
-_BATCH = ["guided"] * 11 + ["blind"] * 3
+_BATCH = {"guided": 11, "blind": 3}
+# What may follow the blur, by the cleaner's mode for it: its chance, and how often it is cleaned first.
+_LATER = {
+    "noise": (0.1, 1.0, white_noise),
+    "grain": (0.12, 0.6, partial(camera_noise, low=1, high=6)),
+    "jpeg": (0.23, 0.6, partial(jpeg, low=9, high=95)),
+}
 
 
-def _estimated(blur: faults.Blur, noise: float, rng: Generator) -> Blur:
-    """The kernel as the estimator might report it: the noisier the photo, the further off."""
-    doubt = 3 if rng.random() < 0.08 else 1.6 if noise > 0.01 else 0.7
+def _estimated(blur: faults.Blur, noisy: bool, rng: Generator) -> list[np.ndarray]:
+    """Two kernels that the estimator might report. In a noisy photo they are further off."""
+    doubt = 3 if rng.random() < 0.08 else 1.6 if noisy else 0.7
     size, angle = blur.size * math.exp(rng.normal(0, 0.05 * doubt)), blur.angle + rng.normal(0, 0.035 * doubt)
     if blur.shape == "shake":
         grid = np.arange(len(blur.kernel)) - len(blur.kernel) // 2
@@ -38,43 +50,58 @@ def _estimated(blur: faults.Blur, noise: float, rng: Generator) -> Blur:
         )
 
     spread = rng.uniform(0, 0.07 * doubt)
-    return Blur((kernel(spread), kernel(-spread)), (0.5, 0.5), noise * math.exp(rng.normal(0, 0.7)))
+    return [kernel(spread), kernel(-spread)]
 
 
-def example(photos: Photos, mode: str, rng: Generator) -> tuple[np.ndarray, ...]:
-    """What the network is given, what that was before deconvolution, and the target."""
-    sharp = photos.patch(_RENDERED, rng, rng.uniform(1, 1.6) if rng.random() < 0.15 else 1)
-    sharp = faults.render(sharp, [kind(rng) for kind in (faults.dark, faults.haze) if rng.random() < 0.13])
+def _blurs(mode: str, rng: Generator) -> tuple[faults.Blur, faults.Blur | None]:
+    """The one to undo, and sometimes one of the other kind, which stays in the target."""
     shape = ("trail", "trail", "trail", "line", "shake")[rng.integers(5)] if mode == "guided" else "shake"
-    both = [faults.motion(rng, shape), faults.defocus(rng)][:: 1 if rng.random() < 0.55 else -1]
-    target = both[1].render(sharp) if rng.random() < 0.1 else sharp
-    blur = both[0].blur
-    assert blur is not None
+    own, other = [partial(faults.motion, shape=shape), faults.defocus][:: 1 if rng.random() < 0.55 else -1]
+    blur = blur_of(own(rng))
     if mode == "blind" or rng.random() < 0.15:
         blur = faults.reduced(blur, rng.uniform(1, 3) if mode == "blind" else 4)
-    fault = faults.blurred(both[0].task, blur)
-    if mode == "blind" and rng.random() < 0.3:
-        fault = faults.in_part(fault, rng.uniform(0.1, 0.9), rng)
-    rim = (_RENDERED - _DECONVOLVED) // 2
-    blurry, target = (image[rim:-rim, rim:-rim].clip(0, 1) for image in (fault.render(target), target))
+    return blur, blur_of(other(rng)) if rng.random() < 0.1 else None
 
-    kind = rng.choice(["noise", "grain", "jpeg", "none"], p=(0.1, 0.12, 0.23, 0.55))
-    later = {
-        "noise": [faults.white_noise(rng)],
-        "grain": [faults.camera_noise(rng, 1, 6)],
-        "jpeg": [faults.jpeg(rng, 9, 95)],
-    }
-    damaged = faults.quantise(faults.render(blurry, later.get(kind, [])))
-    noise = (float(np.var(damaged - blurry)) + (0.4 / 255) ** 2) / (
-        float(np.diff(sharp, axis=1).var()) + 5e-4
-    )
-    pixels = to_tensor(damaged)
-    if kind == "noise" or (kind != "none" and rng.random() < 0.6):
-        pixels = unet.run(unet.cleaner, unet.CLEANER_MODES.index(kind), pixels).clamp(0, 1)
-    rough = deconvolve(pixels, _estimated(blur, noise, rng)) if mode == "guided" else pixels
+
+def _cleaned(images: Tensor, rng: Generator, mode: str) -> Tensor:
+    with fast_precision(images.device):
+        return load(unet.cleaner, images.device)(images, upload([unet.CLEANER_MODES.index(mode)], images))
+
+
+def examples(patches: Patches, mode: str, count: int, rng: Generator) -> list[Tensor]:
+    """What the network is given, what that was before deconvolution, and the target."""
+    zoom = np.where(rng.random(count) < 0.15, rng.uniform(1, 1.6, count), 1)
+    sharp = sometimes(patches.draw(count, _RENDERED, rng, zoom), rng, (0.13, dark), (0.13, haze))
+    blurs, others = zip(*(_blurs(mode, rng) for _ in range(count)), strict=True)
+    staying, stays = [other.kernel for other in others if other], np.array([bool(other) for other in others])
+    target = where(stays, lambda part, _: convolve(part, staying), sharp, rng)
+    blurry = convolve(target, [blur.kernel for blur in blurs])
+    if mode == "blind":  # Some are blurred over part of the frame.
+        edge = uniform(target, rng, 0.2, 0.8) + each(rng.random(count) > 0.3, target)
+        blurry = target.lerp(blurry, ((edge - smooth_field(target, rng, 3)) * 10 + 0.5).clamp(0, 1))
+    rim = (_RENDERED - _DECONVOLVED) // 2
+    blurry, target = (images[..., rim:-rim, rim:-rim].clamp(0, 1) for images in (blurry, target))
+
+    kinds = np.searchsorted(np.cumsum([chance for chance, _, _ in _LATER.values()]), rng.random(count))
+    damaged = blurry
+    for kind, (_, _, degrade) in enumerate(_LATER.values()):
+        damaged = where(kinds == kind, degrade, damaged, rng)
+    pixels = damaged = quantise(damaged)
+    for kind, (name, (_, cleaned, _)) in enumerate(_LATER.items()):
+        chosen = (kinds == kind) & (rng.random(count) < cleaned)
+        pixels = where(chosen, partial(_cleaned, mode=name), pixels, rng)
+
+    rough = pixels
+    if mode == "guided":
+        error, gradients = (one.square().mean((1, 2, 3), True) for one in (damaged - blurry, sharp.diff()))
+        noise = (error + (0.4 / 255) ** 2) / (gradients + 5e-4) * each(rng.lognormal(0, 0.7, count), pixels)
+        noisy = (kinds < len(_LATER)).tolist()
+        guesses = [one for pair in zip(blurs, noisy, strict=True) for one in _estimated(*pair, rng)]
+        size = padded_size(pixels, max(map(len, guesses)) // 2 + 16)
+        spectra = transfers(guesses, size[0], pixels).unflatten(0, (count, 2))
+        rough = wiener(pixels, spectra.mean(1), (spectra.real**2 + spectra.imag**2).mean(1), noise, size)
     top, left = rng.integers(_DECONVOLVED - _SIDE + 1, size=2)
-    window = (..., slice(top, top + _SIDE), slice(left, left + _SIDE))
-    return tuple(part[window][0].permute(1, 2, 0).numpy() for part in (rough, pixels, to_tensor(target)))
+    return [part[..., top : top + _SIDE, left : left + _SIDE] for part in (rough, pixels, target)]
 
 
 def main(run: Run) -> None:
@@ -82,7 +109,7 @@ def main(run: Run) -> None:
     network.load_state_dict(load(unet.cleaner, run.device).state_dict())
     # The cleaner only ever saw zeros where the sharpener sees what deconvolution undid.
     network.stem.weight.data[:, 24:] = 0
-    train_modes("sharpener", network, unet.SHARPENER_MODES, _BATCH, example, run, floor=3e-4)
+    train_modes("sharpener", network, unet.SHARPENER_MODES, _BATCH, examples, run, floor=3e-4)
 
 
 if __name__ == "__main__":

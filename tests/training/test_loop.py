@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 from sear_tools.networks import store
 from training import manifest, provenance
 from training.loop import Run, cached, export, train
+from training.optimiser import Muon
 from training.photos import Photos
 from training.weights import metadata, save
 
@@ -72,6 +73,21 @@ def test_the_best_checkpoint_is_kept_and_recorded_through_a_later_export(run):
     assert record["commit"] == provenance.commit()
     assert json.loads(record["data"])["photos"].startswith("1 files")
     assert str(run.photos) not in json.dumps(record)
+
+
+def test_muon_steps_as_pytorchs_does():
+    def moved(kind):
+        torch.manual_seed(0)
+        weights = [torch.nn.Parameter(torch.ones(shape)) for shape in ((6, 20), (6, 20), (12, 4))]
+        optimiser = kind(weights, 0.1, weight_decay=0.2, adjust_lr_fn="match_rms_adamw")
+        for _ in range(3):
+            for weight in weights:
+                weight.grad = torch.randn_like(weight)
+            optimiser.step()
+        return torch.cat([weight.detach().flatten() - 1 for weight in weights])
+
+    ours, theirs = moved(Muon), moved(torch.optim.Muon)
+    assert (ours - theirs).norm() < 0.03 * theirs.norm()
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_writes_nothing(run):

@@ -31,12 +31,24 @@ class Blur:
 
 def deconvolve(pixels: Tensor, blur: Blur, strength: float = 1.0) -> Tensor:
     """The filter with the least expected error over the guesses; where they disagree, it holds back."""
-    height, width = pixels.shape[-2:]
     size = padded_size(pixels, max(len(kernel) for kernel in blur.kernels) // 2 + 16)
     transfers = rfft2(torch.stack([at_origin(kernel, size) for kernel in blur.kernels]).to(pixels.device))
     weights = pixels.new_tensor(blur.weights)[:, None, None]
     mean, power = (weights * transfers).sum(0), (weights * (transfers.real**2 + transfers.imag**2)).sum(0)
-    penalty = _CAUTION * (blur.noise + _MISMATCH) / strength**2 * gradient_power(size, pixels.device) + 1e-9
+    return wiener(pixels, mean, power, blur.noise, size, strength)
+
+
+def wiener(
+    pixels: Tensor,
+    mean: Tensor,
+    power: Tensor,
+    noise: Tensor | float,
+    size: tuple[int, int],
+    strength: float = 1.0,
+) -> Tensor:
+    """`mean` and `power` are those of the guesses' spectra at `size`: for all pictures, or for each."""
+    height, width = pixels.shape[-2:]
+    penalty = _CAUTION * (noise + _MISMATCH) / strength**2 * gradient_power(size, pixels.device) + 1e-9
 
     extended = periodic(pixels, size)
     return irfft2(rfft2(extended) * (mean.conj() / (power + penalty)), size)[..., :height, :width]
