@@ -4,12 +4,15 @@ import contextlib
 import hashlib
 import os
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sear.errors import PhotoError
+from sear.files import geometry
 from sear.files.atomic import stage
+from sear.files.photo import Photo
 from sear.files.reading import cause, read_file
 from sear.plugins.registry import degradations
 from sear.settings import Settings
@@ -27,11 +30,15 @@ class Job:
 
 @dataclass(frozen=True)
 class Original:
-    """ranking: what a dry run decided for it, which takes the place of a search."""
+    """ranking: what a dry run decided for it, which takes the place of a search.
+
+    chosen: the user's choices, by `picture_hash`. With no ranking, one that is for this picture holds.
+    """
 
     path: Path
     data: bytes = field(repr=False)
     ranking: Ranking | None = None
+    chosen: Mapping[str, Ranking] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,7 @@ class Outcome:
     account: dict[str, Any] = field(default_factory=dict)
     error: str | None = None
     seconds: float = 0.0
+    picture: str | None = None
 
 
 @dataclass(frozen=True)
@@ -134,6 +142,12 @@ def digest(path: Path) -> str | None:
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
     return None
+
+
+def picture_hash(photo: Photo) -> str:
+    """Of a ninth of the stored pixels. No tag changes it, not even the orientation."""
+    stored = geometry.upright(photo.pixels, geometry.inverse(photo.turn))
+    return hashlib.sha256(repr(stored.shape).encode() + stored[::3, ::3].tobytes()).hexdigest()[:32]
 
 
 def occupant(path: Path) -> tuple[int, ...] | None:

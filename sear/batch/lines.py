@@ -1,6 +1,6 @@
 """The types in a line of the record. A line that breaks them is damaged, however well it parses."""
 
-from typing import Any, Literal, Required
+from typing import Any, Literal, NotRequired, Required
 
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
@@ -77,12 +77,22 @@ class _Photo(TypedDict):
     source_content: _Content | None
     output_content: _Content | None
     choice: _Choice | None
+    picture: NotRequired[str | None]
+
+
+class _Companion(TypedDict):
+    name: str
+    of: str
+    sha256: str
+    made_from: list[int]
 
 
 class _Line(TypedDict, total=False):
     run: _Run
     photo: _Photo
     plan: _Photo
+    companion: _Companion
+    dropped: str
     ended: str
 
 

@@ -32,7 +32,7 @@ def assign_names(sources: Sequence[Source], format: str | None, record: Record) 
     present = set(paths)
     owners = {key(name): entry for name, attempts in record.attempts.items() for entry in attempts.values()}
     owners |= {key(name): plan for name, plan in record.plans.items()}
-    folder = record.path.parents[1]
+    folder = record.folder
     names: dict[int, str] = {}
     taken: set[str] = set()
 
@@ -40,9 +40,8 @@ def assign_names(sources: Sequence[Source], format: str | None, record: Record) 
         owner = owners.get(key(name))
         if key(name) in taken or owner is None or owner.source == paths[index]:
             return key(name) not in taken
-        return owner.source not in present and (
-            _has_moved(owner, sources[index].path) or not os.path.lexists(folder / name)
-        )
+        in_use = os.path.lexists(folder / name) or (owner.planned and os.path.lexists(owner.source))
+        return owner.source not in present and (not in_use or _has_moved(owner, sources[index].path))
 
     def take(index: int, name: str) -> None:
         names[index] = name
@@ -67,6 +66,9 @@ def assign_names(sources: Sequence[Source], format: str | None, record: Record) 
 
 
 def _has_moved(owner: Entry, path: Path) -> bool:
+    """A plan whose input is still there keeps its name: a copy gets another."""
+    if owner.planned and os.path.lexists(owner.source):
+        return False
     return owner.source_content is not None and owner.source_content.sha256 == digest(path)
 
 

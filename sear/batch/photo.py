@@ -1,25 +1,31 @@
 """One photo, from its file's bytes to its output's. It touches no file, so it runs the same anywhere."""
 
+import contextlib
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from sear.batch.estimate import seconds_for
-from sear.batch.job import Original, Outcome, Ranking
+from sear.batch.job import Original, Outcome, Ranking, picture_hash
+from sear.batch.plans import FORESEEN
 from sear.errors import PhotoError, SearError, StoreError, UsageError
 from sear.execution.devices import is_out_of_memory
-from sear.files.photo import Photo
+from sear.files import attachments
+from sear.files.photo import Metadata, Photo
 from sear.files.reading import cause, decode_photo
-from sear.files.writing import check_fits, encode_photo
+from sear.files.writing import check_fits, encode_photo, foresee_losses
 from sear.restorer import Restorer
 from sear.result import Result
 from sear.settings import Settings
 
 Restore = Callable[[np.ndarray], Result]
 Engine = Callable[[Photo, Ranking | None], Result]
+_THUMBNAIL = (256, 256)
 
 
 class PhotoTask:
@@ -46,7 +52,7 @@ class PhotoTask:
     def outcome(self) -> Outcome:
         if self._error:
             return Outcome(error=self._error, seconds=self._seconds)
-        return Outcome(self._data, self._account, seconds=self._seconds)
+        return Outcome(self._data, self._account, seconds=self._seconds, picture=self._picture)
 
     def decode(self) -> None:
         original, settings = self._original, self._settings
@@ -56,9 +62,13 @@ class PhotoTask:
         height, width = photo.pixels.shape[:2]
         scale = settings.scale_for(width, height)
         check_fits(photo, settings.format, width * scale, height * scale)
+        self._picture = picture_hash(photo)
 
     def compute(self) -> None:
-        self._result = self._engine(self._photo, self._original.ranking)
+        original = self._original
+        self._result = self._engine(self._photo, original.ranking or original.chosen.get(self._picture))
+        if self._settings.dry_run:
+            self._losses = self._foreseen(list(self._result.trajectory))
 
     def encode(self) -> None:
         settings, photo, result = self._settings, self._photo, self._result
@@ -69,6 +79,7 @@ class PhotoTask:
                 "dry_run": True,
                 "estimated_seconds": seconds_for(result.trajectory, megapixels),
             }
+            self._account["notes"] += [FORESEEN + loss for loss in self._losses]
             return
         self._data, notes = encode_photo(
             photo,
@@ -78,6 +89,22 @@ class PhotoTask:
             quality=settings.quality,
         )
         self._account["notes"] += notes
+
+    def _foreseen(self, steps: list[str]) -> list[str]:
+        """What writing will leave out. A thumbnail shows whether a gain map outlasts the steps."""
+        photo, settings, keeps_tone = self._photo, self._settings, True
+        if steps and photo.metadata.gain_map:
+            small = cv2.resize(photo.pixels, _THUMBNAIL, interpolation=cv2.INTER_AREA)
+            with contextlib.suppress(PhotoError):
+                restored = self._engine(replace(photo, pixels=small, metadata=Metadata()), [steps]).image
+                keeps_tone = attachments.keeps_tone(small, restored)
+        return foresee_losses(
+            photo,
+            format=settings.format,
+            strip_metadata=settings.strip_metadata,
+            untouched=not steps,
+            keeps_tone=keeps_tone,
+        )
 
 
 STAGES = (PhotoTask.decode, PhotoTask.compute, PhotoTask.encode)

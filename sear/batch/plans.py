@@ -1,11 +1,15 @@
 """From what a dry run decided, and the user chose, to a finished photo."""
 
 from dataclasses import replace
+from typing import Any
 
 from sear.batch.job import Item
 from sear.batch.record import Entry
 
-_OF_THIS_RUN = ("input", "output", "status", "trajectory", "tool_calls", "llm_calls", "llm_tokens", "seconds")
+FORESEEN = "once written, "  # It starts a dry run's notes on what the output will lack.
+_OF_A_PLAN = ("dry_run", "estimated_seconds")
+_COSTS = ("tool_calls", "llm_calls", "llm_tokens", "seconds")
+_OF_THIS_RUN = ("input", "output", "status", "trajectory", *_COSTS)
 
 
 def ranking_of(planned: Item) -> list[list[str]]:
@@ -18,9 +22,9 @@ def carried_out(plan: Entry, done: Entry) -> tuple[Entry, Item]:
 
     As with any choice, the record keeps SEAR's own trajectory beside the chosen one.
     """
-    planned = {key: value for key, value in plan.item.items() if key not in ("dry_run", "estimated_seconds")}
+    planned = {key: value for key, value in plan.item.items() if key not in _OF_A_PLAN}
     item = planned | {key: done.item[key] for key in _OF_THIS_RUN} | {"planned": True}
-    item["notes"] = list(dict.fromkeys(planned["notes"] + done.item["notes"]))
+    item["notes"] = _notes(plan, done)
     if item["trajectory"] != planned["trajectory"]:
         gains = (
             each["gain"] for each in planned.get("finalists", ()) if each["trajectory"] == item["trajectory"]
@@ -31,4 +35,22 @@ def carried_out(plan: Entry, done: Entry) -> tuple[Entry, Item]:
     own = {
         key: planned[key] for key in ("status", "trajectory", "gain", "change", "treated") if key in planned
     }
-    return replace(done, item=item | own, choice=plan.choice | {"undo": []}), item
+    return replace(done, item=item | own, choice=_afresh(plan.choice)), item
+
+
+def planned_again(chosen: Entry, done: Entry) -> tuple[Entry, Item]:
+    """The same, for a dry run that finds a picture with a choice under another name or with other tags."""
+    assert chosen.choice
+    item = chosen.item | {key: done.item[key] for key in ("input", "output", *_OF_A_PLAN, *_COSTS)}
+    item = {key: value for key, value in item.items() if key != "planned"} | {"notes": _notes(chosen, done)}
+    return replace(done, item=item, choice=_afresh(chosen.choice)), item
+
+
+def _notes(plan: Entry, done: Entry) -> list[str]:
+    earlier = [note for note in plan.item["notes"] if not note.startswith(FORESEEN)]
+    return list(dict.fromkeys(earlier + done.item["notes"]))
+
+
+def _afresh(choice: dict[str, Any]) -> dict[str, Any]:
+    """What it displaced, and an edit that it kept, belong to another output."""
+    return {key: value for key, value in choice.items() if key != "edit"} | {"undo": []}

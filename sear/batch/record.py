@@ -5,6 +5,7 @@ name is one that the record knows, and its hash tells which of the recorded atte
 """
 
 import contextlib
+import hashlib
 import json
 import logging
 import os
@@ -22,10 +23,12 @@ from sear.batch.job import Content, Item
 from sear.errors import SearError, UsageError
 from sear.files.access import EVERYONE, Readers, make_folder, restrict
 from sear.files.atomic import sweep, write_atomically
+from sear.files.companions import Copy
 from sear.files.reading import cause
 
 VERSION = 1
 RECORD = Path(".sear/record.jsonl")
+UNDO, EDITED = RECORD.with_name("undo"), "edited-"  # The second starts the name of somebody's own edit.
 _MOST_LOST = 1000  # runs in a row; a number beyond that is itself the damage
 
 
@@ -40,6 +43,7 @@ class Entry:
     source: the input's absolute path. name: the output's path within the folder.
     run: the number of the run, from 0. recipe: a hash of the settings that shape an output.
     choice: what the user chose in the review, and how to undo that. The rest is then the run's.
+    picture: the hash of the input's pixels, by which a choice finds it again.
     """
 
     run: int
@@ -50,10 +54,16 @@ class Entry:
     source_content: Content | None = None
     output_content: Content | None = None
     choice: dict[str, Any] | None = None
+    picture: str | None = None
 
     @property
     def planned(self) -> bool:
         return self.name is not None and self.output_content is None
+
+    @property
+    def hashes(self) -> list[str]:
+        """Those that its input is known by: of the file, and of the picture."""
+        return list(filter(None, [self.source_content and self.source_content.sha256, self.picture]))
 
 
 class Record:
@@ -63,10 +73,12 @@ class Record:
     latest: the last entry of each input, by its absolute path.
     attempts: for each output's name, the entries by the hash of what they wrote, oldest first.
     plans: by the output's name, what a dry run decided and no run has carried out yet.
+    choices: the user's last word on each picture, by each of the entry's `hashes`.
+    copies: the companions that SEAR has put beside outputs, by their names.
     """
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / RECORD
+        self.folder, self.path = folder, folder / RECORD
         self._clear()
 
     def _clear(self) -> None:
@@ -74,6 +86,8 @@ class Record:
         self.attempts: dict[str, dict[str, Entry]] = defaultdict(dict)
         self.latest: dict[str, Entry] = {}
         self.plans: dict[str, Entry] = {}
+        self.choices: dict[str, Entry] = {}
+        self.copies: dict[str, Copy] = {}
         self._planned_as: dict[str, str] = {}  # the name of each input's last plan
         self._spent: dict[str, Entry] = {}  # Until a run ends, a recorded output may lack its name.
         self._length = 0  # of the complete lines
@@ -112,6 +126,19 @@ class Record:
             return plan
         return self.plans.get(self._planned_as.get(source, ""))
 
+    def last_word(self, name: str) -> Entry | None:
+        """On an output: its plan, or else its last attempt."""
+        return self.plans.get(name) or next(reversed(self.attempts.get(name, {}).values()), None)
+
+    def copy_at(self, path: Path) -> Copy | None:
+        return self.copies.get(path.relative_to(self.folder).as_posix())
+
+    def add_copy(self, path: Path, copy: Copy) -> None:
+        self._append({"companion": {"name": path.relative_to(self.folder).as_posix(), **asdict(copy)}})
+
+    def drop_plan(self, name: str) -> None:
+        self._append({"dropped": name})
+
     def begin(self, command: dict[str, Any]) -> None:
         started = datetime.now(UTC).isoformat(timespec="seconds")
         self._append({"run": {"number": len(self.runs), "started": started, **command}})
@@ -139,6 +166,12 @@ class Record:
         elif "ended" in line:
             self.runs[-1]["ended"] = line["ended"]
             self._spent.clear()
+        elif "companion" in line:
+            copy = dict(line["companion"])
+            name = copy.pop("name")
+            self.copies[name] = Copy(**copy)
+        elif "dropped" in line:
+            self.plans.pop(line["dropped"], None)
         else:
             photo = line.get("plan") or line["photo"]
             contents = {
@@ -151,6 +184,7 @@ class Record:
             self.latest[entry.source] = entry
             if entry.name:
                 self._file(entry, entry.name)
+                self._file_choice(entry)
 
     def _count_runs(self, count: int) -> None:
         """Keep the places of runs whose lines were lost, so that no number is given twice."""
@@ -172,6 +206,15 @@ class Record:
         else:
             self.plans[name], self._planned_as[entry.source] = entry, name
 
+    def _file_choice(self, entry: Entry) -> None:
+        """It takes the place of the choice for that picture, unless it is of a duplicate that has none."""
+        for held in [self.choices[known] for known in entry.hashes if known in self.choices]:
+            if entry.choice or entry.name == held.name or entry.source == held.source:
+                for known in held.hashes:
+                    self.choices.pop(known, None)
+        if entry.choice:
+            self.choices |= dict.fromkeys(entry.hashes, entry)
+
     def _check_version(self, header: bytes) -> None:
         try:
             version = int(json.loads(header)["version"])
@@ -184,6 +227,16 @@ class Record:
                 f"{self.path}: the record is from a newer SEAR (version {version}, not {VERSION}); "
                 "upgrade SEAR, or use another folder"
             )
+
+
+def undo_folder(folder: Path, name: str) -> Path:
+    """Where the review keeps the files that choices for this output displaced."""
+    return folder / UNDO / photo_id(name)
+
+
+def photo_id(name: str | None, source: str | None = None) -> str:
+    """Of an output, or of an input that has none."""
+    return hashlib.sha256(ascii((name, None if name else source)).encode()).hexdigest()[:16]
 
 
 def read_record(folder: Path) -> Record:
@@ -235,3 +288,9 @@ def locked(folder: Path, *, wait: bool) -> Iterator[None]:
 
 def unusable(folder: Path, error: OSError) -> UsageError:
     return UsageError(f"{folder}: cannot be used as the output folder: {cause(error)}")
+
+
+def is_inside(name: str) -> bool:
+    """A record can come from anyone, so its names are not trusted to stay in the folder."""
+    path = Path(name)
+    return not path.anchor and ".." not in path.parts and path.parts[:1] != RECORD.parts[:1]

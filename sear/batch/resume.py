@@ -35,6 +35,9 @@ _NOT_IN_RECIPE = (
     "llm_timeout",
     "tool_timeout",
 )
+_CHOICE_LOST = (
+    "your choice in the review is lost: it was made for another picture, or another version of this one"
+)
 _CHOICES_STAY = "choices made in the review outlast the changed settings; --overwrite redoes those photos"
 
 
@@ -42,6 +45,7 @@ class Resumption:
     """Making one begins a run in the record.
 
     after_a_break: the run before this one did not reach its end.
+    choices: those of the record that hold for this run, as it found them.
     """
 
     def __init__(self, record: Record, inputs: Sequence[Path], output: Path, settings: Settings) -> None:
@@ -54,6 +58,7 @@ class Resumption:
         self._oldest = len(runs) if settings.overwrite else 0
         while self._oldest and self._continues(runs[self._oldest - 1], command):
             self._oldest -= 1
+        self.choices = {known: entry for known, entry in record.choices.items() if self._outlasts(entry)}
         store = store_for(settings)  # As a path that holds from any working folder and under any SEAR_HOME.
         places = {"output": str(real(output)), "store": store and str(real(store))}
         try:
@@ -98,12 +103,28 @@ class Resumption:
             item["estimated_seconds"] = seconds_for(item["chosen"], item.get("megapixels", 0))
         return item
 
+    def lost_choice(self, job: Job, name: str) -> str | None:
+        """A warning, for a photo that was searched afresh although its name had a choice."""
+        source = absolute(job.source)
+        for entry in (self._record.last_word(name), self._record.latest.get(source)):
+            if entry and entry.choice and self._outlasts(entry):
+                return _CHOICE_LOST
+        return None
+
+    def stranded_choices(self) -> list[Entry]:
+        """The plans with a choice whose input is gone."""
+        plans = self._record.plans.values()
+        return [plan for plan in plans if plan.choice and not os.path.lexists(plan.source)]
+
+    def _outlasts(self, chosen: Entry) -> bool:
+        """Whether a choice holds. `overwrite` drops it, except to carry out its plan."""
+        settings = self._settings
+        if not settings.overwrite or chosen.run >= self._oldest:
+            return True
+        return chosen.planned and not settings.dry_run and chosen.recipe == self.recipe
+
     def _finished(self, job: Job, entry: Entry) -> Item:
         if entry.recipe != self.recipe:
-            runs = (run for run in self._record.runs if run.get("recipe") == entry.recipe)
-            if self._settings.strip_metadata and not any(run["settings"]["strip_metadata"] for run in runs):
-                reason = "holds your choice, and its metadata; undo it in the review, or use --overwrite"
-                raise PhotoError(f"{job.source}: {job.target} {reason}")
             logging.getLogger("sear").warning(_CHOICES_STAY)
         self._confirm(job, entry, entry.name)
         return jobs.skipped(job, entry.item)
@@ -120,7 +141,14 @@ class Resumption:
         return unfinished and run["settings"].get("dry_run", False) == self._settings.dry_run
 
     def _is_current(self, entry: Entry) -> bool:
-        return entry.run >= self._oldest and self._suits(entry)
+        return entry.run >= self._oldest and self._suits(entry) and not self._keeps_metadata(entry)
+
+    def _keeps_metadata(self, entry: Entry) -> bool:
+        """Whether its output has metadata that this run removes. A choice is then carried out again."""
+        if entry.planned or entry.recipe == self.recipe or not self._settings.strip_metadata:
+            return False
+        runs = (run for run in self._record.runs if run.get("recipe") == entry.recipe)
+        return not any(run["settings"]["strip_metadata"] for run in runs)
 
     def _suits(self, entry: Entry) -> bool:
         return entry.recipe == self.recipe or bool(entry.choice and not self._settings.overwrite)

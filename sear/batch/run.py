@@ -1,6 +1,7 @@
 """A batch: sending each photo to the workers, and committing what comes back."""
 
 import contextlib
+import logging
 import os
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -12,13 +13,14 @@ from sear.batch import job as jobs
 from sear.batch import plans
 from sear.batch.inputs import Inputs, mirror_folders
 from sear.batch.job import Item, Job, Outcome, Receipt, Staged
+from sear.batch.leftovers import Leftovers
 from sear.batch.naming import absolute, assign_names
 from sear.batch.record import Entry, Record, hold_record, unusable
 from sear.batch.resume import Resumption
 from sear.errors import PhotoError, UsageError
 from sear.files.atomic import discard, sweep
+from sear.files.companions import Companions
 from sear.files.finding import Source, is_folder
-from sear.files.sidecars import carry_sidecars
 from sear.settings import Settings
 
 if TYPE_CHECKING:  # These load PyTorch, which a reader of the record does without.
@@ -26,6 +28,7 @@ if TYPE_CHECKING:  # These load PyTorch, which a reader of the record does witho
     from sear.batch.photo import Restore
     from sear.restorer import Restorer
 
+log = logging.getLogger("sear")
 _HEARTBEAT = 0.2  # seconds; on Windows, a wait with no timeout does not hear Ctrl-C
 
 
@@ -66,10 +69,15 @@ class Batch:
             self.left = [s.path for s, name in photos if not resumption.looks_done(name, self.output / name)]
             with launch(self.left, resumption.after_a_break) as executor:
                 self.workers = executor.size
-                run = _Run(self, record, resumption, executor)
+                run = _Run(self, record, resumption, executor, [name for _, name in photos])
                 for source, name in photos:
                     yield from run.take(source, name)
                 yield from run.land(0)
+            for plan in resumption.stranded_choices():
+                log.warning(
+                    "%s is gone, and no photo has its picture: your choice for it is not carried out",
+                    plan.source,
+                )
             with contextlib.suppress(OSError):
                 record.end()
 
@@ -92,10 +100,19 @@ class _Flight(NamedTuple):
 
 
 class _Run:
-    def __init__(self, batch: Batch, record: Record, resumption: Resumption, executor: "Executor") -> None:
+    def __init__(
+        self, batch: Batch, record: Record, resumption: Resumption, executor: "Executor", names: list[str]
+    ) -> None:
         self._batch, self._settings = batch, batch.settings
         self._record, self._resumption, self._executor = record, resumption, executor
         self._flights: dict[Future[Outcome], _Flight] = {}
+        outputs = [batch.output / name for name in names]
+        self._companions = Companions(record, outputs, overwrite=batch.settings.overwrite)
+        self._leftovers = Leftovers(record, self._companions, overwrite=batch.settings.overwrite)
+        choices = resumption.choices.items()
+        self._chosen = {
+            known: plans.ranking_of(entry.item) for known, entry in choices if known == entry.picture
+        }
 
     def take(self, source: Source, name: str) -> Iterator[Item]:
         """Start on a photo, and yield those that end meanwhile."""
@@ -127,26 +144,28 @@ class _Run:
             raise PhotoError(f"{job.source}: the output {job.target} {reason}")
         occupant, plan = jobs.occupant(job.target), self._resumption.plan_for(job, name)
         if item := self._resumption.skipped(job, name, plan):
+            for note in () if self._settings.dry_run else self._accompany(job, name, job.target):
+                log.warning("%s: %s", job.source, note)
             return item
         original, receipt = jobs.fetch(job, self._settings)
         if not self._settings.dry_run:
             with contextlib.suppress(OSError):  # Writing the output will name the cause.
                 mirror_folders(source, self._batch.output)
-        if plan:
+        if plan := plan or self._resumption.choices.get(receipt.content.sha256):
             original = replace(original, ranking=plans.ranking_of(plan.item))
+        else:
+            original = replace(original, chosen=self._chosen)
         self._flights[self._executor.submit(original)] = _Flight(job, name, receipt, plan, occupant)
         return None
 
     def _commit(self, flight: _Flight, outcome: Outcome) -> Item:
         job = flight.job
         item, staged = jobs.deliver(job, flight.receipt, outcome, self._settings)
-        entry = replace(self._entry(job, item), name=flight.name, source_content=flight.receipt.content)
+        content, picture = flight.receipt.content, outcome.picture
+        entry = replace(self._entry(job, item), name=flight.name, source_content=content, picture=picture)
         try:
-            if staged:
-                return self._publish(flight, entry, staged, outcome.data)
             if item["status"] != "failed":
-                self._record.add(entry)
-                return item
+                return self._publish(flight, entry, staged)
             error = item["error"]
         except PhotoError as refusal:
             error = str(refusal)
@@ -157,17 +176,36 @@ class _Run:
                 discard(staged.path)
         return self._fail(job, error, item["seconds"])
 
-    def _publish(self, flight: _Flight, entry: Entry, staged: Staged, data: bytes) -> Item:
-        job, item, settings = flight.job, entry.item, self._settings
-        self._check_vacant(flight)
-        if not settings.strip_metadata:
-            item["notes"] += carry_sidecars(job.source, job.target, data, overwrite=settings.overwrite)
-        if flight.plan:
-            entry, item = plans.carried_out(flight.plan, entry)
-        self._record.add(replace(entry, output_content=staged.output))
-        self._check_vacant(flight)  # Recording waits for the disk, and an editor takes no lock.
-        staged.path.replace(job.target)
+    def _publish(self, flight: _Flight, entry: Entry, staged: Staged | None) -> Item:
+        """A dry run has nothing staged."""
+        job, item = flight.job, entry.item
+        plan = flight.plan or self._resumption.choices.get(entry.picture or "")
+        if not plan and (warning := self._resumption.lost_choice(job, flight.name)):
+            log.warning("%s: %s", job.source, warning)
+            item["notes"].append(warning)
+        if staged:
+            self._check_vacant(flight)
+            item["notes"] += self._accompany(job, flight.name, staged.path)
+        if plan:
+            entry, item = (plans.carried_out if staged else plans.planned_again)(plan, entry)
+        self._record.add(replace(entry, output_content=staged.output if staged else None))
+        if staged:
+            self._check_vacant(flight)  # Recording waits for the disk, and an editor takes no lock.
+            staged.path.replace(job.target)
+        if (
+            plan
+            and plan.name
+            and self._record.plans.get(plan.name) is plan
+            and not os.path.lexists(plan.source)
+        ):
+            self._record.drop_plan(plan.name)  # Its picture has been renamed.
         return item
+
+    def _accompany(self, job: Job, name: str, output: Path) -> list[str]:
+        """Bring what lies beside the output into line with it. `output` holds its bytes."""
+        if self._settings.strip_metadata:
+            return self._leftovers.clear(job.source, name, replaced=output != job.target)
+        return self._companions.carry(job.source, job.target, output)
 
     def _check_vacant(self, flight: _Flight) -> None:
         job = flight.job

@@ -3,6 +3,6 @@
 from sear.files.finding import Found, Source, find_photos
 from sear.files.photo import Metadata, Photo
 from sear.files.reading import read_photo
-from sear.files.writing import write_photo, write_png
+from sear.files.writing import write_png
 
-__all__ = ["Found", "Metadata", "Photo", "Source", "find_photos", "read_photo", "write_photo", "write_png"]
+__all__ = ["Found", "Metadata", "Photo", "Source", "find_photos", "read_photo", "write_png"]

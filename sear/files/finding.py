@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sear.files.formats import HEAD, PHOTO_SUFFIXES, jxl_header, recognise
+from sear.files.listing import Listing
 from sear.files.reading import cause
 
 _DEEPEST = 100  # levels; Python and other programs run out of stack in much deeper trees
@@ -36,7 +37,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Found:
-    """Iterating gives the paths, ready for `read_photo`. `passed_over` counts the rest, except sidecars."""
+    """Iterating gives the paths. `passed_over` counts the other files, except the photos' companions."""
 
     sources: tuple[Source, ...]
     passed_over: int
@@ -106,7 +107,7 @@ def _walk(root: Path, exclude: Path | None, others: set[Path]) -> Iterator[Sourc
             )
             continue
         below: list[Path] = []
-        photos: set[str] = set()
+        photos: list[str] = []
         for path in paths:
             if path.name.startswith(".") or path.name in _SYSTEM_FOLDERS:
                 others.add(path)
@@ -116,12 +117,13 @@ def _walk(root: Path, exclude: Path | None, others: set[Path]) -> Iterator[Sourc
                 try:
                     if _is_photo(path):
                         yield Source(path, path.relative_to(root))
-                        photos |= {path.name, path.stem}
+                        photos.append(path.name)
                     else:
                         others.add(path)
                 except PermissionError as error:
                     yield Source(path, path.relative_to(root), f"{path}: {cause(error)}")
-        others -= {path for path in paths if path.suffix.lower() == ".xmp" and path.stem in photos}
+        listing = Listing(folder, paths)
+        others -= {companion for name in photos for companion in listing.companions(name)}
         pending.extendleft(reversed(below))
 
 

@@ -13,6 +13,17 @@ def upright(samples: np.ndarray, turn: int) -> np.ndarray:
     return samples[:: -1 if turn in _FLIPS_DOWN else 1, :: -1 if turn in _FLIPS_ACROSS else 1]
 
 
+def inverse(turn: int) -> int:
+    return {6: 8, 8: 6}.get(turn, turn)
+
+
+def composed(first: int, second: int) -> int:
+    """The one turn that does as much as both."""
+    probe = np.arange(6).reshape(2, 3)
+    result = upright(upright(probe, first), second)
+    return next(turn for turn in range(1, 9) if np.array_equal(upright(probe, turn), result))
+
+
 @dataclass(frozen=True)
 class Move:
     """The EXIF turn of the stored picture, and its upright width and height before and after restoring."""
@@ -24,6 +35,10 @@ class Move:
     @property
     def moves(self) -> bool:
         return self.turn > 1 or self.before != self.after
+
+    @property
+    def mirrors(self) -> bool:
+        return self.turn in (2, 4, 5, 7)
 
     @property
     def scale(self) -> float:

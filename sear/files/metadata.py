@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from sear.files import attachments, colour, exif, photoshop, xmp
 from sear.files.formats import FORMATS, jpeg, jxl_header
 from sear.files.geometry import Move
 from sear.files.photo import GainMap, Metadata, Photo, Video
+from sear.files.xmp import embedded
 
 _LABELS = {
     "icc": "ICC profile",
@@ -34,10 +33,12 @@ def stripped(photo: Photo, notes: list[str]) -> Metadata:
     )
 
 
-def carried_over(photo: Photo, pixels: np.ndarray, format: str, notes: list[str]) -> Metadata:
-    """The metadata for the restored `pixels` in this format."""
+def carried_over(
+    photo: Photo, size: tuple[int, int], keeps_tone: bool, format: str, notes: list[str]
+) -> Metadata:
+    """The metadata for a restored picture of this width and height, in this format."""
     target, same, old = FORMATS[format], format == photo.format, photo.metadata
-    move = Move(photo.turn, photo.pixels.shape[1::-1], pixels.shape[1::-1])
+    move = Move(photo.turn, photo.pixels.shape[1::-1], size)
     fields: dict[str, Any] = {name: getattr(old, name) for name in _LABELS}
     fields["exif"] = _exif(old.exif, move, format, notes)
     if not same:
@@ -49,7 +50,7 @@ def carried_over(photo: Photo, pixels: np.ndarray, format: str, notes: list[str]
     if format == "jxl" and fields["cicp"] and not jxl_header.can_name(fields["cicp"]):
         lost.append("cicp")
     if old.gain_map and "gain_map" not in lost:
-        fields["gain_map"] = _gain_map(old.gain_map, photo, pixels, notes)
+        fields["gain_map"] = _gain_map(old.gain_map, photo.turn, keeps_tone, notes)
     if old.video and not same:
         if format == "jpeg" and b"MotionPhoto" in (old.xmp or b""):
             fields["video"] = Video(b"", old.video.clip, old.video.at)
@@ -60,7 +61,9 @@ def carried_over(photo: Photo, pixels: np.ndarray, format: str, notes: list[str]
     if new.xmp:
         if xmp.is_damaged(new.xmp):
             notes.append("the XMP is damaged: kept, but not brought up to date")
-        new = replace(new, xmp=xmp.refreshed(new.xmp, move, attachments.items(new, f"image/{format}")))
+        items, developed = attachments.items(new, f"image/{format}"), photo.format == "raw"
+        new = replace(new, xmp=xmp.refreshed(new.xmp, move, items, notes, developed=developed))
+    new = embedded.without_pictures(new, notes)
     if len(new.xmp or b"") > target.max_xmp:
         new = replace(new, xmp=None)
         lost.append("xmp")
@@ -92,12 +95,12 @@ def _exif(block: bytes | None, move: Move, format: str, notes: list[str]) -> byt
     return fresh or None
 
 
-def _gain_map(gain_map: GainMap, photo: Photo, pixels: np.ndarray, notes: list[str]) -> GainMap | None:
-    if not attachments.keeps_tone(photo.pixels, pixels):
+def _gain_map(gain_map: GainMap, turn: int, keeps_tone: bool, notes: list[str]) -> GainMap | None:
+    if not keeps_tone:
         notes.append("the HDR gain map is left out: it was made for the tones that the photo had before")
         return None
     try:
-        return jpeg.turned(gain_map, photo.turn)
+        return jpeg.turned(gain_map, turn)
     except (OSError, SyntaxError):  # Pillow's words for a JPEG that it cannot read
         notes.append("the HDR gain map is damaged: left out")
         return None

@@ -11,11 +11,12 @@ import numpy as np
 
 from sear.errors import PhotoError, UsageError
 from sear.files import alpha
+from sear.files.companions import Companions
+from sear.files.finding import identity
 from sear.files.formats import FORMATS
 from sear.files.inputs import Input
 from sear.files.photo import Metadata, Photo
 from sear.files.reading import cause
-from sear.files.sidecars import carry_sidecars
 from sear.files.writing import encode_photo, write_output
 
 Target = str | os.PathLike[str] | IO[bytes]
@@ -47,12 +48,17 @@ def save(
                 f"{getattr(target, 'name', '<file>')}: cannot be written: {cause(error)}"
             ) from error
         return notes
+    if given.path is None:
+        write_output(path, data)
+        return notes
+    if strip and identity(path) != identity(given.path):
+        notes += tuple(Companions().remove(given.path, path))
     write_output(path, data, given.path)
-    if given.path is None or strip:
+    if strip:
         return notes
     with contextlib.suppress(OSError):  # For a scan, the file's date may be the only one.
         os.utime(path, ns=(time.time_ns(), given.path.stat().st_mtime_ns))
-    return (*notes, *carry_sidecars(given.path, path, data))
+    return (*notes, *Companions().carry(given.path, path))
 
 
 def _format(name: object) -> str | None:

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from sear.errors import PhotoError
 from sear.files import alpha, exif, geometry
-from sear.files.formats import HEAD, RAW_SUFFIXES, READERS, raw, recognise
+from sear.files.formats import HEAD, RAW_SUFFIXES, READERS, jpeg, raw, recognise
 from sear.files.photo import Photo, Picture, SizeCheck
 from sear.silence import silenced
 
@@ -63,6 +63,27 @@ def read_size(path: Path) -> tuple[int, int]:
     """The upright width and height, from the header."""
     with _named(path), _opened(path) as file:
         return _measure(_format_of(path, file), file)
+
+
+class Shape(NamedTuple):
+    """size: the upright width and height. turn: the EXIF turn that makes the stored picture so."""
+
+    format: str
+    size: tuple[int, int]
+    turn: int
+
+
+def read_shape(path: Path) -> Shape:
+    """A JPEG or a RAW is not decoded for it."""
+    with _named(path), _opened(path) as file:
+        name = _format_of(path, file)
+        size = _measure(name, file)
+        if name not in ("jpeg", "raw"):
+            picture = _decode(name, file, lambda width, height: None)
+            return Shape(name, size, max(picture.orientation, picture.turned))
+        file.seek(0)
+        with silenced():
+            return Shape(name, size, jpeg.turn_of(file) if name == "jpeg" else raw.turn_of(file))
 
 
 def is_raw(path: Path) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,16 +15,6 @@ from sear.files.quality import quality_for
 from sear.files.reading import cause, is_raw
 
 _WRITTEN = {suffix for format in FORMATS.values() for suffix in format.suffixes}
-
-
-def write_photo(path: Path, photo: Photo, pixels: np.ndarray, **options: Any) -> tuple[str, ...]:
-    """Write `pixels` atomically with the photo's alpha and metadata, and return notes on what was lost.
-
-    The options are those of `encode_photo`: the suffix of `path` plays no part.
-    """
-    data, notes = encode_photo(photo, pixels, **options)
-    write_output(path, data, photo.path if photo.path.is_file() else None)
-    return notes
 
 
 def write_output(path: Path, data: bytes, source: Path | None = None) -> None:
@@ -56,37 +45,34 @@ def encode_photo(
         raise ValueError(
             f"{pixels.dtype} {pixels.shape} does not fit {photo.pixels.dtype} {photo.pixels.shape}"
         )
-    format = _format_for(photo, format)
-    target, same, notes = FORMATS[format], format == photo.format, list(photo.notes)
-    untouched = same and bool(photo.data) and np.array_equal(pixels, photo.pixels)
-    if untouched and not strip_metadata:
-        return photo.data, ()
-    if strip_metadata:
-        photo = replace(photo, metadata=stripped(photo, notes))
-    if untouched and format == "jpeg":
-        notes = [note for note in notes if not note.startswith("CMYK")]  # It stays CMYK.
-        return jpeg.stripped(photo.data, photo.metadata), tuple(notes)
-
+    format, notes = _format_for(photo, format), list[str]()
+    target, same = FORMATS[format], format == photo.format
+    untouched = np.array_equal(pixels, photo.pixels)
+    if copy := _copied(photo, format, strip_metadata, untouched, notes):
+        return copy, tuple(notes)
     check_fits(photo, format, *pixels.shape[1::-1])
-    samples, others = _samples(photo, pixels, format, notes), _others(photo, pixels, format, notes)
-    metadata = carried_over(photo, pixels, format, notes)
-    if format == "webp" and not same and pixels.ndim == 2:
-        notes.append("WebP has no grey mode: written as three equal channels")
-    if format == "gif":
-        notes.append("GIF holds 256 colours and no partial transparency; --format png keeps them")
-    if untouched and photo.lossy:
+    keeps_tone = not photo.metadata.gain_map or attachments.keeps_tone(photo.pixels, pixels)
+    picture = _picture(photo, pixels, format, strip_metadata, keeps_tone, notes)
+    if untouched and same and photo.data and photo.lossy:
         notes.append("compressed again, to remove the metadata")
     try:
         quality = quality_for(photo, pixels, target, same, quality)
-        picture = Picture(
-            samples, metadata, bits=photo.bits, quality=quality, chroma=photo.chroma, others=others
-        )
-        still = target.encode(picture)
+        still = target.encode(picture := replace(picture, quality=quality))
     except Exception as error:  # Each library has exceptions of its own.
         raise PhotoError(f"{photo.path}: cannot be written as {target.label}: {cause(error)}") from error
     if format == "jxl" and quality and not jxl.lossy_space(picture):
         notes.append("written without loss, which is how SEAR keeps these colours in JPEG XL")
-    return attachments.with_video(still, metadata.video), tuple(notes)
+    return attachments.with_video(still, picture.metadata.video), tuple(notes)
+
+
+def foresee_losses(
+    photo: Photo, *, format: str | None, strip_metadata: bool, untouched: bool, keeps_tone: bool
+) -> list[str]:
+    """The notes that `encode_photo` will have on what is left out, before there are pixels to encode."""
+    format, notes = _format_for(photo, format), list[str]()
+    if not _copied(photo, format, strip_metadata, untouched, notes):
+        _picture(photo, photo.pixels, format, strip_metadata, keeps_tone, notes)
+    return notes
 
 
 def suffix_for(source: Path, format: str | None) -> str:
@@ -111,6 +97,31 @@ def check_fits(photo: Photo, format: str | None, width: int, height: int) -> Non
 def _format_for(photo: Photo, format: str | None) -> str:
     format = format or photo.format
     return "tiff" if format == "raw" else format
+
+
+def _copied(photo: Photo, format: str, strip: bool, untouched: bool, notes: list[str]) -> bytes | None:
+    """The output, if it takes no encoding."""
+    if not (untouched and format == photo.format and photo.data) or (strip and format != "jpeg"):
+        return None
+    if not strip:
+        return photo.data
+    notes += [note for note in photo.notes if not note.startswith("CMYK")]  # It stays CMYK.
+    return jpeg.stripped(photo.data, stripped(photo, notes))
+
+
+def _picture(
+    photo: Photo, pixels: np.ndarray, format: str, strip: bool, keeps_tone: bool, notes: list[str]
+) -> Picture:
+    notes += photo.notes
+    if strip:
+        photo = replace(photo, metadata=stripped(photo, notes))
+    samples, others = _samples(photo, pixels, format, notes), _others(photo, pixels, format, notes)
+    metadata = carried_over(photo, pixels.shape[1::-1], keeps_tone, format, notes)
+    if format == "webp" != photo.format and pixels.ndim == 2:
+        notes.append("WebP has no grey mode: written as three equal channels")
+    if format == "gif":
+        notes.append("GIF holds 256 colours and no partial transparency; --format png keeps them")
+    return Picture(samples, metadata, bits=photo.bits, chroma=photo.chroma, others=others)
 
 
 def _samples(photo: Photo, pixels: np.ndarray, format: str, notes: list[str]) -> np.ndarray:

@@ -5,20 +5,19 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from sear.batch.record import RECORD
+from sear.batch.record import EDITED, UNDO
 from sear.errors import PhotoError
 from sear.files.atomic import discard, sweep, write_atomically
 from sear.review.gallery import Shot
 
-BACKUPS = RECORD.with_name("undo")
-_EDITED, _UNSETTLED = "edited-", "unsettled"
+_UNSETTLED = "unsettled"
 
 
 class Backups:
     """One photo's. `unsettled` is a file that exists from the start of a change until memory has it too."""
 
     def __init__(self, shot: Shot) -> None:
-        self._shot, self._folder = shot, shot.folder / BACKUPS / shot.id
+        self._shot, self._folder = shot, shot.folder / UNDO / shot.id
         self.unsettled = self._folder / _UNSETTLED
 
     def keep(self) -> Path:
@@ -26,12 +25,12 @@ class Backups:
         shot, data = self._shot, self._shot.target.read_bytes()
         if not shot.held or hashlib.sha256(data).hexdigest() != shot.held:
             raise PhotoError(f"{shot.target}: it changed just now, and was left alone")
-        path = self._path(shot.held, _EDITED if shot.state == "edited" else "")
+        path = self._path(shot.held, EDITED if shot.state == "edited" else "")
         write_atomically(path, data, like=shot.readers(self._folder))
         return path
 
     def fetch(self, sha256: str) -> bytes | None:
-        for path in (self._path(sha256), self._path(sha256, _EDITED)):
+        for path in (self._path(sha256), self._path(sha256, EDITED)):
             with contextlib.suppress(OSError):
                 if hashlib.sha256(data := path.read_bytes()).hexdigest() == sha256:
                     return data
@@ -43,7 +42,7 @@ class Backups:
         spared = {self.unsettled, *(self._path(sha256) for sha256 in wanted if sha256)}
         with contextlib.suppress(OSError):
             for path in set(self._folder.iterdir()) - spared:
-                if not (path.name.startswith(_EDITED) or self._shot.planned):
+                if not (path.name.startswith(EDITED) or self._shot.planned):
                     discard(path)
             self._folder.rmdir()
 
@@ -53,4 +52,4 @@ class Backups:
 
 def unsettled(folder: Path) -> list[str]:
     """The ids of the photos whose last change was cut short."""
-    return [path.parent.name for path in (folder / BACKUPS).glob(f"*/{_UNSETTLED}")]
+    return [path.parent.name for path in (folder / UNDO).glob(f"*/{_UNSETTLED}")]

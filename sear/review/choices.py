@@ -17,6 +17,7 @@ from sear.batch.job import Content, digest, stamp
 from sear.batch.record import Entry, Record
 from sear.errors import PhotoError, SearError, StoreError, UsageError
 from sear.files.atomic import discard, stage, sweep
+from sear.files.companions import Companions
 from sear.files.reading import cause
 from sear.files.writing import encode_photo
 from sear.review import toolbox
@@ -188,6 +189,8 @@ class Choices:
             if not self._touch and (modified := modified or _date_for(sha256, shot, record)):
                 with contextlib.suppress(OSError):
                     os.utime(staged, ns=(time.time_ns(), modified))
+            if not shot.run.get("settings", {}).get("strip_metadata", True):  # Its way up may change.
+                said += Companions(record).refit(shot.input_path, shot.target, staged)
             if entry:
                 record.add(replace(entry, output_content=Content(sha256, stamp(staged))))
             if digest(shot.target) != shot.held:  # An editor takes no lock, so this is looked at last.

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sear.batch.job import digest
-from sear.batch.record import RECORD, Entry, Record, locked, read_record
+from sear.batch.record import RECORD, Entry, Record, is_inside, locked, photo_id, read_record
 from sear.errors import PhotoError, UsageError
 from sear.files.access import Readers, readers_of
 from sear.files.reading import read_file
@@ -181,7 +181,7 @@ class Gallery:
         with self._lock:
             self._record.load()
             known = self._shots.get(id)
-            entry = self._entry(known.entry.name) if known and known.entry.name else None
+            entry = self._record.last_word(known.entry.name) if known and known.entry.name else None
             if (shot := self._shot(entry) if entry else self.shots().get(id)) is None:
                 raise UnknownPhoto("This folder has no such photo.")
             return shot
@@ -205,31 +205,21 @@ class Gallery:
 
     def _list(self) -> list[Shot]:
         record = self._record
-        names = filter(_inside, dict.fromkeys([*record.attempts, *record.plans]))
-        outputs = [entry for entry in map(self._entry, names) if entry]
+        names = filter(is_inside, dict.fromkeys([*record.attempts, *record.plans]))
+        outputs = [entry for entry in map(record.last_word, names) if entry]
         named = {entry.source for entry in outputs}
         failures = [entry for entry in record.latest.values() if not (entry.name or entry.source in named)]
         return [self._shot(entry) for entry in outputs + failures]
 
-    def _entry(self, name: str) -> Entry | None:
-        """The last word on an output."""
-        attempts = self._record.attempts.get(name, {})
-        return self._record.plans.get(name) or next(reversed(attempts.values()), None)
-
     def _shot(self, entry: Entry) -> Shot:
-        id = hashlib.sha256(ascii((entry.name, None if entry.name else entry.source)).encode())
         latest = self._record.latest.get(entry.source, entry)
         error = None if latest.name else latest.item.get("error")
-        return Shot(id.hexdigest()[:16], entry, self.folder, _run_of(entry, self._record.runs), error)
+        return Shot(
+            photo_id(entry.name, entry.source), entry, self.folder, _run_of(entry, self._record.runs), error
+        )
 
 
 def _run_of(entry: Entry, runs: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
     """A damaged line shifts the runs' numbers; then any run with the same recipe will do."""
     own = runs[entry.run : entry.run + 1]
     return next((run for each in (own, runs) for run in each if run.get("recipe") == entry.recipe), {})
-
-
-def _inside(name: str) -> bool:
-    """A record can come from anyone, so its names are not trusted to stay in the folder."""
-    path = Path(name)
-    return not path.anchor and ".." not in path.parts and path.parts[:1] != RECORD.parts[:1]

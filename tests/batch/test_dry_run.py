@@ -3,6 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
+from PIL.ExifTags import Base
 
 from sear import Diagnosis, Finding, Restorer, Settings, Tool
 from sear.batch import Batch, read_record
@@ -153,3 +155,62 @@ def test_the_summary_says_how_many_would_change_and_how_long_it_takes(photos):
     assert sear(*command).stdout.count("gamma (as planned") == 2
     sear("restore", "in", "-o", "direct", "--steps", "gamma")
     assert Path("my out/a.png").read_bytes() == Path("direct/a.png").read_bytes()
+
+
+def test_namesakes_from_two_dry_runs_keep_a_plan_each(run, photos):
+    photos("other/a.png")
+    run(dry_run=True)
+    choose("a.png", "black")
+    assert [Path(item["output"]).name for item in run("other", dry_run=True)] == ["a-2.png"]
+    assert [item["trajectory"] for item in run("other") + run()] == [["negative"], ["black"], ["negative"]]
+    assert Decider.searches == 3
+
+
+def tag(path, turn=1):
+    tags = Image.Exif()
+    tags.update({Base.Artist: "Me", Base.Orientation: turn})
+    with Image.open(path) as image:
+        image.copy().save(path, exif=tags)
+
+
+@pytest.mark.parametrize("plan_again", [False, True])
+@pytest.mark.parametrize(
+    ("name", "turn"), [("c.png", None), ("trip/a.png", None), ("a.png", 1), ("a.png", 6), ("trip/c.png", 1)]
+)
+def test_a_choice_follows_a_picture_that_is_renamed_moved_or_tagged(run, caplog, name, turn, plan_again):
+    run(dry_run=True)
+    choose("a.png")
+    Path("in/trip").mkdir()
+    path = Path("in/a.png").rename(Path("in", name))
+    if turn:
+        tag(path, turn)
+    if plan_again:
+        run(dry_run=True)
+        assert sorted(read_record(OUT).plans) == sorted([name, "b.png"])
+    run()
+    assert (OUT / name).read_bytes() == path.read_bytes()
+    assert (Decider.searches, read_record(OUT).plans, caplog.messages) == (2, {}, [])
+
+
+def test_a_choice_follows_when_two_photos_swap_names_and_outlasts_being_carried_out(run):
+    run(dry_run=True)
+    choose("a.png", "black")
+    for old, new in ("ac", "ba", "cb"):
+        Path(f"in/{old}.png").rename(f"in/{new}.png")
+    assert [item["trajectory"] for item in run()] == [["negative"], ["black"]]
+    tag("in/b.png")
+    assert run()[1]["trajectory"] == ["black"]
+    assert run(overwrite=True)[1]["trajectory"] == ["negative"]
+    tag("in/b.png", 3)
+    assert run()[1]["trajectory"] == ["negative"]
+
+
+def test_a_choice_whose_picture_is_changed_or_gone_gets_a_warning(run, photos, caplog):
+    run(dry_run=True)
+    choose("a.png")
+    choose("b.png")
+    photos("in/a.png", seed=1)
+    Path("in/b.png").unlink()
+    assert "is lost" in run()[0]["notes"][0]
+    changed, gone = caplog.messages
+    assert "a.png: your choice in the review is lost" in changed and "b.png is gone" in gone

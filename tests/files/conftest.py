@@ -5,7 +5,8 @@ import tifffile
 from PIL import Image
 from PIL.ExifTags import Base
 
-from sear.files import colour, read_photo, write_photo
+from sear.files import colour, read_photo
+from tests.files.writing import write_photo
 
 
 @pytest.fixture(autouse=True)

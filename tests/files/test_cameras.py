@@ -10,10 +10,11 @@ from PIL import Image, ImageCms, PngImagePlugin
 from PIL.ExifTags import IFD, Base
 
 from sear.errors import PhotoError
-from sear.files import Metadata, Photo, read_photo, segments, write_photo
+from sear.files import Metadata, Photo, read_photo, segments
 from sear.files.formats import boxes
 from sear.files.photo import Extra
 from sear.files.writing import suffix_for
+from tests.files.writing import write_photo
 
 
 def block(first=(), camera=()):

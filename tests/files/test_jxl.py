@@ -9,8 +9,9 @@ import pytest
 from PIL import Image
 
 from sear.errors import PhotoError
-from sear.files import Metadata, Photo, colour, find_photos, read_photo, write_photo
+from sear.files import Metadata, Photo, colour, find_photos, read_photo
 from sear.files.formats import jxl_header, libjxl
+from tests.files.writing import write_photo
 
 needs_libjxl = pytest.mark.skipif(sys.platform == "win32", reason="imagecodecs hides libjxl there")
 

@@ -1,6 +1,9 @@
 """Motion photos, gain maps and spatial photos."""
 
+import base64
+import hashlib
 import io
+import json
 import re
 import struct
 from xml.etree import ElementTree
@@ -9,8 +12,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sear.files import read_photo
+from sear.files import read_photo, segments
 from sear.files.formats import boxes
+from tests.command import sear
 
 GOOGLE = "http://ns.google.com/photos/1.0/"
 CLIP = boxes.make(b"ftyp", b"isom\0\0\2\0isom") + boxes.make(b"mdat", b"moving pictures" * 9)
@@ -58,13 +62,13 @@ def sharpened(pixels):
 
 @pytest.fixture
 def hdr(saved, scene):
-    def make(turn=1, video=b""):
+    def make(turn=1, video=b"", pixels=None):
         gain_map = saved("map.jpg", scene(1), xmp=packet(HDR), quality=95).read_bytes()
         lengths = {"GainMap": len(gain_map)} | ({"MotionPhoto": len(video)} if video else {})
         tags = Image.Exif()
         tags[274] = turn
         claims = f"{HDR} {MOTION if video else ''}"
-        return append(saved("a.jpg", xmp=packet(claims, **lengths), exif=tags), gain_map + video)
+        return append(saved("a.jpg", pixels, xmp=packet(claims, **lengths), exif=tags), gain_map + video)
 
     return make
 
@@ -135,3 +139,41 @@ def test_a_spatial_heic_gives_its_primary_picture(saved, rewrite, scene):
     output, notes = rewrite(path)
     assert "spatial" in notes[0]
     assert np.abs(read_photo(output).pixels.astype(int) - ~scene()).mean() < 8
+
+
+@pytest.mark.parametrize(
+    "more", ["", 'GCamera:hdrp_makernote="' + "kept" * 20_000 + '"'], ids=["alone", "beside"]
+)
+def test_pictures_in_extended_xmp_are_left_out_and_the_rest_is_kept(saved, rewrite, more):
+    names = f'xmlns:GImage="{GOOGLE}image/" xmlns:GDepth="{GOOGLE}depthmap/" xmlns:n="http://ns.adobe.com/xmp/note/"'
+    original = base64.b64encode(saved("original.jpg").read_bytes() * 60).decode()
+    extension = packet(f'{names} GImage:Data="{original}" GDepth:Data="iVBORw0KGgoAAAA" {more}')
+    extension = extension.replace(b'dc:source="two&#xA;lines"', b"")
+    checksum, prefix = hashlib.md5(extension).hexdigest().upper(), b"http://ns.adobe.com/xmp/extension/\0"
+    path = saved(
+        "a.jpg",
+        xmp=packet(f'{names} GImage:Mime="image/jpeg" GDepth:Near="0.3" n:HasExtendedXMP="{checksum}"'),
+    )
+    pieces = (
+        segments.make(
+            0xE1,
+            prefix + checksum.encode() + struct.pack(">II", len(extension), at) + extension[at:][:60_000],
+        )
+        for at in range(0, len(extension), 60_000)
+    )
+    path.write_bytes(b"\xff\xd8" + b"".join(pieces) + path.read_bytes()[2:])
+    output, (note,) = rewrite(path)
+    data = output.read_bytes()
+    assert "depth map" in note and not re.search(rb"GImage|GDepth|/9j/", data)
+    kept = b"".join(part.payload[75:] for part in segments.split(data) if part.is_a(0xE1, prefix))
+    assert kept.count(b"kept") == more.count("kept")
+    pointers = re.findall(rb'HasExtendedXMP="(\w+)', data)
+    assert pointers == [hashlib.md5(kept).hexdigest().upper().encode()] * bool(more)
+
+
+@pytest.mark.parametrize(("steps", "dropped"), [("gamma", True), ("lanczos-x2", False)])
+def test_a_dry_run_tells_what_the_run_will_leave_out(hdr, scene, tmp_path, steps, dropped):
+    command = ("restore", hdr(pixels=scene() // 4), "-o", tmp_path / "out", "--steps", steps, "--json")
+    foreseen, done = (json.loads(sear(*command, *flag).stdout)["notes"] for flag in (["--dry-run"], []))
+    assert foreseen == [f"once written, {note}" for note in done]
+    assert ["gain map" in note for note in done] == [True] * dropped

@@ -15,7 +15,8 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 from sear.errors import PhotoError
-from sear.files import Metadata, Photo, read_photo, write_photo, write_png
+from sear.files import Metadata, Photo, read_photo, write_png
+from tests.files.writing import write_photo
 
 
 def error(a, b):

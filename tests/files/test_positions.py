@@ -1,4 +1,4 @@
-"""Regions and panorama sizes follow the pixels, in the photo and in its sidecar."""
+"""Regions and panorama sizes follow the pixels."""
 
 import re
 
@@ -8,8 +8,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 import sear
-from sear.files import find_photos, read_photo
-from sear.files.sidecars import carry_sidecars
+from sear.files import read_photo
 
 NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -18,6 +17,10 @@ NAMESPACES = {
     "stDim": "http://ns.adobe.com/xap/1.0/sType/Dimensions#",
     "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
     "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "crs": "http://ns.adobe.com/camera-raw-settings/1.0/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "darktable": "http://darktable.sf.net/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
     "GPano": "http://ns.google.com/photos/1.0/panorama/",
 }
 # Columns 4 to 12 and rows 6 to 18 of 40 x 24, in three vocabularies.
@@ -100,16 +103,26 @@ def test_the_ends_of_a_full_panorama_still_meet(saved, scale):
     assert np.abs(full.image[::scale, ::scale].astype(int) - pixels).max() < 27
 
 
-@pytest.mark.parametrize(("name", "expected"), [("a.jpg.xmp", "b.png.xmp"), ("a.XMP", "b.XMP")])
-def test_a_sidecar_goes_along_and_follows_the_pixels(saved, rewrite, tmp_path, name, expected):
-    path = saved("a.jpg", exif=turned(6))
-    (tmp_path / name).write_bytes(packet(FACE))
-    assert find_photos([tmp_path]).passed_over == 0
-    target, sidecar = tmp_path / "out" / "b.png", tmp_path / "out" / expected
-    assert carry_sidecars(path, target, path.read_bytes()) == []
-    assert sidecar.read_bytes() == packet(FACE)
-    restored = rewrite(path, format="png")[0].read_bytes()
-    assert "left alone" in carry_sidecars(path, target, restored)[0]
-    assert sidecar.read_bytes() == packet(FACE)
-    assert carry_sidecars(path, target, restored, overwrite=True) == []
-    assert values(sidecar.read_bytes(), "stArea:x", "stArea:y", "stDim:w") == [0.5, 0.2, 24]
+def crop_of(xmp, size):
+    """The four corners of Lightroom's crop, in pixels."""
+    said = {name: float(value) for name, value in re.findall(r"crs:Crop(\w+)>([-\d.]+)", xmp.decode())}
+    first, second = (
+        complex(said[x] * size[0], said[y] * size[1]) for x, y in (("Left", "Top"), ("Right", "Bottom"))
+    )
+    tilt = np.exp(1j * np.radians(said["Angle"]))
+    sides = (second - first) / tilt
+    assert sides.real > 0 and sides.imag > 0
+    return np.array([first, first + sides.real * tilt, second, second - sides.real * tilt])
+
+
+@pytest.mark.parametrize("angle", [0, 12])
+@pytest.mark.parametrize("turn", range(2, 9))
+def test_lightrooms_crop_stays_on_the_same_part(saved, rewrite, turn, angle):
+    crop = {"Left": 0.2, "Top": 0.15, "Right": 0.6, "Bottom": 0.8, "Angle": angle}
+    xmp = packet("".join(f"<crs:Crop{name}>{value}</crs:Crop{name}>" for name, value in crop.items()))
+    pixels = np.zeros((240, 400), np.uint8)
+    for corner in crop_of(xmp, (400, 240)):
+        pixels[int(corner.imag) - 2 :, int(corner.real) - 2 :][:5, :5] = 255
+    photo = read_photo(rewrite(saved("a.jpg", pixels, exif=turned(turn), xmp=xmp), doubled)[0])
+    corners = crop_of(photo.metadata.xmp, photo.pixels.shape[1::-1])
+    assert all(photo.pixels[int(corner.imag), int(corner.real)] > 127 for corner in corners)

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from sear.errors import PhotoError
-from sear.files import read_photo, write_photo
+from sear.files import read_photo
 from sear.settings import Settings
+from tests.files.writing import write_photo
 
 SUFFIXES = ["jpg", "png", "tif", "webp", "avif", "heic", "jxl", "bmp", "gif"]
 

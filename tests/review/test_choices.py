@@ -55,7 +55,6 @@ def test_a_batch_respects_a_choice_until_overwrite_or_a_new_input(page, run, dim
         (item,) = run(**settings)
         assert (item["status"], item["chosen"], state()) == ("skipped", ["relight"], chosen)
     assert "outlast the changed settings" in caplog.text
-    assert "its metadata" in run(strip_metadata=True)[0]["error"]
     assert (run(overwrite=True)[0]["status"], state()) == ("restored", own)
     assert page.details("a.png")["choice"] is None
     page.choose("a.png", "relight")

@@ -13,13 +13,14 @@ from sear.files import attachments, colour, exif, geometry, segments
 from sear.files.formats import pillow, scans
 from sear.files.photo import Extra, GainMap, Metadata, Picture, SizeCheck
 from sear.files.segments import APP0, APP1, APP2, APP13, APP14, COMMENT, START
+from sear.files.xmp.embedded import EXTENSION
 
 XMP_PREFIX = b"http://ns.adobe.com/xap/1.0/\0"
 _ICC_PREFIX, _JFIF, _INDEX = b"ICC_PROFILE\0", b"JFIF\0", b"MPF\0"
 _EXTRAS = (
     ("IPTC", APP13, b""),
     ("comments", COMMENT, b""),
-    ("extended XMP", APP1, b"http://ns.adobe.com/xmp/extension/"),
+    ("extended XMP", APP1, EXTENSION),
 )
 _CHROMA = {(1, 1): "444", (2, 1): "422", (1, 2): "440", (2, 2): "420"}
 _UNBLUR = np.array([0.035, -0.24, 1.41, -0.24, 0.035])  # the inverse of that blur, 1/8, 3/4, 1/8
@@ -70,6 +71,10 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     )
 
 
+def turn_of(file: IO[bytes]) -> int:
+    return exif.orientation(exif.bare(JpegImagePlugin.JpegImageFile(file).info.get("exif")))
+
+
 def quality_of(image: JpegImagePlugin.JpegImageFile) -> int:
     """The quality on libjpeg's scale whose luma table is most like this file's."""
     table = np.maximum(image.quantization[image.layer[0][3]], 1)
@@ -100,7 +105,7 @@ def encode(picture: Picture) -> bytes:
 def stripped(data: bytes, metadata: Metadata) -> bytes:
     """The same compressed picture, with only the way up and the profile and resolution of `metadata`."""
     image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
-    turn = exif.orientation(exif.bare(image.info.get("exif")))
+    turn = turn_of(io.BytesIO(data))
     parts = list(segments.split(data := scans.whole(data)[0]))
     icc = image.info.get("icc_profile") if image.mode == "CMYK" else metadata.icc
     dpi = (metadata.dpi[1], metadata.dpi[0]) if metadata.dpi and turn > 4 else metadata.dpi

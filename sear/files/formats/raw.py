@@ -57,6 +57,13 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
     return Picture(samples, metadata, turn, 16, notes=tuple(notes))
 
 
+def turn_of(file: IO[bytes]) -> int:
+    import rawpy
+
+    with rawpy.imread(file) as raw:
+        return _TURNS[raw.sizes.flip & 7]
+
+
 def _baseline(root: directory.Directory | None) -> float:
     """The stops by which a DNG asks to be brightened, because it was exposed to spare the highlights."""
     entry = root.entries.get(_BASELINE_EXPOSURE) if root else None
