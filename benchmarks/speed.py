@@ -23,9 +23,9 @@ from benchmarks import speed_probes as probes
 from benchmarks.harness import table
 from sear import Proxy, Restorer, Settings, Tool
 from sear.batch.job import Original, Outcome
-from sear.batch.photo import restore_photo
+from sear.batch.photo import engine_of, restore_photo
 from sear.batch.sizing import count_workers
-from sear.batch.worker import restoring
+from sear.batch.worker import long_running
 from sear.bench.damage import degrade
 from sear.execution import machine, runner
 from sear.files import find_photos
@@ -60,7 +60,7 @@ def search(setup: Setup) -> str:
         settings = Settings(memory=setup.folder / store, device="cpu", steps=steps)
         with (
             Restorer(settings) as restorer,
-            restoring(restorer, torch.get_num_threads()) as engine,
+            long_running(engine_of(restorer), torch.get_num_threads()) as engine,
             probes.split_of_time() as split,
         ):
             outcome = restore_photo(Original(path, path.read_bytes()), settings, engine)

@@ -1,18 +1,15 @@
 """What runs on a Ray cluster: workers that hold the models, and actors that serve them all."""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import ray
 
-from sear.batch.job import Original
-from sear.batch.worker import Reply, Worker
+from sear.batch.worker import Reply, Start, Worker
 from sear.errors import StoreError
 from sear.execution.activity import Activity
 from sear.memory import open_memory
-from sear.restorer import Restorer
 from sear.settings import Settings
 
 
@@ -33,6 +30,9 @@ class RemoteMemory:
 
     def __init__(self, store_actor: Any) -> None:
         self._store_actor = store_actor
+
+    def __reduce__(self) -> tuple[type, tuple[Any]]:
+        return RemoteMemory, (self._store_actor,)
 
     def __getattr__(self, name: str) -> Any:
         def method(*arguments: Any, **keywords: Any) -> Any:
@@ -69,13 +69,12 @@ class WitnessActor:
 
 
 class RayWorker:
-    def __init__(self, settings: Settings, threads: int, store_actor: Any, witness: Any, name: str) -> None:
-        store: Any = None if store_actor is None else RemoteMemory(store_actor)
-        self._worker = Worker(settings, threads, partial(Restorer, store=store))
+    def __init__(self, start: Start, threads: int, witness: Any, name: str) -> None:
+        self._worker = Worker(start, threads)
         self._witness, self._name = witness, name
 
-    def answer(self, original: Original | None) -> Reply:
-        return self._worker.answer(original, self._tell)
+    def answer(self, request: Any) -> Reply:
+        return self._worker.answer(request, self._tell)
 
     def _tell(self, activity: Activity | None) -> None:
         told = self._witness.tell.remote(self._name, activity)

@@ -1,20 +1,19 @@
-"""A batch on a Ray cluster. Photos travel as bytes, so only the command's own node needs the files."""
+"""A pool of workers on a Ray cluster. A batch's photos travel as bytes, so only one node needs the files."""
 
 import logging
 import math
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sear.batch.job import Original
 from sear.batch.loopback import NODE, on_loopback
 from sear.batch.pool import ATTEMPTS, Pool, WorkerDied
 from sear.batch.sizing import WORKERS_A_GPU, memory_needed
-from sear.batch.worker import Reply
+from sear.batch.worker import Reply, Start
 from sear.errors import UsageError
 from sear.execution import machine
 from sear.execution.activity import Activity
@@ -28,14 +27,14 @@ try:
 except ImportError as error:
     raise UsageError(f"--ray needs Ray, which is an extra: {pip_command('ray>=2.61,<2.62')}") from error
 
-from sear.batch.actors import RayWorker, StoreActor, WitnessActor, last_line
+from sear.batch.actors import RayWorker, RemoteMemory, StoreActor, WitnessActor, last_line
 
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 _LONG_WAIT = 120  # seconds
 
 
 @contextmanager
-def connected(settings: Settings) -> Iterator[Callable[[Sequence[Path], bool], AbstractContextManager[Pool]]]:
+def connected(settings: Settings) -> Iterator[None]:
     address = settings.ray or "local"
     if "://" in address:
         raise UsageError(f"--ray {address}: run SEAR on a node of the cluster, and give auto or HOST:PORT")
@@ -52,19 +51,17 @@ def connected(settings: Settings) -> Iterator[Callable[[Sequence[Path], bool], A
             raise UsageError(f"--ray {address}: cannot use this cluster: {last_line(error)}") from error
         if settings.device == "cuda" and not ray.cluster_resources().get("GPU"):
             raise UsageError(f"--ray {address}: the cluster has no GPU; use --device cpu")
-        yield lambda photos, _: _pool(settings, photos)
+        yield
 
 
-@contextmanager
-def _pool(settings: Settings, photos: Sequence[Path]) -> Iterator[Pool]:
+def pool(start: Start, photos: Sequence[Path], settings: Settings, failed: Callable[[Any, str], Any]) -> Pool:
+    """On the cluster that is connected, and of a size that suits the photos."""
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     size, share = share_out(nodes, photos, settings)
-    store_actor = _store_actor(settings)
     workers = ray.remote(RayWorker).options(scheduling_strategy="SPREAD", **share)
     witness = _on_this_node(WitnessActor).remote()
-    make = partial(workers.remote, settings, share["num_cpus"], store_actor, witness)
-    with closing(Pool(size, lambda: _Actor(make, witness), settings.tool_timeout)) as pool:
-        yield pool
+    make = partial(workers.remote, start, share["num_cpus"], witness)
+    return Pool(size, lambda: _Actor(make, witness), settings.tool_timeout, failed)
 
 
 def share_out(
@@ -89,12 +86,12 @@ def share_out(
     return size, {"num_cpus": threads, "num_gpus": 1 / math.ceil(size / gpus) if on_gpu and gpus else 0}
 
 
-def _store_actor(settings: Settings) -> Any:
-    """On this node, whose disk the store is on. None if the run has no memory."""
+def shared_memory(settings: Settings) -> Any:
+    """For workers to take as their `Memory`: an actor on this node, whose disk the store is on. Or None."""
     if (memory := open_memory(settings)) is None:
         return None
     memory.close()
-    return _on_this_node(StoreActor).remote(settings, Path.cwd(), home())
+    return RemoteMemory(_on_this_node(StoreActor).remote(settings, Path.cwd(), home()))
 
 
 def _on_this_node(actor: type) -> Any:
@@ -109,18 +106,18 @@ class _Actor:
         self._name, self._witness = secrets.token_hex(8), witness
         self._actor, self._stopped = make(self._name), False
 
-    def ask(self, original: Original | None) -> Reply:
-        reply, warn_at = self._actor.answer.remote(original), time.monotonic() + _LONG_WAIT
+    def ask(self, request: Any) -> Reply:
+        reply, warn_at = self._actor.answer.remote(request), time.monotonic() + _LONG_WAIT
         while not ray.wait([reply], timeout=0.5)[0]:
             if self._stopped:
                 raise WorkerDied("stopped")
-            if original is None and time.monotonic() > warn_at:
+            if request is None and time.monotonic() > warn_at:
                 logging.getLogger("sear").warning("a worker is waiting for room on the Ray cluster")
                 warn_at = math.inf
         try:
             return ray.get(reply)
         except ray.exceptions.RayError as error:
-            raise WorkerDied(last_line(error) if original is None else type(error).__name__) from error
+            raise WorkerDied(last_line(error) if request is None else type(error).__name__) from error
 
     def activity(self) -> Activity | None:
         with suppress(ray.exceptions.RayError):

@@ -8,19 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-import torch
-
 from sear.batch.isolation import Isolating, judged_by_plugins
 from sear.batch.job import Original, Outcome, Ranking
-from sear.batch.photo import Restore, engine_of
+from sear.batch.photo import Restore, engine_of, restore_photo
 from sear.batch.pipeline import Pipeline
 from sear.batch.pool import Pool
 from sear.batch.process import Process
 from sear.batch.sizing import count_workers
-from sear.batch.worker import restoring
+from sear.batch.worker import long_running, threads_for
 from sear.execution import machine
 from sear.execution.devices import choose_device
 from sear.files.photo import Photo
+from sear.memory import Memory
 from sear.restorer import Restorer
 from sear.result import Result
 from sear.settings import Settings
@@ -46,11 +45,12 @@ def launcher(settings: Settings, given: Restore | Restorer | None = None) -> Ite
         engine = engine_of(given) if isinstance(given, Restorer) else partial(_by_function, given, settings)
         yield lambda *_: closing(Pipeline(settings, engine))
     elif settings.ray:
-        from sear.batch.cluster import connected
+        from sear.batch import cluster
 
         Restorer(replace(settings, device="cpu")).close()  # The devices are the cluster's.
-        with connected(settings) as launch:
-            yield launch
+        with cluster.connected(settings):
+            start = partial(_restoring, settings, cluster.shared_memory(settings))
+            yield lambda photos, _: closing(cluster.pool(start, photos, settings, _failed))
     else:
         with Restorer(settings) as restorer:
             yield partial(_local, restorer)
@@ -61,15 +61,26 @@ def _local(restorer: Restorer, photos: Sequence[Path], after_a_break: bool) -> I
     settings, cores = restorer.settings, machine.cores()
     on_gpu = choose_device(settings.device).type != "cpu"
     size = count_workers(photos, settings, cores, machine.free_memory(), on_gpu)
-    # PyTorch's own number counts physical cores, and heeds OMP_NUM_THREADS.
-    threads = max(1, min(cores // size, torch.get_num_threads()))
-    with closing(Pool(size, lambda: Process(settings, threads), settings.tool_timeout)) as pool:
+    start, threads = partial(_restoring, settings), threads_for(size)
+    with closing(Pool(size, lambda: Process(start, threads), settings.tool_timeout, _failed)) as pool:
         # One of these photos may be what ended the last run, and must not end this one too.
         if size > 1 or after_a_break or judged_by_plugins(settings):
             yield pool
         else:
-            with restoring(restorer, threads) as engine, closing(Isolating(settings, engine, pool)) as one:
+            with (
+                long_running(engine_of(restorer), threads) as engine,
+                closing(Isolating(settings, engine, pool)) as one,
+            ):
                 yield one
+
+
+def _restoring(settings: Settings, store: Memory | None = None) -> Callable[[Original], Outcome]:
+    """What a worker does with each photo."""
+    return partial(restore_photo, settings=settings, engine=engine_of(Restorer(settings, store=store)))
+
+
+def _failed(original: Original, error: str) -> Outcome:
+    return Outcome(error=error)
 
 
 def _by_function(restore: Restore, settings: Settings, photo: Photo, ranking: Ranking | None) -> Result:

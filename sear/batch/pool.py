@@ -1,14 +1,12 @@
-"""Workers, each with one photo at a time. One that dies or hangs is replaced."""
+"""The workers of a batch or a benchmark, each with one photo at a time. A dead or hung one is replaced."""
 
 import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from pathlib import Path
 from queue import SimpleQueue
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from sear.batch.job import Original, Outcome
 from sear.batch.worker import Reply
 from sear.errors import SearError
 from sear.execution.activity import Activity
@@ -25,7 +23,7 @@ class WorkerDied(SearError):
 class Link(Protocol):
     """The way to one `Worker`."""
 
-    def ask(self, original: Original | None) -> Reply:
+    def ask(self, request: Any) -> Reply:
         """Raises WorkerDied."""
 
     def activity(self) -> Activity | None:
@@ -36,9 +34,13 @@ class Link(Protocol):
 
 
 class _Task(NamedTuple):
-    original: Original
-    future: Future[Outcome]
+    request: Any
+    future: Future[Any]
     deaths: int = 0
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.request, "path", self.request))
 
 
 class _Watch(threading.Thread):
@@ -47,7 +49,7 @@ class _Watch(threading.Thread):
     It counts its own ticks and not the clock's, so that a machine that sleeps fails nothing.
     """
 
-    def __init__(self, link: Link, path: Path, timeout: float) -> None:
+    def __init__(self, link: Link, path: str, timeout: float) -> None:
         super().__init__(daemon=True)
         self._link, self._path, self._timeout = link, path, timeout
         self.done = threading.Event()
@@ -76,11 +78,14 @@ class Pool:
     """A thread minds each of `size` workers, which `start` starts when the first photo comes.
 
     timeout: the seconds that one call of a tool of cost 1 may take.
+    failed: from a request that hangs or kills its workers, and the error, the answer to give in its place.
     """
 
-    def __init__(self, size: int, start: Callable[[], Link], timeout: float) -> None:
+    def __init__(
+        self, size: int, start: Callable[[], Link], timeout: float, failed: Callable[[Any, str], Any]
+    ) -> None:
         self.size, self.capacity = size, size + 1 + size // 4  # A free worker finds a photo waiting.
-        self._start, self._timeout = start, timeout
+        self._start, self._timeout, self._failed = start, timeout, failed
         self._tasks: SimpleQueue[_Task | None] = SimpleQueue()
         self._links: dict[int, Link] = {}
         self._threads: list[threading.Thread] = []
@@ -88,8 +93,9 @@ class Pool:
         self._closed = False
         self._left = size
 
-    def submit(self, original: Original) -> Future[Outcome]:
-        self._tasks.put(task := _Task(original, Future()))
+    def submit(self, request: Any) -> Future[Any]:
+        """Messages call the request by its `path`."""
+        self._tasks.put(task := _Task(request, Future()))
         for number in range(len(self._threads), self.size):
             (thread := threading.Thread(target=self._mind, args=(number,), daemon=True)).start()
             self._threads.append(thread)
@@ -137,12 +143,12 @@ class Pool:
     def _serve(self, link: Link) -> bool:
         """True when the worker has died, and False when there is no more to do."""
         while (task := self._tasks.get()) and not self._closed:
-            (watch := _Watch(link, task.original.path, self._timeout)).start()
+            (watch := _Watch(link, task.name, self._timeout)).start()
             try:
-                task.future.set_result(_heard(link.ask(task.original)))
+                task.future.set_result(_heard(link.ask(task.request)))
             except WorkerDied as death:
                 if watch.verdict:
-                    task.future.set_result(Outcome(error=f"{task.original.path}: {watch.verdict}"))
+                    task.future.set_result(self._failed(task.request, f"{task.name}: {watch.verdict}"))
                 else:
                     self._retry(
                         task, f"{death}, in the tool {last.tool}" if (last := link.activity()) else str(death)
@@ -156,17 +162,18 @@ class Pool:
         return False
 
     def _retry(self, task: _Task, death: str) -> None:
-        path = task.original.path
         if task.deaths + 1 == ATTEMPTS:
-            task.future.set_result(Outcome(error=f"{path}: {ATTEMPTS} workers died on it ({death})"))
+            task.future.set_result(
+                self._failed(task.request, f"{task.name}: {ATTEMPTS} workers died on it ({death})")
+            )
         elif not self._closed:
-            log.warning("%s: its worker died (%s); trying again", path, death)
+            log.warning("%s: its worker died (%s); trying again", task.name, death)
             self._tasks.put(task._replace(deaths=task.deaths + 1))
 
 
-def _heard(reply: Reply) -> Outcome:
+def _heard(reply: Reply) -> Any:
     for warning in reply.warnings:
         log.warning("%s", warning)
     if reply.fault:
         raise reply.fault
-    return reply.outcome
+    return reply.answer

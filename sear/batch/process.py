@@ -11,20 +11,17 @@ import subprocess
 import sys
 import threading
 from queue import SimpleQueue
-from typing import IO
+from typing import IO, Any
 
-from sear.batch.job import Original
 from sear.batch.pool import WorkerDied
-from sear.batch.worker import Reply, Worker
+from sear.batch.worker import Reply, Start, Worker
 from sear.execution.activity import Activity
-from sear.restorer import Restorer
-from sear.settings import Settings
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 class Process:
-    def __init__(self, settings: Settings, threads: int) -> None:
+    def __init__(self, start: Start, threads: int) -> None:
         environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
@@ -33,15 +30,15 @@ class Process:
             env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,
         )
-        self._unsent = [(settings, threads)]
+        self._unsent = [(start, threads)]
         self._activity: Activity | None = None
         self._stopped, self._stopping = False, threading.Lock()
 
-    def ask(self, original: Original | None) -> Reply:
+    def ask(self, request: Any) -> Reply:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         try:
-            for message in (*self._unsent, original):
+            for message in (*self._unsent, request):
                 pickle.dump(message, requests)
             self._unsent = []
             requests.flush()
@@ -60,7 +57,7 @@ class Process:
         return self._activity
 
     def stop(self) -> None:
-        """Nothing is lost by the kill: a worker writes no file, and memory only in transactions."""
+        """Nothing is lost by the kill: a worker writes files atomically, and memory in transactions."""
         with self._stopping:  # Once: its number may be another's afterwards.
             if not self._stopped:
                 _kill_group(self._process.pid)
@@ -82,7 +79,7 @@ def serve() -> None:
     sys.stdout = sys.stderr
     inbox: SimpleQueue = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    settings, threads = inbox.get()
+    start, threads = inbox.get()
 
     def send(message: Reply | Activity | None) -> None:
         try:
@@ -91,7 +88,7 @@ def serve() -> None:
         except BrokenPipeError:
             _quit()
 
-    worker = Worker(settings, threads, Restorer)
+    worker = Worker(start, threads)
     while True:
         send(worker.answer(inbox.get(), send))
 

@@ -5,41 +5,45 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any, ParamSpec, TypeVar
 
 import cv2
 import torch
 
-from sear.batch.job import Original, Outcome, Ranking
-from sear.batch.photo import Engine, engine_of, restore_photo
 from sear.errors import SearError
 from sear.execution import machine
 from sear.execution.activity import Witness, witnessed_by
-from sear.files.photo import Photo
-from sear.restorer import Restorer
-from sear.result import Result
-from sear.settings import Settings
 
 _SLACK = 300 << 20  # bytes that the allocator may keep for the next photo
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
+# Called once in each worker, to which it travels as a pickle. It returns what answers each request.
+Start = Callable[[], Callable[[Any], Any]]
 
 
 @dataclass(frozen=True)
 class Reply:
-    """fault: an error that would recur with every photo. warnings: those logged since the last reply."""
+    """fault: an error that would recur with every request. warnings: those logged since the last reply."""
 
-    outcome: Outcome
+    answer: Any
     fault: SearError | None
     warnings: tuple[str, ...]
 
 
-@contextmanager
-def restoring(restorer: Restorer, threads: int) -> Iterator[Engine]:
-    """A restorer fit for a long run, in a process that does little else."""
-    engine, at_rest = engine_of(restorer), machine.resident_memory()
+def threads_for(workers: int) -> int:
+    """For each. PyTorch's own number counts physical cores, and heeds OMP_NUM_THREADS."""
+    return max(1, min(machine.cores() // workers, torch.get_num_threads()))
 
-    def tidily(photo: Photo, ranking: Ranking | None) -> Result:
+
+@contextmanager
+def long_running(work: Callable[Arguments, Answer], threads: int) -> Iterator[Callable[Arguments, Answer]]:
+    """The same work, fit to be done on photo after photo in a process that does little else."""
+    at_rest = machine.resident_memory()
+
+    def tidily(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Answer:
         nonlocal at_rest
         try:
-            return engine(photo, ranking)
+            return work(*arguments, **keywords)
         finally:
             # The collector counts objects, not bytes, so pixels caught in a cycle would pile up for long.
             if swollen := machine.resident_memory() > at_rest + _SLACK:
@@ -67,28 +71,28 @@ def restoring(restorer: Restorer, threads: int) -> Iterator[Engine]:
 class Worker(logging.Handler):
     """Holds the models, and answers each request with a `Reply`."""
 
-    def __init__(self, settings: Settings, threads: int, make: Callable[[Settings], Restorer]) -> None:
+    def __init__(self, start: Start, threads: int) -> None:
         super().__init__(logging.WARNING)
-        self._settings, self._threads, self._make = settings, threads, make
-        self._engine: Engine | None = None
+        self._start, self._threads = start, threads
+        self._work: Callable[[Any], Any] | None = None
         self._warnings: list[str] = []
         self._held = ExitStack()  # never closed: the process is killed
         logging.getLogger("sear").addHandler(self)
         logging.getLogger("sear").propagate = False
 
-    def answer(self, original: Original | None, witness: Witness) -> Reply:
-        """With no photo, it only gets ready."""
-        outcome, fault = Outcome(), None
+    def answer(self, request: Any, witness: Witness) -> Reply:
+        """For None, it only gets ready."""
+        answer, fault = None, None
         try:
-            if self._engine is None:
-                self._engine = self._held.enter_context(restoring(self._make(self._settings), self._threads))
-            if original:
+            if self._work is None:
+                self._work = self._held.enter_context(long_running(self._start(), self._threads))
+            if request is not None:
                 with witnessed_by(witness):
-                    outcome = restore_photo(original, self._settings, self._engine)
+                    answer = self._work(request)
         except SearError as error:
             fault = error
         warnings, self._warnings = self._warnings, []
-        return Reply(outcome, fault, tuple(warnings))
+        return Reply(answer, fault, tuple(warnings))
 
     def emit(self, record: logging.LogRecord) -> None:
         self._warnings.append(record.getMessage())

@@ -101,9 +101,7 @@ class Benchmark:
             from sear.batch import cluster
 
             stack.enter_context(cluster.connected(settings))
-            nodes = [node["Resources"] for node in cluster.ray.nodes() if node["Alive"]]
-            workers, share = cluster.share_out(nodes, photos, settings)
-            rows = cluster_map(work, self.cases, workers, share)
+            workers, rows = cluster_map(work, self.cases, photos, settings)
         else:
             # What memory has learned by each case must not depend on which worker is quicker.
             in_order = self._learns and settings.workers == "auto"
@@ -112,7 +110,7 @@ class Benchmark:
                 if in_order
                 else count_workers(photos, settings, machine.cores(), machine.free_memory(), on_gpu)
             )
-            rows = parallel_map(work, self.cases, workers)
+            rows = parallel_map(work, self.cases, workers, settings.tool_timeout)
         where = {"system": platform.platform(), "cores": machine.cores(), "workers": workers, "gpu": on_gpu}
         self.record = replace(
             self.record, machine={"cluster": True, "workers": workers} if settings.ray else where

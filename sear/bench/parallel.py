@@ -1,93 +1,60 @@
-"""Running one function over many items, on every core or on a Ray cluster."""
+"""One function over many items, on the pool of workers that a batch uses."""
 
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
-import cv2
-import torch
-
+from sear.batch.pool import Pool
+from sear.batch.process import Process
+from sear.batch.worker import threads_for
 from sear.errors import SearError
-from sear.execution import machine
+from sear.settings import Settings
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
-_work: Callable[[Any], Any]  # in a worker
 
 
 def parallel_map(
-    work: Callable[[Item], Answer], items: Sequence[Item], workers: int
+    work: Callable[[Item], Answer],
+    items: Sequence[Item],
+    workers: int,
+    timeout: float = Settings.tool_timeout,
 ) -> Generator[Answer, None, None]:
-    """The answers in the items' order, as they come. Each process gets one copy of `work`, and keeps it.
+    """The answers in the items' order, as they come. One worker is this process.
 
-    One worker is this process. The others end with it, however it ends.
+    Any other gets one copy of `work`, and keeps it. It must be importable there, so not from `__main__`.
     """
-    workers = min(workers, len(items))
-    if workers <= 1:
+    if (workers := min(workers, len(items))) <= 1:
         yield from map(work, items)
-        return
-    threads = max(1, min(machine.cores() // workers, torch.get_num_threads()))
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (work, threads)) as pool:
-        try:
-            yield from pool.map(_call, items)
-        except BrokenProcessPool as error:
-            raise SearError("a worker died, perhaps for lack of memory; try fewer --workers") from error
-        except BaseException:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()
-            raise
+    else:
+        start = partial(Process, partial(_itself, work), threads_for(workers))
+        yield from _in_order(Pool(workers, start, timeout, _error), items)
 
 
 def cluster_map(
-    work: Callable[[Item], Answer], items: Sequence[Item], workers: int, share: dict[str, Any]
-) -> Generator[Answer, None, None]:
-    """The same on the Ray cluster that is connected. `share` holds each worker's resources."""
-    import ray
-    from ray.util import ActorPool
+    work: Callable[[Item], Answer], items: Sequence[Item], photos: Sequence[Path], settings: Settings
+) -> tuple[int, Generator[Answer, None, None]]:
+    """The same on the Ray cluster that is connected, after the number of workers that the photos allow."""
+    from sear.batch import cluster
 
-    actor = ray.remote(_Actor).options(scheduling_strategy="SPREAD", **share)
-    pool = ActorPool([actor.remote(work, share["num_cpus"]) for _ in range(workers)])
-    try:
-        yield from pool.map(lambda worker, item: worker.call.remote(item), list(items))
-    except ray.exceptions.RayError as error:
-        cause = getattr(error, "cause", None)
-        raise cause if isinstance(cause, SearError) else SearError(f"a worker failed: {error}") from error
+    pool = cluster.pool(partial(_itself, work), photos, settings, _error)
+    return pool.size, _in_order(pool, items)
 
 
-class _Actor:
-    def __init__(self, work: Callable[[Any], Any], threads: int) -> None:
-        _take(work, threads)
-
-    def call(self, item: Any) -> Any:
-        return _call(item)
-
-
-def _start(work: Callable[[Any], Any], threads: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)  # What plugins print stays out of the results.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    _take(work, threads)
+def _in_order(pool: Pool, items: Sequence[Item]) -> Generator[Any, None, None]:
+    with closing(pool):
+        for future in [pool.submit(item) for item in items]:
+            if isinstance(answer := future.result(), SearError):
+                raise answer
+            yield answer
 
 
-def _take(work: Callable[[Any], Any], threads: int) -> None:
-    global _work
-    _work = work
-    machine.reuse_freed_memory()
-    torch.set_num_threads(threads)
-    cv2.setNumThreads(threads)
+def _itself(work: Callable[[Item], Answer]) -> Callable[[Item], Answer]:
+    return work
 
 
-def _call(item: Any) -> Any:
-    return _work(item)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _error(item: object, error: str) -> SearError:
+    """Figures with an item missing would mislead, so the run ends."""
+    return SearError(f"{error}; if memory ran out, try fewer --workers")

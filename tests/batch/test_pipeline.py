@@ -3,12 +3,11 @@ import threading
 import time
 import weakref
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 
 from sear.batch import Batch, photo
-from sear.batch.worker import restoring
+from sear.batch.worker import long_running
 from sear.settings import Settings
 
 
@@ -64,13 +63,13 @@ def test_pixels_caught_in_a_cycle_do_not_outlive_their_photo():
         cycle.append(cycle)
         return weakref.ref(cycle[0])
 
-    with restoring(SimpleNamespace(restore=restore), 1) as tidy:
-        assert tidy(np.zeros(3), None)() is None
+    with long_running(restore, 1) as tidy:
+        assert tidy(np.zeros(3))() is None
     assert gc.get_freeze_count() == 0
 
 
 def test_a_collection_does_not_go_through_earlier_photos_records():
-    with restoring(SimpleNamespace(restore=lambda photo: None), 1) as tidy:
+    with long_running(lambda *_: None, 1) as tidy:
         record = [[] for _ in range(5000)]
         tidy(None, None)
         assert len(gc.get_objects()) < len(record)

@@ -30,9 +30,13 @@ class Link:
         self.stopped = True
 
 
+def failed(original, error):
+    return Outcome(error=error)
+
+
 def outcomes(behaviour, names, links=None):
     links = [] if links is None else links
-    with closing(Pool(2, lambda: links.append(Link(behaviour)) or links[-1], 60)) as pool:
+    with closing(Pool(2, lambda: links.append(Link(behaviour)) or links[-1], 60, failed)) as pool:
         futures = [pool.submit(Original(Path(name), name.encode())) for name in names]
         return [future.result(60) for future in futures]
 

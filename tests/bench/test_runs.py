@@ -112,8 +112,9 @@ def test_workers_give_the_rows_of_one_process(mio, bench):
     assert bench(*command, "--workers", 2).rows == bench(*command).rows
 
 
-def test_a_dead_worker_is_an_error_not_a_hang():
-    with pytest.raises(SearError, match="a worker died"):
+def test_a_dead_worker_is_an_error_not_a_hang(monkeypatch):
+    monkeypatch.setattr("sear.batch.pool.ATTEMPTS", 1)
+    with pytest.raises(SearError, match="workers died on it"):
         list(parallel_map(os._exit, [1, 1], 2))
 
 
