@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from sear.errors import PhotoError, UsageError
-from sear.execution.devices import choose_device
+from sear.execution.devices import choose_device, fallback_note
 from sear.execution.frame import Frame
 from sear.execution.full_size import FullSize
 from sear.execution.trials import Trials
@@ -62,6 +62,7 @@ class Restorer:
     ) -> None:
         self.settings = settings = settings or Settings()
         self._device = choose_device(settings.device)
+        self._notes = list(filter(None, [fallback_note(settings.device)]))  # They hold for every photo.
         self._tools, self._scorers = Registry(Tool, tools), Registry(Scorer, scorers)
         self._diagnoser = diagnoser or Registry(Diagnoser)[settings.diagnoser]
         # Wrong steps and scorers are reported now, not with the first photo.
@@ -102,7 +103,8 @@ class Restorer:
     @torch.no_grad()
     def carry_out(self, source: Source, ranking: Sequence[Sequence[str]]) -> Result:
         """Finish what a dry run decided, with no search: run the first of its `Result.ranking` that holds."""
-        given, parsed = open_input(source, self.settings), [self._parsed(steps) for steps in ranking] or [()]
+        given = open_input(source, replace(self.settings, dry_run=False))
+        parsed = [self._parsed(steps) for steps in ranking] or [()]
         frame = _frame(given, scale_of(parsed[0]), self.settings)
         trials = Trials(self._proxy(frame))
         done, pixels = verify(parsed, full_size := FullSize(frame, trials), trials.notes)
@@ -146,7 +148,7 @@ class Restorer:
         return Proxy.of(frame.picture).to(self._device)
 
     def _diagnosed(self, frame: Frame, scale: int, steps: Trajectory, settings: Settings) -> Context:
-        proxy, notes = self._proxy(frame), list[str]()
+        proxy, notes = self._proxy(frame), list(self._notes)
         advisor = self._advisor_for(proxy, notes)
         diagnosis = advisor.diagnosis(diagnosed(self._diagnoser, proxy, scale, settings))
         agenda = Agenda(()) if steps else agenda_for(proxy, diagnosis, self._tools, scale, settings, notes)

@@ -14,7 +14,7 @@ from sear.batch.estimate import seconds_for
 from sear.batch.job import Original, Outcome, Ranking, picture_hash
 from sear.batch.plans import FORESEEN
 from sear.errors import PhotoError, SearError, StoreError, UsageError
-from sear.execution.devices import is_out_of_memory
+from sear.execution.room import is_out_of_memory
 from sear.files import attachments
 from sear.files.photo import Metadata, Photo
 from sear.files.reading import cause, decode_photo

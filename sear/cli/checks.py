@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -70,12 +71,27 @@ def _opencv() -> Check:
 def _device(settings: Settings) -> Check:
     import torch
 
-    from sear.execution.devices import choose_device
+    from sear.execution.devices import choose_device, fallback_note
 
     try:
         device = choose_device(settings.device)
     except SearError as error:
         return Check("device", settings.device, "broken", str(error), _setting(device="cpu"))
+    if note := fallback_note(settings.device):
+        return Check(
+            "device", settings.device, "broken", f"{note} (torch {torch.__version__})", _setting(device="cpu")
+        )
+    if (
+        device.type == "cpu"
+        and settings.device == "auto"
+        and not torch.version.cuda
+        and shutil.which("nvidia-smi")
+    ):
+        detail = (
+            f"there is an NVIDIA driver, but torch {torch.__version__} has no CUDA; pytorch.org gives the URL"
+        )
+        fix = pip_command("--force-reinstall", "torch", "torchvision", "--index-url", "URL")
+        return Check("device", "cuda", "absent", detail, fix)
     what = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{machine.cores()} cores"
     return Check("device", str(device), "ok", f"{what}, torch {torch.__version__}")
 

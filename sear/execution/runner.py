@@ -14,7 +14,7 @@ from torch import Tensor
 
 from sear.errors import PhotoError, SearError
 from sear.execution.activity import at_work
-from sear.execution.devices import free_memory, is_out_of_memory
+from sear.execution.room import free_memory, is_out_of_memory
 from sear.imaging.proxy import Proxy, resize
 from sear.imaging.region import Region
 from sear.imaging.samples import floats

@@ -32,6 +32,8 @@ def save(
     strip: bool | None,
 ) -> tuple[str, ...]:
     """What is None follows the suffix of a path, then the settings of the call, then the input."""
+    if given.settings.dry_run:
+        raise UsageError("a dry run makes no picture to save; make it with carry_out(source, result.ranking)")
     settings = given.settings if quality is None else replace(given.settings, quality=quality)
     strip = settings.strip_metadata if strip is None else strip
     path = Path(os.fsdecode(target)) if isinstance(target, str | os.PathLike) else None

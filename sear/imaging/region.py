@@ -50,7 +50,9 @@ Locator = Callable[[Tensor, torch.device], Region]
 def _sized(mask: Tensor, height: int, width: int) -> Tensor:
     """A reduced pixel is marked if any part of it is."""
     if mask.shape[-1] > width:
-        return F.adaptive_max_pool2d(mask, (height, width))
+        return F.adaptive_max_pool2d(
+            mask.cpu(), (height, width)
+        )  # On MPS it is right only for whole factors.
     return F.interpolate(mask, (height, width), mode="bilinear")
 
 

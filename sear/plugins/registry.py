@@ -56,7 +56,11 @@ class Registry(Generic[Plugin]):
         return iter(self._found.values())
 
     def __getitem__(self, name: str) -> Plugin:
+        """In any case of letters, unless two plugins differ by that alone."""
         if name not in self._found:
+            alike = [plugin for known, plugin in self._found.items() if known.lower() == name.lower()]
+            if len(alike) == 1:
+                return alike[0]
             near = difflib.get_close_matches(name, self._found, 1)
             hint = f"did you mean {near[0]!r}?" if near else f"installed: {', '.join(self._found) or 'none'}"
             raise UsageError(f"no {self._noun} is named {name!r}; {hint}")

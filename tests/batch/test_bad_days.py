@@ -16,7 +16,6 @@ from sear import Diagnoser, Finding, Restorer, Scorer, Settings, Tool
 from sear.batch import Batch
 from sear.batch.job import digest
 from sear.batch.record import hold_record
-from sear.execution import devices
 
 
 @pytest.mark.parametrize("redone", [False, True])
@@ -135,10 +134,3 @@ def test_no_wait_is_without_a_timeout(photos, negative, monkeypatch):
     monkeypatch.setattr("sear.batch.run.wait", wait)
     list(Batch([Path("in")], Path("out"), Settings()).run(negative))
     assert timeouts and None not in timeouts
-
-
-@pytest.mark.parametrize(("passes", "device"), [(True, "mps"), (False, "cpu")])
-def test_mps_is_tried_also_when_it_is_asked_for(monkeypatch, passes, device):
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    monkeypatch.setattr(devices, "has_every_operation", lambda device: passes)
-    assert devices.choose_device("mps").type == device

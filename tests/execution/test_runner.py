@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from sear import Proxy, Tool, UsageError, run_tool
-from sear.execution import devices, machine, runner
+from sear import Proxy, Tool, run_tool
+from sear.execution import machine, runner
 from sear.imaging import sample
 from sear.imaging.pixels import to_array, to_tensor
 from sear.imaging.proxy import resize
@@ -66,11 +66,6 @@ def test_a_tool_cannot_spoil_its_input():
 def test_a_bad_output_names_the_tool_and_the_cause(apply, cause):
     with pytest.raises(runner.ToolError, match=f"made-up {cause}"):
         runner.run_in_tiles(step(apply), runner.Fit(), PIXELS, CPU)
-
-
-def test_a_missing_device_is_a_usage_error():
-    with pytest.raises(UsageError, match="cuda:99"):
-        devices.choose_device("cuda:99")
 
 
 @pytest.mark.parametrize(
@@ -141,22 +136,6 @@ def test_steps_that_need_no_context_share_a_pass(monkeypatch):
 def test_the_working_copy_is_on_the_device_if_it_fits(monkeypatch, free, place):
     monkeypatch.setattr(runner, "free_memory", lambda device: free)
     assert runner._canvas(PIXELS, 2, torch.device("meta")).device.type == place
-
-
-@pytest.mark.parametrize(
-    ("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
-)
-def test_auto_takes_the_best_device(monkeypatch, cuda, mps, chosen):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    monkeypatch.setattr(devices, "has_every_operation", lambda device: True)
-    assert devices.choose_device("auto").type == chosen
-
-
-def test_a_device_that_fails_its_trial_is_passed_over_aloud(caplog):
-    assert devices.has_every_operation(CPU)
-    assert not devices.has_every_operation(torch.device("meta"))  # It holds no values to bring back.
-    assert "using the CPU, since meta" in caplog.text
 
 
 def test_a_containers_limits_count(monkeypatch, tmp_path):

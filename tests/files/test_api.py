@@ -130,3 +130,14 @@ def test_saving_wrongly_raises_a_sear_error_and_writes_nothing(restore, path, tm
     with pytest.raises(sear.UsageError, match="quality"):
         result.encode(quality=0)
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
+
+
+def test_a_dry_run_has_no_picture_to_save_until_it_is_carried_out(path, tmp_path):
+    with sear.Restorer(sear.Settings(steps=("Lanczos-X2",), dry_run=True)) as restorer:
+        result = restorer.restore(path)
+        for write in (result.encode, lambda: result.save(tmp_path / "b.png")):
+            with pytest.raises(sear.UsageError, match="dry run"):
+                write()
+        assert (list(tmp_path.iterdir()), result.trajectory) == ([path], ("lanczos-x2",))
+        restorer.carry_out(path, result.ranking).save(tmp_path / "b.png")
+    assert len(read_photo(tmp_path / "b.png").pixels) == 2 * len(read_photo(path).pixels)
