@@ -15,9 +15,10 @@ Route = Literal["memory", "search", "none"]
 
 @dataclass(frozen=True)
 class Considered:
-    """One candidate: who proposed it, its assessment, and what was held against it."""
+    """One candidate: the degradations that it treats, who proposed it, its assessment and its objections."""
 
     trajectory: tuple[str, ...]
+    treats: tuple[str, ...]
     origin: str
     gain: float
     harm: float
@@ -28,6 +29,7 @@ class Considered:
         numbers = {name: round(getattr(self, name), 3) for name in ("gain", "harm", "cost")}
         return {
             "trajectory": list(self.trajectory),
+            "treats": list(self.treats),
             "origin": self.origin,
             **numbers,
             "objections": list(self.objections),

@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 from typer.testing import CliRunner
 
-from sear import DEGRADATIONS, Restorer
+from sear import DEGRADATIONS, Restorer, Settings
 from sear.cli import app
 from sear.cli.console import guarded, report
 from sear.cli.summary import Summary
@@ -56,12 +56,13 @@ def test_a_batch_goes_on_past_bad_files_and_resumes(folder, tmp_path):
     assert [item["status"] for item in objects(sear(*command))] == ["failed", "skipped", "skipped", "failed"]
 
 
-def test_a_line_says_what_was_wrong_what_was_done_and_how(folder, tmp_path):
+def test_a_line_says_what_was_wrong_and_what_became_of_it(folder, tmp_path):
     run = sear("restore", folder, "-o", tmp_path / "out", "--no-memory")
     good, noisy, summary, *_ = (line for line in run.stdout.splitlines() if line[0] != " ")
     assert run.exit_code == 0
     assert "copied as it is" in good
-    assert all(part in noisy for part in ("noisy [1].png", " noise", " -> ", "by search"))
+    assert all(part in noisy for part in ("noisy [1].png", " noise", " -> restored"))
+    assert not any(word in run.stdout for word in ("by search", "tool call"))
     assert summary.startswith("1 restored, 1 unchanged, 0 skipped, 0 failed")
 
 
@@ -147,7 +148,7 @@ def test_a_line_says_what_was_chosen_and_never_treats_no_fault(capsys):
     for each in (item, item | {"status": "skipped", "chosen": []}):
         guarded(report)(item=each, as_json=False)
     assert capsys.readouterr().out.splitlines() == [
-        "a: a doubtful fault -> wavelet (by search, 1 tool call, 1.0 s)",
+        "a: a doubtful fault -> restored",
         "a: already done, as you chose: leaving it alone",
     ]
 
@@ -157,16 +158,53 @@ def test_a_suggestion_is_shown_with_the_ways_to_accept_it(capsys):
     item |= {"status": "unchanged", "route": "search", "trajectory": [], "suggested": ["gamma", "wavelet"]}
     guarded(report)(item=item, as_json=False)
     assert capsys.readouterr().out.endswith("\n  suggested: --steps gamma,wavelet\n")
-    summary = Summary(Path("out"), dry_run=False)
+    summary = Summary(Path("out"), Settings())
     for each in (item, item | {"status": "skipped", "chosen": []}, item | {"suggested": []}):
         summary.add(each)
     _, advice = summary.lines(1, 0, 1)
-    assert all(part in advice for part in ("1 photo has", "sear review out", "--expect damaged", "--steps"))
+    assert all(part in advice for part in ("1 photo has", "sear review out", "--accept-suggestions"))
+
+
+def test_a_photo_whose_fault_is_left_is_only_partly_restored_and_verbose_says_how(capsys):
+    item = {"input": "a", "diagnosis": {"noise": 1, "fading": 3}, "tool_calls": 4, "seconds": 1, "notes": []}
+    item |= {"status": "restored", "route": "search", "trajectory": ["wavelet"], "untreated": ["fading"]}
+    guarded(report)(item=item | {"reason": "it is best", "quality": 31.4}, as_json=False, verbose=True)
+    assert capsys.readouterr().out.splitlines() == [
+        "a: slight noise, strong fading -> partly restored, but not the fading",
+        "  steps: wavelet (by search, 4 tool calls, 1.0 s)",
+        "  reason: it is best",
+        "  quality of the input: 31 of 100",
+    ]
+
+
+def test_the_summary_ends_with_what_is_not_fixed_and_what_to_try():
+    good = {"status": "unchanged", "route": "none", "diagnosis": {}, "trajectory": [], "megapixels": 2}
+    items = [
+        good | {"input": "good", "quality": 80},
+        good | {"input": "print", "status": "restored", "trajectory": ["wavelet"], "untreated": ["fading"]},
+        good | {"input": "poor", "quality": 5, "status": "skipped"},
+        good | {"input": "settled", "untreated": ["rain"], "chosen": []},
+        *(good | {"input": f"web {number}", "megapixels": 0.2} for number in range(5)),
+    ]
+
+    def lines(**settings):
+        summary = Summary(Path("out"), Settings(**settings))
+        for item in items:
+            summary.add(item)
+        return list(summary.lines(1, 0, 1))
+
+    counts, left, prints, poor, small = lines()
+    assert counts.startswith("0 restored, 1 partly restored, 7 unchanged, 1 skipped")
+    assert left == "2 photos are damaged and not fixed: fading in 1, poor quality in 1."
+    assert "`sear restore print -o" in prints and "--expect prints`" in prints
+    assert "`sear restore poor -o" in poor and "--effort thorough`" in poor
+    assert "web 2" in small and "web 3" not in small and "--upscale 2`, and likewise for the other 2" in small
+    assert "--" not in "".join(lines(upscale=1, effort="thorough", expect="prints"))
 
 
 def test_a_better_model_is_recommended_once():
     item = {"status": "restored", "route": "search", "diagnosis": {"low_resolution": 4}}
-    summary = Summary(Path("out"), dry_run=False)
+    summary = Summary(Path("out"), Settings())
     assert "models pull" not in "".join(summary.lines(1, 0, 1))
     for _ in range(3):
         summary.add(item)

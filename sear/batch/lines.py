@@ -32,6 +32,12 @@ class _Finalist(TypedDict):
     gain: float
 
 
+class _Candidate(TypedDict):
+    trajectory: list[str]
+    treats: list[str]
+    objections: list[str]
+
+
 class _Item(TypedDict, total=False):
     status: Required[str]
     route: Required[str]
@@ -47,6 +53,10 @@ class _Item(TypedDict, total=False):
     gain: float | None
     change: float | None
     treated: list[str]
+    untreated: list[str]
+    quality: float | None
+    reason: str
+    candidates: list[_Candidate]
     finalists: list[_Finalist]
     tried: dict[str, float]
     scorers: list[str]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sear.batch import job as jobs
+from sear.batch import plans
 from sear.batch.estimate import seconds_for
 from sear.batch.job import Item, Job
 from sear.batch.naming import absolute
@@ -51,6 +52,7 @@ class Resumption:
     def __init__(self, record: Record, inputs: Sequence[Path], output: Path, settings: Settings) -> None:
         self._record, self._settings, runs = record, settings, record.runs
         self.number, self.recipe = len(runs), _recipe(settings)
+        self._without_accepting = _recipe(replace(settings, accept_suggestions=False))
         self.after_a_break = bool(runs) and "ended" not in runs[-1]
         command: dict[str, Any] = {"inputs": [absolute(path) for path in inputs], "recipe": self.recipe}
         command["overwrite"] = settings.overwrite
@@ -74,8 +76,16 @@ class Resumption:
         return any(map(self._is_current, entries)) and os.path.lexists(target)
 
     def plan_for(self, job: Job, name: str) -> Entry | None:
-        """What a dry run decided for this very input, if it still holds."""
+        """What a dry run decided for this very input, or any run suggested for it, if that still holds."""
         plan, settings = self._record.plan_for(name, absolute(job.source)), self._settings
+        if settings.accept_suggestions and not settings.dry_run and not (plan and self._suits(plan)):
+            finished = (
+                None
+                if settings.overwrite
+                else _presumed_author(job.target, self._record.attempts.get(name, {}))
+            )
+            if earlier := next(filter(self._awaits_accepting, filter(None, (plan, finished))), None):
+                plan = replace(earlier, recipe=self.recipe, item=plans.accepted(earlier.item))
         if plan is None or (settings.dry_run and plan.run < self._oldest):
             return None
         return plan if self._suits(plan) and _is_of(plan, job.source) else None
@@ -93,7 +103,7 @@ class Resumption:
                     "was changed after SEAR wrote it" if attempts else "exists, and SEAR did not write it"
                 )
                 raise PhotoError(f"{job.source}: {job.target} {reason}; --overwrite replaces it")
-        if plan and plan.recipe != self.recipe:
+        if plan and not self._made_alike(plan):
             logging.getLogger("sear").warning(_CHOICES_STAY)
         if not (plan and self._settings.dry_run):
             return None
@@ -124,7 +134,7 @@ class Resumption:
         return chosen.planned and not settings.dry_run and chosen.recipe == self.recipe
 
     def _finished(self, job: Job, entry: Entry) -> Item:
-        if entry.recipe != self.recipe:
+        if not self._made_alike(entry):
             logging.getLogger("sear").warning(_CHOICES_STAY)
         self._confirm(job, entry, entry.name)
         return jobs.skipped(job, entry.item)
@@ -151,7 +161,15 @@ class Resumption:
         return not any(run["settings"]["strip_metadata"] for run in runs)
 
     def _suits(self, entry: Entry) -> bool:
-        return entry.recipe == self.recipe or bool(entry.choice and not self._settings.overwrite)
+        return self._made_alike(entry) or bool(entry.choice and not self._settings.overwrite)
+
+    def _made_alike(self, entry: Entry) -> bool:
+        """Accepting suggestions changes nothing for a photo that has none, or whose steps the user chose."""
+        return entry.recipe in (self.recipe, self._without_accepting) and not self._awaits_accepting(entry)
+
+    def _awaits_accepting(self, entry: Entry) -> bool:
+        is_open = bool(entry.item.get("suggested")) and not entry.choice
+        return is_open and entry.recipe == self._without_accepting != self.recipe
 
 
 def _recipe(settings: Settings) -> str:

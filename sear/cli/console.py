@@ -17,8 +17,9 @@ from rich.text import Text
 
 from sear.cli.streams import own_output, printable
 from sear.errors import SearError, UsageError
-from sear.plugins.diagnosis import describe
+from sear.plugins.diagnosis import describe, label_of
 from sear.plugins.spelling import listed
+from sear.reward.thresholds import POOR
 
 Item = TypeVar("Item")
 _results: ContextVar[TextIO] = ContextVar("results")
@@ -88,14 +89,14 @@ def roughly(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{round(seconds / 1800) / 2:g} h"
 
 
-def report(item: dict[str, Any], as_json: bool) -> None:
-    """One photo: what was wrong, what was done, and by which route."""
+def report(item: dict[str, Any], as_json: bool, verbose: bool = False) -> None:
+    """One photo: what was wrong, and what became of it. `verbose` adds how SEAR got there."""
     if as_json:
         say_json(item)
     elif item["status"] == "failed":
         warn(one_line(f"failed: {item['error']}"))
     else:
-        say("\n  ".join(map(one_line, _account(item))))
+        say("\n  ".join(map(one_line, _account(item, verbose))))
 
 
 def one_line(text: str) -> str:
@@ -103,29 +104,61 @@ def one_line(text: str) -> str:
     return text.replace("\n", r"\n")
 
 
-def _account(item: dict[str, Any]) -> Iterator[str]:
-    dry = item.get("dry_run")
+def is_poor(item: dict[str, Any]) -> bool:
+    """Whether people would rate the photo low."""
+    return item.get("quality") is not None and item["quality"] < POOR
+
+
+def _account(item: dict[str, Any], verbose: bool) -> Iterator[str]:
     if item["status"] == "skipped":
         chosen = f", as you chose: {listed(item['chosen'])}" if "chosen" in item else ""
-        yield f"{item['input']}: already {'planned' if dry else 'done'}{chosen}"
+        yield f"{item['input']}: already {'planned' if item.get('dry_run') else 'done'}{chosen}"
     else:
-        found, calls = describe(item["diagnosis"]), item["tool_calls"]
-        treated = item["trajectory"] and item["route"] != "none" and "chosen" not in item
-        if (treated or item.get("suggested")) and not any(item["diagnosis"].values()):
-            found = "a doubtful fault"
-        done = ", ".join(item["trajectory"]) or ("would stay as it is" if dry else "copied as it is")
-        how = (
-            "as you chose"
-            if "chosen" in item
-            else "as planned"
-            if item.get("planned")
-            else _ROUTES[item["route"]]
-        )
-        cost = f"{calls} tool call{'s' * (calls != 1)}, {item['seconds']:.1f} s"
-        yield f"{item['input']}: {found} -> {done} ({how}, {cost})"
+        yield f"{item['input']}: {_found(item)} -> {_outcome(item)}"
+        if verbose:
+            yield from _workings(item)
         yield from (f"note: {note}" for note in item["notes"])
     if item.get("suggested") and "chosen" not in item:
+        for candidate in item.get("candidates", ()):
+            if candidate["trajectory"] == item["suggested"]:
+                yield f"in doubt: {'; '.join(candidate['objections'])}"
         yield f"suggested: --steps {','.join(item['suggested'])}"
+
+
+def _is_by_hand(item: dict[str, Any]) -> bool:
+    return "chosen" in item or bool(item["trajectory"] and item["route"] == "none")
+
+
+def _found(item: dict[str, Any]) -> str:
+    if any(item["diagnosis"].values()):
+        return describe(item["diagnosis"])
+    if is_poor(item):
+        return "poor quality, with no clear cause"
+    suspected = item.get("suggested") or (item["trajectory"] and not _is_by_hand(item))
+    return "a doubtful fault" if suspected else describe({})
+
+
+def _outcome(item: dict[str, Any]) -> str:
+    dry, steps = item.get("dry_run"), item["trajectory"]
+    kept = "would stay as it is" if dry else "copied as it is"
+    if _is_by_hand(item):
+        return f"{', '.join(steps) or kept} (as you chose)"
+    if not steps:
+        return kept
+    done = "restored"
+    if left := item.get("untreated"):
+        done = f"partly restored, but not the {' or the '.join(map(label_of, left))}"
+    return f"would be {done}" if dry else done
+
+
+def _workings(item: dict[str, Any]) -> Iterator[str]:
+    how, calls = "as planned" if item.get("planned") else _ROUTES[item["route"]], item["tool_calls"]
+    cost = f"{calls} tool call{'s' * (calls != 1)}, {item['seconds']:.1f} s"
+    yield f"steps: {', '.join(item['trajectory']) or 'none'} ({how}, {cost})"
+    if item.get("reason"):
+        yield f"reason: {item['reason']}"
+    if item.get("quality") is not None:
+        yield f"quality of the input: {item['quality']:.0f} of 100"
 
 
 class _Rate(ProgressColumn):

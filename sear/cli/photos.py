@@ -22,6 +22,9 @@ def restore(
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")
     ],
     as_json: options.Json = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Add each photo's steps, route, cost and reason.")
+    ] = False,
 ) -> None:
     """Restore photos. Inputs are never changed, and the same command resumes a stopped run."""
     settings = load_settings(**flags)
@@ -37,7 +40,7 @@ def restore(
     batch, started = Batch(inputs, output, settings), time.monotonic()
     if not batch:
         raise _nothing_in(inputs)
-    summary = Summary(output, dry_run=settings.dry_run)
+    summary = Summary(output, settings)
     notice = _crops_notice(settings)
     try:
         with closing(batch.run()) as items:
@@ -45,7 +48,7 @@ def restore(
                 if notice and not summary.counts:
                     warn(notice)
                 summary.add(item)
-                report(item, as_json)
+                report(item, as_json, verbose)
     except KeyboardInterrupt:
         warn(f"Stopped after {summary.counts.total()} of {len(batch)}. The same command goes on from here.")
         raise typer.Exit(130) from None
@@ -83,7 +86,8 @@ def diagnose(
         elif as_json:
             say_json({"input": str(path), **diagnosis.to_json()})
         else:
-            say(one_line(f"{path}: {diagnosis}"))
+            rated = "" if diagnosis.quality is None else f" (quality {diagnosis.quality:.0f} of 100)"
+            say(one_line(f"{path}: {diagnosis}{rated}"))
     raise typer.Exit(int(failed))
 
 

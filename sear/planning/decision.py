@@ -90,13 +90,18 @@ def decide(
     fixes = [each for each in verdicts if each.allows == "fix"]
     better = verdicts[: verdicts.index(fixes[0])]
     suggestion = next((each for each in better if _is_worth_suggesting(each, fixes[0], baseline)), None)
-    return Decision(
+    decision = Decision(
         ranking=tuple(each.trajectory for each in fixes),
         reason=_reason(verdicts, fixes[0], suggestion, diagnosis, settings),
         suggested=suggestion.trajectory if suggestion else (),
         verdicts=tuple(verdicts),
         named=named(diagnosis, settings),
     )
+    if suggestion and settings.accept_suggestions:
+        return replace(
+            decision, ranking=(suggestion.trajectory,), suggested=(), reason="you accepted the suggestion"
+        )
+    return decision
 
 
 def doubtful(diagnosis: Diagnosis, settings: Settings) -> frozenset[str]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sear.planning.agenda import treated_by
 from sear.planning.context import Context
 from sear.planning.decision import Decision, Verdict, reason_for, untreated
 from sear.plugins.diagnosis import label_of
@@ -50,4 +51,5 @@ def report(
 def _considered(verdict: Verdict) -> Considered:
     assessment, objections = verdict.assessment, tuple(objection.text for objection in verdict.objections)
     steps, origin = spelled(verdict.trajectory), verdict.candidate.origin
-    return Considered(steps, origin, assessment.gain, assessment.harm, assessment.cost, objections)
+    treats = tuple(sorted(treated_by(verdict.trajectory)))
+    return Considered(steps, treats, origin, assessment.gain, assessment.harm, assessment.cost, objections)

@@ -11,7 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from sear.errors import UsageError
 from sear.plugins.degradation import DEGRADATIONS
-from sear.plugins.registry import enlarges
+from sear.plugins.registry import degradations, enlarges
 from sear.settings import values
 from sear.settings.values import Count, Positive, Switch, as_path, must_be, one_of
 
@@ -58,6 +58,7 @@ class Settings:
     prefer: Annotated[Prefer, one_of(Prefer)] = _flag(
         "look", Prefer, "What looks best (the default), or what has the least squared error."
     )
+    accept_suggestions: Switch = _flag(False, "", "Make the changes that would only be suggested.")
     dry_run: Switch = _flag(False, "", "Decide everything, and write no photo.")
     memory: values.Folder | None = _flag(None, "DIR", "Learn in this store. A new one starts empty.")
     no_memory: Switch = _flag(False, "", "Neither read nor write anything learned.")
@@ -133,7 +134,8 @@ class Settings:
         if self.llm_url and not self.llm_model:
             raise UsageError("llm_url names a server, but llm_model does not name a model on it")
         if self.upscale in (2, 4) and not self._may_enlarge:
-            raise UsageError(f"upscale is {self.upscale}, but --only or --skip leaves out the enlargement")
+            enlargement = next(filter(enlarges, degradations()), "the enlargement")
+            raise UsageError(f"upscale is {self.upscale}, but --only or --skip leaves out {enlargement}")
 
     @property
     def _may_enlarge(self) -> bool:

@@ -119,6 +119,49 @@ def test_the_runner_up_stands_in_for_a_plan_but_not_for_a_choice(run, monkeypatc
         assert tool in chosen["error"] and "broken" in planned["notes"][0]
 
 
+@pytest.fixture
+def suggesting(monkeypatch):
+    """The first photo searched is left dark, with a suggestion."""
+    searched = Decider.restore
+
+    def restore(self, source, **settings):
+        result = searched(self, source)
+        doubt = {"trajectory": (), "ranking": ((),), "suggested": ("black",), "untreated": ("dark",)}
+        return replace(result, image=source.pixels, **doubt) if Decider.searches == 1 else result
+
+    monkeypatch.setattr(Decider, "restore", restore)
+
+
+@pytest.mark.parametrize(("dry_run", "other"), [(True, "restored"), (False, "skipped")])
+def test_accepting_makes_the_recorded_suggestion_with_no_second_search(
+    run, suggesting, caplog, dry_run, other
+):
+    assert run(dry_run=dry_run)[0]["suggested"] == ["black"]
+    first, second = run(accept_suggestions=True)
+    assert [first[key] for key in ("trajectory", "suggested", "untreated")] == [["black"], [], []]
+    assert (first["status"], second["status"], second["trajectory"]) == ("restored", other, ["negative"])
+    assert [item["status"] for item in run(accept_suggestions=True)] == ["skipped"] * 2
+    assert (pixels("out/a.png").max(), Decider.searches, caplog.text) == (0, 2, "")
+
+
+def test_a_choice_stands_against_accepting(run, suggesting):
+    run(dry_run=True)
+    choose("a.png")
+    assert run(accept_suggestions=True)[0]["status"] == "unchanged"
+
+
+def test_accepting_replaces_no_edited_output_and_takes_no_suggestion_for_another_input(
+    run, suggesting, photos
+):
+    run()
+    written = Path("out/a.png").read_bytes()
+    Path("out/a.png").write_text("mine")
+    assert run(accept_suggestions=True)[0]["status"] == "failed"
+    Path("out/a.png").write_bytes(written)
+    photos("in/a.png", seed=1)
+    assert run(accept_suggestions=True)[0]["trajectory"] == ["negative"]
+
+
 def test_a_kill_before_the_rename_loses_no_choice(run, monkeypatch):
     def die(*_):
         raise KeyboardInterrupt
@@ -152,7 +195,7 @@ def test_the_summary_says_how_many_would_change_and_how_long_it_takes(photos):
         *_, counts, advice = sear(*command, "--dry-run").stdout.splitlines()
         assert counts.startswith("2 would change, 0 would stay the same, 0 skipped, 0 failed")
         assert "sear review 'my out'" in advice and advice.endswith("in about 1 s.")
-    assert sear(*command).stdout.count("gamma (as planned") == 2
+    assert sear(*command, "--verbose").stdout.count("gamma (as planned") == 2
     sear("restore", "in", "-o", "direct", "--steps", "gamma")
     assert Path("my out/a.png").read_bytes() == Path("direct/a.png").read_bytes()
 

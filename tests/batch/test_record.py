@@ -142,6 +142,6 @@ def test_a_field_of_the_wrong_type_is_a_damaged_line(photos, run, monkeypatch):
             functools.reduce(dict.get, parents, line)[key] = wrong
             RECORD.write_text("\n".join([*sound[:number], json.dumps(line), *sound[number + 1 :], ""]))
             (item,) = run()
-            Summary(Path("out"), dry_run=False).add(item)
+            Summary(Path("out"), Settings()).add(item)
             guarded(report)(item=item, as_json=False)
             assert Path("out/a.png").read_bytes() == output

@@ -78,6 +78,16 @@ def test_the_largest_chance_of_harm_decides(restore, monkeypatch, harm, expect, 
     assert (f"{harm:.0%}" in result.reason) != bool(fixed)
 
 
+def test_accepting_makes_exactly_what_would_be_suggested(restore):
+    image, found = noisy(DARK, 60), {"dark": Finding(0.7, 2), "noise": Finding(1, 3)}
+    usual, accepted = (
+        restore(image, found, [LIFT, SMOOTH], accept_suggestions=each) for each in (False, True)
+    )
+    assert (usual.untreated, accepted.untreated, accepted.suggested) == (("dark",), (), ())
+    assert accepted.trajectory == usual.suggested != usual.trajectory
+    assert np.array_equal(accepted.image, restore(image, found, [LIFT, SMOOTH], steps=usual.suggested).image)
+
+
 def test_a_safer_runner_up_is_taken_in_place_of_a_risky_winner(restore):
     def harm(source, candidate):
         return float((candidate.crops - source.crops).abs().mean() > 0.04)
