@@ -40,7 +40,7 @@ class Context:
     @property
     def baseline(self) -> Trajectory:
         """What stands for the input: no step, or the plainest enlargement that works if one is due."""
-        options = [(step,) for step in self.agenda.enlargements] or [()]
+        options: list[Trajectory] = [(step,) for step in self.agenda.enlargements] or [()]
         if (plainest := next(filter(self.trials.viable, options), None)) is None:
             raise PhotoError("; ".join(["no tool could enlarge it", *self.notes]))
         return plainest
