@@ -3,7 +3,11 @@ BIN := .venv/bin
 # Where PyTorch's CPU build comes from. Empty: always take the default build.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test lint cpu-torch
+# For `make weights`: see docs/training.md.
+DATA = data
+OUT = runs
+
+.PHONY: demo test lint weights cpu-torch
 
 demo: .venv/installed
 	$(BIN)/sear demo
@@ -19,6 +23,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+weights: .venv/installed
+	$(BIN)/python -m training "$(DATA)" --out "$(OUT)" $(if $(ONLY),--only $(ONLY)) $(OPTIONS)
 
 .venv/installed: pyproject.toml memory_db/starter.jsonl
 	$(PYTHON) -m venv .venv

@@ -1,7 +1,9 @@
 """Train the network that estimates a blur's kernel from the power spectrum."""
 
 import math
+from functools import partial
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.random import Generator
@@ -9,13 +11,14 @@ from torch import Tensor
 
 from sear_tools.blur import spectrum
 from sear_tools.networks.store import fast_precision
+from training.batched.draws import upload
 from training.loop import Run, train
 from training.survey import SHAPES, survey
 
 
 def _sizes(blur: Tensor, shape: str, sizes: tuple[float, ...], width: float) -> Tensor:
     """Soft labels over `sizes` for the blurs of this shape, and zeros for the others."""
-    distance = (blur[:, 1:2] / blur.new_tensor(sizes)).log() / width
+    distance = (blur[:, 1:2] / upload(np.array(sizes, float), blur)).log() / width
     return (-distance.square() / 2).softmax(1) * (blur[:, :1] == SHAPES.index(shape))
 
 
@@ -37,18 +40,23 @@ def _labels(motion: Tensor, defocus: Tensor) -> tuple[Tensor, Tensor]:
     )
 
 
-def main(run: Run) -> None:
-    rows, network = survey(run, run.scenes), spectrum.blur()
-    del rows["crops"]
+def _on_device(rows: dict[str, Tensor], run: Run) -> dict[str, Tensor]:
+    return {key: rows[key].to(run.device) for key in ("spectrum", "small", "motion", "defocus", "log_noise")}
 
-    def loss(rng: Generator) -> Tensor:
-        chosen = torch.from_numpy(rng.integers(run.scenes, size=64))
-        batch = {key: column[chosen].float().to(run.device) for key, column in rows.items()}
+
+def main(run: Run) -> None:
+    seen = _on_device(survey(run, run.scenes), run)
+    unseen = _on_device(survey(run, max(1, run.scenes // 15), held_out=True), run)
+    network, count = spectrum.blur(), 64 * run.batches
+
+    def loss(rows: dict[str, Tensor], rng: Generator) -> Tensor:
+        chosen = upload(rng.integers(len(rows["small"]), size=count), rows["small"])
+        batch = {key: column[chosen].float() for key, column in rows.items()}
         if rng.random() < 0.5:  # the mirror image
             batch["spectrum"] = batch["spectrum"].flip(2).roll(1, 2)
             batch["motion"][:, 2] *= -1
         # Another contrast and another scene's slope of power against frequency.
-        offset, slope = torch.from_numpy(rng.normal(0, 0.3, (2, 64, 1, 1))).float().to(run.device)
+        offset, slope = upload(rng.normal(0, 0.3, (2, count, 1, 1)), chosen)
         ramp = torch.linspace(-1, 1, spectrum.RADII, device=run.device).repeat(2)[:, None]
         with fast_precision(run.device):
             guess = network(batch["spectrum"] + offset + slope * ramp / 2, batch["small"])
@@ -59,7 +67,7 @@ def main(run: Run) -> None:
             + 0.3 * F.smooth_l1_loss(guess.log_noise, batch["log_noise"])
         )
 
-    train("blur", network, loss, run, rate=2e-3)
+    train("blur", network, partial(loss, seen), run, rate=2e-3, validation=partial(loss, unseen))
 
 
 if __name__ == "__main__":

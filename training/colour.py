@@ -1,6 +1,7 @@
 """Train the network that names and undoes fading and colour casts."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -85,11 +86,12 @@ def example(photos: Photos, state: str, rng: Generator) -> tuple[np.ndarray, np.
 
 def main(run: Run) -> None:
     photos, network = Photos(run.photos), colour.colour()
-    states = torch.tensor([STATES.index(state) for state in _BATCH], device=run.device)
+    unseen, batch = Photos(run.photos, held_out=True), _BATCH * run.batches
+    states = torch.tensor([STATES.index(state) for state in batch], device=run.device)
     fine, faded, cast = (states == STATES.index(state) for state in STATES[:3])
 
-    def loss(rng: Generator) -> Tensor:
-        frames, aims, greys = zip(*(example(photos, state, rng) for state in _BATCH), strict=True)
+    def loss(photos: Photos, rng: Generator) -> Tensor:
+        frames, aims, greys = zip(*(example(photos, state, rng) for state in batch), strict=True)
         seen, clean, toned = run.batch(frames), run.batch(aims), torch.tensor(greys, device=run.device)
         reading = network(seen)
         seen, clean = seen[..., ::3, ::3], clean[..., ::3, ::3]
@@ -105,8 +107,8 @@ def main(run: Run) -> None:
             + F.binary_cross_entropy_with_logits(reading.toned, toned.float())
         )
 
-    train("colour", network, loss, run, rate=2e-3)
-    _calibrate(network, Photos(run.photos, held_out=True), run)
+    train("colour", network, partial(loss, photos), run, rate=2e-3, validation=partial(loss, unseen))
+    _calibrate(network, unseen, run)
     export("colour", network, run)
 
 

@@ -1,6 +1,7 @@
 """Train the network that tells which way a trail of motion blur points."""
 
 import math
+from functools import partial
 
 import numpy as np
 import torch
@@ -45,12 +46,13 @@ def example(photos: Photos, rng: Generator) -> tuple[Tensor, float]:
 def main(run: Run) -> None:
     photos, network = Photos(run.photos), heading()
 
-    def loss(rng: Generator) -> Tensor:
-        planes, labels = zip(*(example(photos, rng) for _ in range(_BATCH)), strict=True)
+    def loss(photos: Photos, rng: Generator) -> Tensor:
+        planes, labels = zip(*(example(photos, rng) for _ in range(_BATCH * run.batches)), strict=True)
         logits = network(torch.cat(planes).to(run.device))
         return F.binary_cross_entropy_with_logits(logits, logits.new_tensor(labels))
 
-    train("heading", network, loss, run, rate=2e-3)
+    validation = partial(loss, Photos(run.photos, held_out=True))
+    train("heading", network, partial(loss, photos), run, rate=2e-3, validation=validation)
 
 
 if __name__ == "__main__":

@@ -94,6 +94,7 @@ def train(
         if not validation or latest["figure"] < best["figure"] or math.isnan(best["figure"]):
             best = latest
         state = {"network": network.state_dict(), "optimisers": optimisers[0].state(), "best": best}
+        state["size"] = [run.scenes, run.batches]
         if adversary:
             state |= {"adversary": adversary.state_dict(), "its_optimisers": optimisers[1].state()}
         state |= {"step": step, "seconds": spent, "at_start": at_start, "begun": [run.seed, run.tune]}
@@ -126,6 +127,9 @@ def _resumable(checkpoint: Path, folders: dict[str, str], run: Run) -> dict[str,
         return None
     state = torch.load(checkpoint, map_location="cpu", weights_only=True)
     changed = [] if run.reuse else provenance.changes(state.get("inputs", {}), folders)
+    changed = [key for key in changed if key != f"weights:{checkpoint.stem}"]
+    if not run.reuse and state.get("size") != [run.scenes, run.batches]:
+        changed.append("--scenes or --batches")
     if state.get("begun") != [run.seed, run.tune]:
         changed.append("--seed or --tune")
     if not changed:

@@ -13,18 +13,19 @@ from training.run import Run
 ROOT = Path(__file__).resolve().parent.parent
 # The code that can change an example or a step of training.
 _CODE = ("training/", "tools/sear_tools/", "sear/imaging/", "sear/execution/")
-_FOLDERS = ("photos", "camera", "dust", "rated")
+FOLDERS = ("photos", "camera", "dust", "rated")
 
 
 def data(run: Run) -> dict[str, str]:
     """The size and digest of each of the run's folders."""
-    return {name: _folder_digest(folder) for name in _FOLDERS if (folder := getattr(run, name))}
+    return {name: folder_digest(folder) for name in FOLDERS if (folder := getattr(run, name))}
 
 
 def inputs(folders: dict[str, str]) -> dict[str, str]:
     """The digests of `folders`, and of the code and the weights that this process has loaded so far."""
-    modules = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
-    ours = (Path(file).relative_to(ROOT).as_posix() for file in modules if str(file).startswith(f"{ROOT}/"))
+    files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
+    files += (ROOT / "training").rglob("*.[ct]sv")  # the manifest, and labels
+    ours = (Path(file).relative_to(ROOT).as_posix() for file in files if str(file).startswith(f"{ROOT}/"))
     return {
         **{f"data:{name}": digest for name, digest in folders.items()},
         **{f"code:{file}": _code_digest(file) for file in sorted(ours) if file.startswith(_CODE)},
@@ -68,7 +69,7 @@ def _code_digest(file: str) -> str:
     return _digest((ROOT / file).read_bytes() if (ROOT / file).exists() else b"")
 
 
-def _folder_digest(folder: Path) -> str:
+def folder_digest(folder: Path) -> str:
     digests = [f"{path.name} {_digest(path.read_bytes())}" for path in files_in(folder)]
     return f"{len(digests)} files, {_digest(' '.join(digests).encode(errors='replace'))}"
 

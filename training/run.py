@@ -51,6 +51,17 @@ class Run:
         parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
         parser.add_argument("--threads", type=int, default=torch.get_num_threads())
         given = parser.parse_args()
+        for name, least in (
+            ("steps", min(steps, 1)),
+            ("scenes", min(scenes, 1)),
+            ("batches", 1),
+            ("seed", 0),
+        ):
+            if getattr(given, name) < least:
+                parser.error(f"--{name} must be at least {least}")
+        if given.minutes is not None and given.minutes <= 0:
+            parser.error("--minutes must be above 0")
+        given.out.mkdir(parents=True, exist_ok=True)
         torch.set_num_threads(given.threads)
         cv2.setNumThreads(given.threads)
         reuse_freed_memory()

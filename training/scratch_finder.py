@@ -11,11 +11,12 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.random import Generator
+from safetensors.torch import load_file
 from torch import Tensor
 
 from sear.imaging import from_bytes, luma
 from sear_tools.filters import box
-from sear_tools.networks.store import load
+from sear_tools.networks.store import WEIGHTS
 from sear_tools.networks.unet import UNet
 from sear_tools.prints.scratch_finder import logits, scratch_finder
 from training import ageing, faults, good, graphics, wear
@@ -115,29 +116,34 @@ def example(
 
 def main(run: Run) -> None:
     photos, shapes, network = Photos(run.photos), wear.real_shapes(run.dust), scratch_finder()
+    batch = _BATCH * run.batches
+    caution = torch.tensor([12.0 if old else 16.0 for old, _ in batch], device=run.device).view(-1, 1, 1, 1)
 
-    caution = torch.tensor([12.0 if old else 16.0 for old, _ in _BATCH], device=run.device).view(-1, 1, 1, 1)
-
-    def picture(mistakes: np.ndarray, old: bool, rng: Generator) -> np.ndarray:
+    def picture(photos: Photos, mistakes: np.ndarray, old: bool, rng: Generator) -> np.ndarray:
         if len(mistakes) and rng.random() < (0.3 if old else 0.65):
             index, row, column = mistakes[rng.integers(len(mistakes))]
             return photos.around(index, row, column, _SIDE, rng)
         zoom = 1.0 if rng.random() < 0.35 else faults.log_uniform(rng, 0.35, 2.5)
         return _tricky(photos.patch(_SIDE, rng, zoom), rng)
 
-    def loss(mistakes: np.ndarray, rng: Generator) -> Tensor:
-        examples = (example(picture(mistakes, old, rng), shapes, worn, rng, old=old) for old, worn in _BATCH)
+    def loss(photos: Photos, mistakes: np.ndarray, rng: Generator) -> Tensor:
+        examples = (
+            example(picture(photos, mistakes, old, rng), shapes, worn, rng, old=old) for old, worn in batch
+        )
         scans, planes = map(run.batch, zip(*examples, strict=True))
         # A mistake costs what it leaves in the picture, or several times what a fill would take out.
         weight = (0.3 + 8 * planes[:, 2:]).where(planes[:, :1] > 0, 0.4 + caution * _contrast(scans))
         weight = torch.cat([weight, torch.full_like(weight, 0.15)], 1)
         return 10 * F.binary_cross_entropy_with_logits(logits(network, scans), planes[:, :2], weight)
 
-    if not run.tune:
-        first = replace(run, steps=max(1, run.steps // 3))
-        train("scratch_finder_first", network, partial(loss, np.empty(0)), first, rate=1.2e-3)
-    mistakes = _mistakes(load(scratch_finder, run.device) if run.tune else network, photos, run)
-    train("scratch_finder", network, partial(loss, mistakes), run, rate=1.2e-3)
+    if run.tune:
+        network.to(run.device).load_state_dict(load_file(WEIGHTS / "scratch_finder.safetensors"))
+    else:
+        first = replace(run, steps=max(1, run.steps // 3), minutes=run.minutes and run.minutes / 3)
+        train("scratch_finder_first", network, partial(loss, photos, np.empty(0)), first, rate=1.2e-3)
+    mined = partial(loss, photos, _mistakes(network, photos, run))
+    validation = partial(loss, Photos(run.photos, held_out=True), np.empty(0))
+    train("scratch_finder", network, mined, run, rate=1.2e-3, validation=validation)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Train the network that names and undoes darkness and haze."""
 
+from functools import partial
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -54,13 +56,12 @@ def example(photos: Photos, kind: str, rng: Generator) -> tuple[np.ndarray, np.n
 
 def main(run: Run) -> None:
     photos, network = Photos(run.photos), tone.tone()
-    present = torch.tensor([[kind == task for task in tone.TASKS] for kind in _BATCH], device=run.device)
+    unseen, kinds = Photos(run.photos, held_out=True), _BATCH * run.batches
+    present = torch.tensor([[kind == task for task in tone.TASKS] for kind in kinds], device=run.device)
     hazy, dark = present.T
 
-    def loss(rng: Generator) -> Tensor:
-        seen, toned, clean = map(
-            run.batch, zip(*(example(photos, kind, rng) for kind in _BATCH), strict=True)
-        )
+    def loss(photos: Photos, rng: Generator) -> Tensor:
+        seen, toned, clean = map(run.batch, zip(*(example(photos, kind, rng) for kind in kinds), strict=True))
         reading = network(seen)
         toned, clean = toned[..., ::3, ::3], clean[..., ::3, ::3]
         density = F.interpolate(reading.density[hazy], toned.shape[-2:], mode="bilinear")
@@ -78,8 +79,8 @@ def main(run: Run) -> None:
             + 0.3 * F.mse_loss(reading.levels[present], lighting.level(toned, clean)[hazy | dark])
         )
 
-    train("tone", network, loss, run, rate=1.5e-3)
-    _calibrate(network, Photos(run.photos, held_out=True), run)
+    train("tone", network, partial(loss, photos), run, rate=1.5e-3, validation=partial(loss, unseen))
+    _calibrate(network, unseen, run)
     export("tone", network, run)
 
 

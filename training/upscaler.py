@@ -89,7 +89,7 @@ def _sources(run: Run, *, held_out: bool) -> tuple[Patches, Patches]:
 
 def main(run: Run) -> None:
     network, discriminator = unet.upscaler(), Discriminator()
-    teacher = channels_last(read_network(installed.weights(TEACHER)).model.to(run.device))
+    teacher = channels_last(read_network(installed.weights_of(TEACHER)).model.to(run.device))
     teacher.requires_grad_(False)
     seen, unseen = (_sources(run, held_out=held_out) for held_out in (False, True))
     mode, count = torch.zeros(1, dtype=torch.long, device=run.device), _BATCH * run.batches

@@ -55,7 +55,8 @@ def test_a_checkpoint_of_other_data_is_resumed_only_on_request(run):
     (run.photos / "one.png").write_bytes(b"two")
     assert fit(replace(run, reuse=True))[1] == 0
     assert fit(run)[1] == 30
-    assert fit(replace(run, seed=1))[1] == 30
+    assert fit(replace(run, batches=2))[1] == 30
+    assert fit(replace(run, batches=2, seed=1))[1] == 30
 
 
 def test_the_best_checkpoint_is_kept_and_recorded_through_a_later_export(run):

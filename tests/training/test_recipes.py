@@ -1,19 +1,23 @@
+import copy
 import importlib
+from types import SimpleNamespace
 
 import pytest
 import timm
 import torch
+from numpy.random import default_rng
 from PIL import Image
 from safetensors.torch import load_file
 from skimage import data
 
-from benchmarks import stand_ins
 from sear.models import installed
-from sear.models.catalogue import catalogue
+from sear_tools.networks import store, unet
 from sear_tools.networks.store import WEIGHTS
-from training.loop import Run
+from training import loop, perceptual, upscaler
+from training.recipes import NEEDS, with_needs
+from training.weights import metadata
 
-SHIPPED = sorted(path.stem for path in WEIGHTS.glob("*.safetensors"))
+CPU = torch.device("cpu")
 
 
 @pytest.fixture(scope="module")
@@ -21,23 +25,67 @@ def run(tmp_path_factory):
     photos = tmp_path_factory.mktemp("photos")
     for name in ("astronaut", "coffee", "chelsea"):
         Image.fromarray(getattr(data, name)()).save(photos / f"{name}.png")
-    return Run(photos, tmp_path_factory.mktemp("runs"), steps=2, scenes=6, seed=0, device=torch.device("cpu"))
+    return loop.Run(photos, tmp_path_factory.mktemp("runs"), steps=2, scenes=6, seed=0, device=CPU)
+
+
+class Teacher(torch.nn.Module):
+    def forward(self, small):
+        return unet.run(unet.upscaler, 0, small)
 
 
 @pytest.fixture
-def untrained_teachers(monkeypatch, tmp_path):
-    """Networks of the right shapes, so that nothing is downloaded."""
-    create = timm.create_model
-    monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **rest: create(name, **rest))
-    torch.save(
-        stand_ins.network(catalogue()["realesr-general-x4v3"], small=True).state_dict(), tmp_path / "teacher"
-    )
-    monkeypatch.setattr(installed, "weights", lambda name: tmp_path / "teacher")
+def no_downloads(monkeypatch):
+    """A tiny untrained ResNet gives the perceptual distance, and the shipped upscaler is its own teacher."""
+    create, tiny = timm.create_model, {"layers": (1, 1, 1, 1), "channels": (8, 8, 8, 8), "stem_width": 8}
+    torch.manual_seed(0)
+    monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **rest: create(name, **rest, **tiny))
+    monkeypatch.setattr(installed, "weights_of", str)
+    monkeypatch.setattr(upscaler, "read_network", lambda path: SimpleNamespace(model=Teacher()))
+    yield
+    perceptual._features.cache_clear()
 
 
-@pytest.mark.parametrize("name", SHIPPED)
-def test_every_shipped_file_has_a_recipe_that_makes_its_like(run, name, untrained_teachers):
-    importlib.import_module(f"training.{name}").main(run)
+def train_on_one_batch(name, network, loss_at, run, rate=1e-3, **options):
+    """`train` on a toy problem. Returns the loss before it, after it, and with the shipped weights."""
+
+    def toy(rng=None):
+        torch.manual_seed(0)
+        return loss_at(default_rng(0))
+
+    with torch.no_grad():
+        start = copy.deepcopy(network.eval().state_dict())
+        network.load_state_dict(load_file(WEIGHTS / f"{name.removesuffix('_first')}.safetensors"))
+        shipped = float(toy())
+        network.load_state_dict(start)
+        if validation := options.pop("validation", None):
+            assert validation(default_rng(0)).isfinite()
+    loop.train(name, network, toy, run, rate / 30, **{**options, "validation": toy, "validation_batches": 1})
+    record = metadata(run.out / f"{name}.safetensors")
+    return float(record["validation_at_start"]), float(record["validation"]), shipped
+
+
+def test_the_recipes_are_those_of_the_shipped_files():
+    assert sorted(with_needs(list(NEEDS))) == sorted(path.stem for path in WEIGHTS.glob("*.safetensors"))
+
+
+@pytest.mark.parametrize("name", NEEDS)
+def test_a_recipe_lowers_its_loss_and_makes_the_like_of_its_file(run, name, no_downloads, monkeypatch):
+    """Training lowers a loss of either sign. Only the right sign prefers trained weights to untrained."""
+    recipe, losses = importlib.import_module(f"training.{name}"), []
+    monkeypatch.setattr(store, "USED", set())
+    trainers = [
+        one for one in (recipe, importlib.import_module("training.restorers")) if hasattr(one, "train")
+    ]
+    for module in trainers:
+        monkeypatch.setattr(
+            module, "train", lambda *args, **rest: losses.append(train_on_one_batch(*args, **rest))
+        )
+    recipe.main(run)
+    assert losses or metadata(run.out / f"{name}.safetensors").get("steps", "0") == "0"
+    for before, after, shipped in losses:
+        assert after < before
+        assert shipped < before
+    assert store.USED.issubset(with_needs([name]))
     made, shipped = (load_file(folder / f"{name}.safetensors") for folder in (run.out, WEIGHTS))
     assert {key: value.shape for key, value in made.items()} == {
         key: value.shape for key, value in shipped.items()

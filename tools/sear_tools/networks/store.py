@@ -11,6 +11,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.utils.weak import WeakTensorKeyDictionary
 
+from sear import UsageError
+
 WEIGHTS = Path(__file__).parent.parent / "weights"
 Network = TypeVar("Network", bound=nn.Module)
 Answer = TypeVar("Answer")
@@ -20,7 +22,9 @@ USED: set[str] = set()  # The weights that this process has asked for: a recipe 
 def weights_path(name: str) -> Path:
     """`SEAR_WEIGHTS` names a folder of retrained files that take the place of the shipped ones."""
     USED.add(name)
-    own = Path(os.environ.get("SEAR_WEIGHTS", WEIGHTS)) / f"{name}.safetensors"
+    own = Path(os.environ.get("SEAR_WEIGHTS") or WEIGHTS) / f"{name}.safetensors"
+    if not own.parent.is_dir():
+        raise UsageError(f"SEAR_WEIGHTS names {own.parent}, which is not a folder")
     return own if own.exists() else WEIGHTS / own.name
 
 
