@@ -47,7 +47,7 @@ class Muon(torch.optim.Muon):
     """
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         (group,), by_shape = self.param_groups, defaultdict(list)
         rate, momentum = group["lr"], group["momentum"]
         for weight in group["params"]:

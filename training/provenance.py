@@ -25,7 +25,9 @@ def inputs(folders: dict[str, str]) -> dict[str, str]:
     """The digests of `folders`, and of the code and the weights that this process has loaded so far."""
     files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
     files += (ROOT / "training").rglob("*.[ct]sv")  # the manifest, and labels
-    ours = (Path(file).relative_to(ROOT).as_posix() for file in files if str(file).startswith(f"{ROOT}/"))
+    ours = (
+        Path(str(file)).relative_to(ROOT).as_posix() for file in files if str(file).startswith(f"{ROOT}/")
+    )
     return {
         **{f"data:{name}": digest for name, digest in folders.items()},
         **{f"code:{file}": _code_digest(file) for file in sorted(ours) if file.startswith(_CODE)},

@@ -1,6 +1,7 @@
 """Train the network that finishes a deconvolution, or sharpens without one. It starts from the cleaner."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ from sear_tools.networks import unet
 from sear_tools.networks.store import fast_precision, load
 from training import faults
 from training.batched.compression import jpeg
-from training.batched.draws import each, quantise, sometimes, uniform, upload, where
+from training.batched.draws import Degrade, each, quantise, sometimes, uniform, upload, where
 from training.batched.noise import camera_noise, white_noise
 from training.batched.optics import blur_of, convolve, smooth_field, transfers
 from training.batched.patches import Patches
@@ -24,7 +25,7 @@ from training.restorers import train_modes
 _SIDE, _DECONVOLVED, _RENDERED = 96, 128, 160
 _BATCH = {"guided": 11, "blind": 3}
 # What may follow the blur, by the cleaner's mode for it: its chance, and how often it is cleaned first.
-_LATER = {
+_LATER: dict[str, tuple[float, float, Degrade]] = {
     "noise": (0.1, 1.0, white_noise),
     "grain": (0.12, 0.6, partial(camera_noise, low=1, high=6)),
     "jpeg": (0.23, 0.6, partial(jpeg, low=9, high=95)),
@@ -56,7 +57,8 @@ def _estimated(blur: faults.Blur, noisy: bool, rng: Generator) -> list[np.ndarra
 def _blurs(mode: str, rng: Generator) -> tuple[faults.Blur, faults.Blur | None]:
     """The one to undo, and sometimes one of the other kind, which stays in the target."""
     shape = ("trail", "trail", "trail", "line", "shake")[rng.integers(5)] if mode == "guided" else "shake"
-    own, other = [partial(faults.motion, shape=shape), faults.defocus][:: 1 if rng.random() < 0.55 else -1]
+    kinds: list[Callable[[Generator], faults.Fault]] = [partial(faults.motion, shape=shape), faults.defocus]
+    own, other = kinds if rng.random() < 0.55 else kinds[::-1]
     blur = blur_of(own(rng))
     if mode == "blind" or rng.random() < 0.15:
         blur = faults.reduced(blur, rng.uniform(1, 3) if mode == "blind" else 4)
