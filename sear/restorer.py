@@ -15,6 +15,7 @@ from sear.execution.frame import Frame
 from sear.execution.full_size import FullSize
 from sear.execution.trials import Trials
 from sear.files.inputs import Input, Source, open_input
+from sear.flatbed.advice import advice_on
 from sear.imaging.pixels import to_array, to_samples
 from sear.imaging.proxy import Proxy
 from sear.llm import advisor_for
@@ -82,6 +83,8 @@ class Restorer:
 
         # Diagnose
         context = self._diagnosed(frame, scale, steps, chosen)
+        if chosen.expect == "prints":
+            context.notes.extend(advice_on(given.pixels, given.path))
         # Propose
         proposal, experience = self._proposed(context)
         # Assess

@@ -19,7 +19,7 @@ class Inputs:
     def __init__(self, paths: Sequence[Path], output: Path) -> None:
         self.named = [Path(path) for path in paths if identity(Path(path)) != identity(output)]
         # On its second run, `sear restore * -o out` names the output among its inputs.
-        if len(self.named) < len(paths) and not (self.named and (output / RECORD).exists()):
+        if len(self.named) < len(paths) and not (self.named and (output / RECORD.parent).exists()):
             raise UsageError(f"{output}: the output folder is also an input; SEAR never writes over an input")
         found = find_photos(self.named, exclude=output)
         self.sources = _without_outputs(found.sources, {real(path) for path in self.named})

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from sear.cli import bench, doctor, memory, models, photos, review, tools
+from sear.cli import bench, doctor, memory, models, photos, review, split, tools
 from sear.cli.console import guarded, warn
 
 
@@ -28,7 +28,15 @@ class _Commands(TyperGroup):
 
 
 app = typer.Typer(cls=_Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (photos.restore, photos.diagnose, review.review, bench.demo, bench.bench, doctor.doctor):
+for command in (
+    photos.restore,
+    photos.diagnose,
+    review.review,
+    split.split,
+    bench.demo,
+    bench.bench,
+    doctor.doctor,
+):
     app.command()(guarded(command))
 app.add_typer(tools.app, name="tools")
 app.add_typer(models.app, name="models")

@@ -32,14 +32,14 @@ def restore(
         raise UsageError("--steps names no tool; leave it out to have SEAR choose")
     if settings.steps and flags.keys() & {"upscale", "only", "skip"}:
         warn("warning: the steps decide everything, so --upscale, --only and --skip have no effect")
-    _check_some_exist(inputs)
+    check_some_exist(inputs)
     from sear.batch import Batch
     from sear.cli.progress import metered
     from sear.cli.summary import Summary
 
     batch, started = Batch(inputs, output, settings), time.monotonic()
     if not batch:
-        raise _nothing_in(inputs)
+        raise nothing_in(inputs)
     summary = Summary(output, settings)
     notice = _crops_notice(settings)
     try:
@@ -65,13 +65,13 @@ def diagnose(
 ) -> None:
     """Say what is wrong with photos. Nothing is written."""
     settings = load_settings(no_memory=True, **flags)
-    _check_some_exist(inputs)
+    check_some_exist(inputs)
     from sear.batch.photo import explain
     from sear.files import find_photos
     from sear.restorer import Restorer
 
     if not (found := find_photos(inputs)):
-        raise _nothing_in(inputs)
+        raise nothing_in(inputs)
     restorer, failed = Restorer(settings), False
     for path, error in ((source.path, source.error) for source in found.sources):
         try:
@@ -102,7 +102,7 @@ def _crops_notice(settings: Settings) -> str | None:
     )
 
 
-def _check_some_exist(inputs: list[Path]) -> None:
+def check_some_exist(inputs: list[Path]) -> None:
     """A missing file among others is one failed photo; with nothing else, it is a mistyped command."""
     for path in inputs:
         try:
@@ -115,5 +115,5 @@ def _check_some_exist(inputs: list[Path]) -> None:
     raise UsageError(f"{', '.join(map(str, inputs))}: no such file or folder")
 
 
-def _nothing_in(inputs: list[Path]) -> UsageError:
+def nothing_in(inputs: list[Path]) -> UsageError:
     return UsageError(f"{', '.join(map(str, inputs))}: no photos found")

@@ -28,6 +28,7 @@ _HISTORY = (
     r"http://www\.bibblelabs\.com/.*",
 )
 _LOCAL_EDITS = CAMERA_RAW + "(.*BasedCorrections|Retouch(Areas|Info)|RedEyeInfo)"
+_PLACES = (".*/(Regions|RegionInfo|ImageRegion)", CAMERA_RAW + "(Has)?Crop.*", PANORAMA + ".*", _LOCAL_EDITS)
 _ORIENTATION = re.compile(rb"""(tiff:Orientation\s*(?:=\s*["']|>)\s*)([1-8])""")
 
 
@@ -71,6 +72,16 @@ def for_sidecar(packet: bytes, move: Move, notes: list[str], *, developed: bool,
     before = serialised(root)
     _follow(root, move, notes, developed)
     return packet if serialised(root) == before else serialised(root)
+
+
+def without_places(packet: bytes, notes: list[str]) -> bytes:
+    """For a part of the picture, of which no region, crop or local edit holds."""
+    root = parsed(packet)
+    if root is None or not (places := named(root, *_PLACES)):
+        return packet
+    remove(root, places)
+    notes.append("the regions and crops in the XMP are left out: they are of the whole scan")
+    return serialised(root)
 
 
 def depends_on_pixels(packet: bytes) -> bool:
