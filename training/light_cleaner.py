@@ -20,7 +20,7 @@ from training.batched.patches import Patches
 from training.batched.weather import dark
 from training.loop import Run, log_error, train
 from training.photos import Photos
-from training.restorers import mesh, shares
+from training.restorers import shares
 
 _SIDE, _BATCH = 128, 12
 
@@ -58,7 +58,7 @@ def main(run: Run) -> None:
                 pixels, truth = torch.cat([pieces, pixels]), torch.cat([teacher(pieces, heavy[:own]), truth])
         with fast_precision(run.device):
             output = network(pixels, light)
-        return log_error(output, truth, 4e-5) + mesh(output, truth.clamp(0, 1))
+        return log_error(output, truth, 4e-5)
 
     validation = partial(loss, unseen, 0)
     train("light_cleaner", network, partial(loss, seen, 0.12), run, rate=1.5e-3, validation=validation)

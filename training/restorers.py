@@ -19,7 +19,7 @@ from training.photos import Photos
 # Of a mode and a count: the inputs, what they were before any classical first pass, and the targets.
 Examples = Callable[[Patches, str, int, Generator], Sequence[Tensor]]
 _LOOK_FLOOR = 0.02
-_MESH = 8.0
+_MESH = 3.0  # At 8, a trial run learned more slowly.
 
 
 def train_modes(
@@ -50,7 +50,7 @@ def train_modes(
         if not look:
             return error
         distance = torch.log(perceptual.distance(output, target, rng) + _LOOK_FLOOR).mean()
-        return error + look * distance + mesh(output, target)
+        return error + look * (distance + perceptual.grid(output - target)) + mesh(output, target)
 
     seen, unseen = shares(run)
     train(name, network, partial(loss, seen), run, rate, validation=partial(loss, unseen))
@@ -64,8 +64,8 @@ def shares(run: Run) -> list[Patches]:
 def mesh(output: Tensor, target: Tensor) -> Tensor:
     """A penalty on the share of the fine error that repeats every eight pixels, or every four or two.
 
-    Each picture is taken alone, since a mesh changes its sign with the colour under it. Shadows count as they
-    would once brightened.
+    Unlike `perceptual.grid`, it takes each picture alone and against its own error, so it also finds a
+    faint mesh in the shadows, which brightening would show.
     """
     miss = F.pixel_unshuffle(high_pass(output - target) / (luma(target) + 0.1), 8)
     repeating, whole = miss.mean((2, 3)).square().mean(1), miss.detach().square().mean((1, 2, 3))

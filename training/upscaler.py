@@ -27,7 +27,6 @@ from training.batched.patches import Patches
 from training.batched.weather import haze
 from training.loop import Run, train
 from training.photos import Photos
-from training.restorers import mesh
 
 TEACHER = "esrgan-general-x4"
 _SIDE, _SPARE = 36, 8  # in the small picture
@@ -111,7 +110,7 @@ def main(run: Run) -> None:
         return (
             6 * _edge_loss(output, model)
             + _distance(output, truth, rng)
-            + mesh(output, truth)
+            + perceptual.grid(output - model)
             + _ADVERSARIAL * (fooling + discerning)
         )
 
