@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Protocol
 
 from sear.batch.isolation import Isolating, judged_by_plugins
-from sear.batch.job import Original, Outcome, Ranking
-from sear.batch.photo import Restore, engine_of, restore_photo
+from sear.batch.job import Original, Outcome
+from sear.batch.photo import engine_of, restore_photo
 from sear.batch.pipeline import Pipeline
 from sear.batch.pool import Pool
 from sear.batch.process import Process
@@ -18,10 +18,8 @@ from sear.batch.sizing import count_workers
 from sear.batch.worker import long_running, threads_for
 from sear.execution import machine
 from sear.execution.devices import choose_device
-from sear.files.photo import Photo
 from sear.memory import Memory
 from sear.restorer import Restorer
-from sear.result import Result
 from sear.settings import Settings
 
 
@@ -39,11 +37,10 @@ Launch = Callable[[Sequence[Path], bool], AbstractContextManager[Executor]]
 
 
 @contextmanager
-def launcher(settings: Settings, given: Restore | Restorer | None = None) -> Iterator[Launch]:
+def launcher(settings: Settings, given: Restorer | None = None) -> Iterator[Launch]:
     """Wrong settings, an unusable store and an unreachable cluster are all found on entering."""
     if given is not None:
-        engine = engine_of(given) if isinstance(given, Restorer) else partial(_by_function, given, settings)
-        yield lambda *_: closing(Pipeline(settings, engine))
+        yield lambda *_: closing(Pipeline(settings, engine_of(given)))
     elif settings.ray:
         from sear.batch import cluster
 
@@ -81,11 +78,3 @@ def _restoring(settings: Settings, store: Memory | None = None) -> Callable[[Ori
 
 def _failed(original: Original, error: str) -> Outcome:
     return Outcome(error=error)
-
-
-def _by_function(restore: Restore, settings: Settings, photo: Photo, ranking: Ranking | None) -> Result:
-    """The function may work in place, and knows nothing of plans."""
-    if ranking is None:
-        return restore(photo.pixels.copy())
-    with Restorer(replace(settings, memory=None, no_memory=True)) as restorer:
-        return engine_of(restorer)(photo, ranking)

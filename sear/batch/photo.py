@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from sear.batch.estimate import seconds_for
 from sear.batch.job import Original, Outcome, Ranking, picture_hash
@@ -23,7 +22,6 @@ from sear.restorer import Restorer
 from sear.result import Result
 from sear.settings import Settings
 
-Restore = Callable[[np.ndarray], Result]
 Engine = Callable[[Photo, Ranking | None], Result]
 _THUMBNAIL = (256, 256)
 

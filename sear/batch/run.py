@@ -25,7 +25,6 @@ from sear.settings import Settings
 
 if TYPE_CHECKING:  # These load PyTorch, which a reader of the record does without.
     from sear.batch.executor import Executor
-    from sear.batch.photo import Restore
     from sear.restorer import Restorer
 
 log = logging.getLogger("sear")
@@ -50,16 +49,16 @@ class Batch:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def run(self, restore: "Restore | Restorer | None" = None) -> Generator[Item, None, None]:
+    def run(self, restorer: "Restorer | None" = None) -> Generator[Item, None, None]:
         """Yield each photo's JSON object as it ends. By then its output is in place and recorded.
 
-        The settings say who restores the photos, unless `restore` is given. One worker keeps their order.
+        The settings say who restores the photos, unless `restorer` is given. One worker keeps their order.
         """
         from sear.batch.executor import launcher
 
         if not self.sources:
             return
-        with launcher(self.settings, restore) as launch, self._held() as record:
+        with launcher(self.settings, restorer) as launch, self._held() as record:
             resumption = Resumption(record, self.inputs.named, self.output, self.settings)
             photos = list(
                 zip(self.sources, assign_names(self.sources, self.settings.format, record), strict=True)

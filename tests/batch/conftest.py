@@ -9,6 +9,7 @@ from sear.batch import Batch
 from sear.plugins.diagnosis import Diagnosis, Finding
 from sear.result import Result
 from sear.settings import Settings
+from tests.restorers import ByFunction
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +43,9 @@ def negative():
 def run(negative):
     def start(*inputs, output="out", restore=negative, **settings):
         return list(
-            Batch([Path(name) for name in inputs or ["in"]], Path(output), Settings(**settings)).run(restore)
+            Batch([Path(name) for name in inputs or ["in"]], Path(output), Settings(**settings)).run(
+                ByFunction(restore) if callable(restore) else restore
+            )
         )
 
     return start

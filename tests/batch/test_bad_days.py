@@ -16,6 +16,7 @@ from sear import Diagnoser, Finding, Restorer, Scorer, Settings, Tool
 from sear.batch import Batch
 from sear.batch.job import digest
 from sear.batch.record import hold_record
+from tests.restorers import ByFunction
 
 
 @pytest.mark.parametrize("redone", [False, True])
@@ -132,5 +133,5 @@ def test_no_wait_is_without_a_timeout(photos, negative, monkeypatch):
 
     photos("in/a.png")
     monkeypatch.setattr("sear.batch.run.wait", wait)
-    list(Batch([Path("in")], Path("out"), Settings()).run(negative))
+    list(Batch([Path("in")], Path("out"), Settings()).run(ByFunction(negative)))
     assert timeouts and None not in timeouts

@@ -9,6 +9,7 @@ import numpy as np
 from sear.batch import Batch, photo
 from sear.batch.worker import long_running
 from sear.settings import Settings
+from tests.restorers import ByFunction
 
 
 def test_one_worker_decodes_and_encodes_while_it_restores(photos, negative, monkeypatch):
@@ -29,7 +30,7 @@ def test_one_worker_decodes_and_encodes_while_it_restores(photos, negative, monk
         return negative(pixels)
 
     monkeypatch.setattr(photo, "decode_photo", watched)
-    items = Batch([Path("in")], Path("out"), Settings()).run(restore)
+    items = Batch([Path("in")], Path("out"), Settings()).run(ByFunction(restore))
     assert next(items)["input"] == "in/a.png"
     assert len(decoded) <= 3
     first_reported.set()
@@ -49,7 +50,7 @@ def test_stopping_a_run_stops_the_photo_in_hand(photos, negative, statuses):
             time.sleep(0.01)
         return negative(pixels)
 
-    items = Batch([Path("in")], Path("out"), Settings()).run(restore)
+    items = Batch([Path("in")], Path("out"), Settings()).run(ByFunction(restore))
     next(items)
     assert started.wait(60)
     items.close()

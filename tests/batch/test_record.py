@@ -17,6 +17,7 @@ from sear.cli.summary import Summary
 from sear.errors import UsageError
 from sear.files import read_photo
 from sear.settings import Settings
+from tests.restorers import ByFunction
 
 RECORD = Path("out/.sear/record.jsonl")
 
@@ -98,7 +99,7 @@ def test_the_record_tells_a_reader_what_happened(photos, run):
 
 def test_a_second_run_waits_for_the_first(photos, statuses, negative):
     photos("in/a.png", "in/b.png")
-    first, second = Batch([Path("in")], Path("out"), Settings()).run(negative), []
+    first, second = Batch([Path("in")], Path("out"), Settings()).run(ByFunction(negative)), []
     next(first)
     waiting = threading.Thread(target=lambda: second.extend(statuses()))
     waiting.start()

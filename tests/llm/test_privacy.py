@@ -99,7 +99,7 @@ def test_a_key_that_the_server_echoes_is_neither_shown_nor_stored(
     server.script = lambda _: server.says(answer) if status == 200 else server.fails(status, echo)
     Image.fromarray(image).save(tmp_path / "in.png")
     with toy(no_memory=False, memory=tmp_path / "memory") as restorer:
-        items = list(Batch([tmp_path / "in.png"], tmp_path / "out", restorer.settings).run(restorer.restore))
+        items = list(Batch([tmp_path / "in.png"], tmp_path / "out", restorer.settings).run(restorer))
     shown = json.dumps(items) + "".join(caplog.messages) + check(restorer.settings)[1]
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert server.requests[0].headers["Authorization"] == f"Bearer {KEY}"

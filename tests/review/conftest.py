@@ -10,6 +10,7 @@ from sear import Diagnosis, Finding, Restorer, Settings, Tool
 from sear.batch import Batch
 from sear.plugins.registry import Registry
 from sear.review import toolbox
+from tests.restorers import ByFunction
 from tests.review.client import Client
 
 FINALISTS = ((("gamma", "rejpeg"), 3.0), (("relight",), 2.5), ((), 0.0))
@@ -90,7 +91,11 @@ def run(searched):
     def start(source="in", output="out", restore=searched, **settings):
         if restore and "memory" not in settings:  # It makes no store.
             settings["no_memory"] = True
-        return list(Batch([Path(source)], Path(output), Settings(**settings)).run(restore))
+        return list(
+            Batch([Path(source)], Path(output), Settings(**settings)).run(
+                ByFunction(restore) if callable(restore) else restore
+            )
+        )
 
     return start
 
