@@ -63,7 +63,7 @@ class Entry:
     @property
     def hashes(self) -> list[str]:
         """Those that its input is known by: of the file, and of the picture."""
-        return list(filter(None, [self.source_content and self.source_content.sha256, self.picture]))
+        return list(filter(None, [self.source_content.sha256 if self.source_content else None, self.picture]))
 
 
 class Record:

@@ -128,9 +128,8 @@ class Companions:
             return data
         before, after = read_shape(self._described(old, data, source)), read_shape(output)
         # From the stored pixels that it describes to the output's, which are not upright in a copy.
-        order = -1 if after.turn > 4 else 1
-        turn = geometry.composed(before.turn, geometry.inverse(after.turn))
-        move = Move(turn, before.size[::order], after.size[::order])
+        old_size, new_size = ((h, w) if after.turn > 4 else (w, h) for w, h in (before.size, after.size))
+        move = Move(geometry.composed(before.turn, geometry.inverse(after.turn)), old_size, new_size)
         developed, turned = before.format == "raw", before.format in _SELF_TURNING
         return xmp.for_sidecar(data, move, notes, developed=developed, turned=turned)
 

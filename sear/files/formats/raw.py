@@ -60,7 +60,7 @@ def decode(file: IO[bytes], check: SizeCheck) -> Picture:
 def turn_of(file: IO[bytes]) -> int:
     import rawpy
 
-    with rawpy.imread(file) as raw:
+    with rawpy.imread(io.BytesIO(file.read())) as raw:
         return _TURNS[raw.sizes.flip & 7]
 
 
