@@ -62,8 +62,8 @@ class Leftovers:
         if (held := digest(path)) is None:
             return []
         entry = self._record.attempts[name].get(held)
-        if not (self._overwrite or (entry and not entry.choice)):
-            reason = "holds your choice or your edit, and its metadata; remove it, or use --overwrite"
+        if not (self._overwrite or entry):
+            reason = "was changed after SEAR wrote it, and holds its metadata; remove it, or use --overwrite"
             raise PhotoError(f"{source}: {path} {reason}")
         if (data := _strip(path)) is None:
             return []

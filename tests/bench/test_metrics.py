@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pyiqa
 import pytest
+import scipy.io
 import timm
 import torch
 import torchvision
@@ -21,6 +22,7 @@ from sear.bench.metrics import Convention
 from sear.imaging.pixels import to_tensor
 from sear.models import installed
 from sear.models.catalogue import catalogue
+from tests.execution.stand_in import Mps
 
 CPU = torch.device("cpu")
 
@@ -170,3 +172,10 @@ def test_lpips_loads_its_head_from_pyiqas_folder_and_runs_no_code_in_it(hub, mio
     run = bench(*command, "--results", "out/near", "--metrics", "lpips", "--mixes", "rain+haze", "--json")
     assert all(0 < row["methods"]["near"]["lpips"] < row["input_lpips"] for row in run.rows)
     assert np.sign(run.last["summary"]["overall"]["all"]["methods"]["near"]["lpips_diff"]) == -1
+
+
+def test_niqe_asks_for_no_float64_on_mps(hub, photo):
+    statistics = {"mu_prisparam": np.zeros((1, 36)), "cov_prisparam": np.eye(36)}
+    scipy.io.savemat(hub / learned.CHECKPOINTS["niqe"][0], statistics)
+    with Mps():
+        assert learned.rate("niqe", torch.device("mps"), photo[:200, :200]) > 0

@@ -38,6 +38,12 @@ def test_the_sidecar_turns_with_each_version(page):
     assert said() == [1]
 
 
+def test_stripping_into_another_format_keeps_the_choice_and_the_earlier_file(page, run):
+    page.choose("a.jpg", "relight")
+    (item,) = run(strip_metadata=True, format="png")
+    assert (item["trajectory"], OUTPUT.exists(), telling()) == (["relight"], True, [])
+
+
 def test_stripping_keeps_the_choice_and_leaves_no_position(page, run):
     page.choose("a.jpg", "relight")
     assert len(telling()) == 3
