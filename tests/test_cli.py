@@ -199,6 +199,7 @@ def test_the_summary_ends_with_what_is_not_fixed_and_what_to_try():
     assert "`sear restore print -o" in prints and "--expect prints`" in prints
     assert "`sear restore poor -o" in poor and "--effort thorough`" in poor
     assert "web 2" in small and "web 3" not in small and "--upscale 2`, and likewise for the other 2" in small
+    assert "--upscale 2 --strip-metadata --no-memory`" in lines(strip_metadata=True, no_memory=True)[-1]
     assert "--" not in "".join(lines(upscale=1, effort="thorough", expect="prints"))
 
 

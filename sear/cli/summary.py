@@ -115,7 +115,10 @@ class Summary:
             yield f"{_photos(count, 'is', 'are')} small, and may look sharper enlarged. Try {again}."
 
     def _again(self, remedy: str, *flags: str) -> str:
-        """A command for the first few such photos, with an output folder of its own."""
+        """A command for the first few such photos, with an output folder of its own and this run's privacy."""
+        settings = self._settings
+        flags += ("--strip-metadata",) * settings.strip_metadata + ("--no-memory",) * settings.no_memory
+        flags += ("--memory", str(settings.memory)) * bool(settings.memory)
         names = [f"./{name}" if name.startswith("-") else name for name in self._examples[remedy]]
         more = self._remedies[remedy] - len(names)
         command = _command("restore", *names, "-o", self._output / "second-try", *flags)

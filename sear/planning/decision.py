@@ -188,7 +188,7 @@ def _reason(
     if fix.candidate.origin == "input":
         plainly = "it was only enlarged plainly: " * bool(fix.trajectory)
         if suggestion:
-            return f"{plainly}a change is only suggested, because {suggestion.why_not}"
+            return f"{plainly}there is only a suggestion, because {suggestion.why_not}"
         if len(verdicts) > 1:
             return f"{plainly}nothing that was tried will do; of the best, {verdicts[0].why_not}"
         if named(diagnosis, settings) or is_poor(diagnosis):
@@ -230,4 +230,4 @@ def _why_left(decision: Decision, task: str) -> str:
         return "its cure did not hold at full size"
     if attempts[0].allows == "leave":
         return f"of the best attempt, {attempts[0].why_not}"
-    return "the result is better without one"
+    return "the photo scores better without one"
