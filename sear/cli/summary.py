@@ -115,7 +115,7 @@ class Summary:
             yield f"{_photos(count, 'is', 'are')} small, and may look sharper enlarged. Try {again}."
 
     def _again(self, remedy: str, *flags: str) -> str:
-        """A command for the first few such photos, with an output folder of its own and this run's privacy."""
+        """A command for the first few such photos, with its own output folder and this run's privacy."""
         settings = self._settings
         flags += ("--strip-metadata",) * settings.strip_metadata + ("--no-memory",) * settings.no_memory
         flags += ("--memory", str(settings.memory)) * bool(settings.memory)

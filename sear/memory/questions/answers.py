@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sear.memory import Memory
 from sear.memory.questions import findings, lexicon
 from sear.memory.questions.evidence import Evidence
 from sear.memory.questions.findings import Answer, nothing
 from sear.memory.questions.question import ANY_SEVERITY, Question, read
+from sear.memory.store.memory import Memory
 from sear.memory.store.records import SKIP, Overruling
 from sear.plugins.diagnosis import label_of
 from sear.plugins.registry import degradations
