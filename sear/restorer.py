@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from sear.errors import PhotoError, UsageError
+from sear.execution.brush import brushed
 from sear.execution.devices import choose_device, fallback_note
 from sear.execution.frame import Frame
 from sear.execution.full_size import FullSize
@@ -82,7 +83,7 @@ class Restorer:
         frame = _frame(given, scale, chosen)
 
         # Diagnose
-        context = self._diagnosed(frame, scale, steps, chosen)
+        context = self._diagnosed(self._proxy(frame, given), scale, steps, chosen)
         if chosen.expect == "prints":
             context.notes.extend(advice_on(given.pixels, given.path))
         # Propose
@@ -109,7 +110,7 @@ class Restorer:
         given = open_input(source, replace(self.settings, dry_run=False))
         parsed = [self._parsed(steps) for steps in ranking] or [()]
         frame = _frame(given, scale_of(parsed[0]), self.settings)
-        trials = Trials(self._proxy(frame))
+        trials = Trials(self._proxy(frame, given))
         done, pixels = verify(parsed, full_size := FullSize(frame, trials), trials.notes)
         return Result(
             image=_image(given, pixels),
@@ -128,7 +129,7 @@ class Restorer:
         chosen = overridden(self.settings, settings)
         given, steps = open_input(source, chosen), self._parsed(chosen.steps)
         scale = scale_of(steps) if steps else chosen.scale_for(*given.size)
-        proxy = self._proxy(Frame(to_samples(given.pixels)))
+        proxy = self._proxy(Frame(to_samples(given.pixels)), given)
         return self._advisor_for(proxy, []).diagnosis(diagnosed(self._diagnoser, proxy, scale, chosen))
 
     def close(self) -> None:
@@ -147,11 +148,12 @@ class Restorer:
         except ValueError as error:
             raise UsageError(str(error)) from error
 
-    def _proxy(self, frame: Frame) -> Proxy:
-        return Proxy.of(frame.picture).to(self._device)
+    def _proxy(self, frame: Frame, given: Input) -> Proxy:
+        proxy = Proxy.of(frame.picture).to(self._device)
+        return brushed(proxy, frame, given, given.photo.strokes) if given.photo else proxy
 
-    def _diagnosed(self, frame: Frame, scale: int, steps: Trajectory, settings: Settings) -> Context:
-        proxy, notes = self._proxy(frame), list(self._notes)
+    def _diagnosed(self, proxy: Proxy, scale: int, steps: Trajectory, settings: Settings) -> Context:
+        notes = list(self._notes)
         advisor = self._advisor_for(proxy, notes)
         diagnosis = advisor.diagnosis(diagnosed(self._diagnoser, proxy, scale, settings))
         agenda = Agenda(()) if steps else agenda_for(proxy, diagnosis, self._tools, scale, settings, notes)

@@ -14,6 +14,7 @@ from sear.files import geometry
 from sear.files.atomic import stage
 from sear.files.photo import Photo
 from sear.files.reading import cause, read_file
+from sear.files.strokes import Strokes
 from sear.plugins.registry import degradations
 from sear.settings import Settings
 
@@ -33,12 +34,14 @@ class Original:
     """ranking: what a dry run decided for it, which takes the place of a search.
 
     chosen: the user's choices, by `picture_hash`. With no ranking, one that is for this picture holds.
+    strokes: those of the brush that go with the ranking.
     """
 
     path: Path
     data: bytes = field(repr=False)
     ranking: Ranking | None = None
-    chosen: Mapping[str, Ranking] = field(default_factory=dict, repr=False)
+    chosen: Mapping[str, tuple[Ranking, Strokes]] = field(default_factory=dict, repr=False)
+    strokes: Strokes = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """The types in a line of the record. A line that breaks them is damaged, however well it parses."""
 
-from typing import Any, Literal, NotRequired, Required
+from typing import Annotated, Any, Literal, NotRequired, Required
 
-from pydantic import TypeAdapter
+from pydantic import AfterValidator, TypeAdapter
 from typing_extensions import TypedDict
 
+from sear.files.strokes import STROKES
 from sear.settings.fields import Format
 
 
@@ -76,6 +77,7 @@ class _Choice(TypedDict, total=False):
     strength: Required[int]
     notes: Required[list[str]]
     undo: Required[list[dict[str, Any]]]
+    strokes: Annotated[Any, AfterValidator(lambda strokes: STROKES.validate_python(strokes))]
 
 
 class _Photo(TypedDict):

@@ -64,7 +64,9 @@ class PhotoTask:
 
     def compute(self) -> None:
         original = self._original
-        self._result = self._engine(self._photo, original.ranking or original.chosen.get(self._picture))
+        given = original.ranking, original.strokes
+        ranking, strokes = given if original.ranking else original.chosen.get(self._picture, given)
+        self._result = self._engine(replace(self._photo, strokes=strokes), ranking)
         if self._settings.dry_run:
             self._losses = self._foreseen(list(self._result.trajectory))
 

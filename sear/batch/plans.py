@@ -5,6 +5,7 @@ from typing import Any
 
 from sear.batch.job import Item
 from sear.batch.record import Entry
+from sear.files.strokes import STROKES, Strokes
 
 FORESEEN = "once written, "  # It starts a dry run's notes on what the output will lack.
 _OF_A_PLAN = ("dry_run", "estimated_seconds")
@@ -16,6 +17,10 @@ _OF_THE_CHOICE = ("status", "trajectory", "gain", "change", "treated", "untreate
 def ranking_of(planned: Item) -> list[list[str]]:
     """A user's choice has no runner-up."""
     return [planned["chosen"]] if "chosen" in planned else planned.get("ranking") or [planned["trajectory"]]
+
+
+def strokes_of(entry: Entry) -> Strokes:
+    return STROKES.validate_python((entry.choice or {}).get("strokes", ()))
 
 
 def accepted(planned: Item) -> Item:

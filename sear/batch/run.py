@@ -110,7 +110,9 @@ class _Run:
         self._leftovers = Leftovers(record, self._companions, overwrite=batch.settings.overwrite)
         choices = resumption.choices.items()
         self._chosen = {
-            known: plans.ranking_of(entry.item) for known, entry in choices if known == entry.picture
+            known: (plans.ranking_of(entry.item), plans.strokes_of(entry))
+            for known, entry in choices
+            if known == entry.picture
         }
 
     def take(self, source: Source, name: str) -> Iterator[Item]:
@@ -151,7 +153,7 @@ class _Run:
             with contextlib.suppress(OSError):  # Writing the output will name the cause.
                 mirror_folders(source, self._batch.output)
         if plan := plan or self._resumption.choices.get(receipt.content.sha256):
-            original = replace(original, ranking=plans.ranking_of(plan.item))
+            original = replace(original, ranking=plans.ranking_of(plan.item), strokes=plans.strokes_of(plan))
         else:
             original = replace(original, chosen=self._chosen)
         self._flights[self._executor.submit(original)] = _Flight(job, name, receipt, plan, occupant)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sear.files.strokes import Strokes
+
 # A decoder calls this with the upright width and height before it decodes. It raises if they are too large.
 SizeCheck = Callable[[int, int], None]
 
@@ -94,6 +96,7 @@ class Photo:
     format: by content: jpeg, png, tiff, webp, avif, heic, jxl, bmp, gif or raw.
     data: the file's bytes, if there was a file.
     turn: the EXIF turn that made the pixels upright. Positions in the metadata are those before it.
+    strokes: what the user has painted in the review, to correct where a degradation lies.
     The other fields are those of `Picture`.
     """
 
@@ -110,3 +113,4 @@ class Photo:
     quality: int | None = None
     chroma: str = "444"
     others: np.ndarray | None = field(default=None, repr=False)
+    strokes: Strokes = field(default=(), repr=False)

@@ -88,6 +88,10 @@ class Proxy:
                 self._regions[locate] = Region(mask)
         return self._regions[locate]
 
+    def knowing(self, locate: Locator, region: Region) -> "Proxy":
+        """The same with `region` in place of what `locate` finds."""
+        return replace(self, _regions=self._regions | {locate: region})
+
     def including(self, region: Region) -> "Proxy":
         """The untouched proxy with more crops after its own, where the region is densest."""
         if self.is_whole or self._picture is None:
