@@ -11,7 +11,7 @@ from sear.errors import PhotoError
 from sear.plugins.diagnosis import describe, label_of
 from sear.review import toolbox
 from sear.review.gallery import Shot
-from sear.review.versions import scored
+from sear.review.versions import Version, scored
 
 _WORTH_SAYING = 0.6
 _ANY_CHANGE = 0.005  # what a rewrite counts for that no thumbnail shows
@@ -39,9 +39,10 @@ def card(shot: Shot) -> dict[str, Any]:
         "id": shot.id,
         "name": shot.label,
         "status": "failed" if shot.error else item["status"],
-        "state": shot.state,
+        "state": shot.state if shot.entry.name else None,
         "verdict": choice and ("kept" if choice in ("kept", "edit") else "overruled"),
         "choice": choice,
+        "own_version": is_own_version(shot),
         "suggestion": bool(item.get("suggested")),
         "route": item["route"],
         "faults": diagnosed + doubtful,
@@ -52,6 +53,12 @@ def card(shot: Shot) -> dict[str, Any]:
         "picture": _picture(shot)[:12],
         **(_failure(shot, shot.error) if shot.error else {}),
     }
+
+
+def is_own_version(shot: Shot) -> bool:
+    """Whether the user has picked or made one that is neither SEAR's result nor its suggestion."""
+    suggestion = Version(tuple(shot.entry.item.get("suggested", ())))
+    return shot.verdict == "other" and not shot.version.looks_like(suggestion)
 
 
 def details(shot: Shot) -> dict[str, Any]:
@@ -71,7 +78,7 @@ def details(shot: Shot) -> dict[str, Any]:
         "suggested": item.get("suggested", []),
         "finalists": [{"steps": steps, "gain": gains[steps]} for steps in finalists],
         "tried": [{"steps": steps, "gain": gain} for steps, gain in gains.items() if steps],
-        "choice": choice and {"picked": choice["picked"], "strength": choice["strength"]},
+        "choice": choice and shot.version.to_json(),
         "undo_writes": shot.undo_writes,
         "notes": [*item.get("notes", ()), *(choice["notes"] if choice else ())],
         **{key: item.get(key) for key in ("diagnoser", "scorers", "judge", "seconds")},

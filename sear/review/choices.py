@@ -58,10 +58,10 @@ class Choices:
         order = order or Order()
         with self._gallery.writing():  # A refusal should not come only after a long rendering.
             shot = self._as_seen(seen)
-        data, notes = self._file_of(shot, version.steps, order)
+        data, notes = self._file_of(shot, version, order)
         with self._changing(seen) as (record, shot, said):
             order.go_on()
-            choice = {"picked": version.picked, "strength": version.strength, "notes": notes}
+            choice = version.to_json() | {"notes": notes}
             entry = _with(shot.entry, choice, [*_undo_of(shot), _as_it_is(shot)])
             if data is None:
                 record.add(entry)
@@ -72,11 +72,10 @@ class Choices:
     def keep(self, seen: Seen, order: Order | None = None) -> list[str]:
         """Whatever the output holds, or is planned to, counts as reviewed. So does somebody's edit."""
         shot = self._gallery.inspect(seen.id)
-        held = shot.entry.choice or {"picked": shot.steps, "strength": 100}
         if shot.state != "edited":
-            return self.choose(seen, Version(tuple(held["picked"]), held["strength"]), order)
+            return self.choose(seen, shot.version, order)
         with self._changing(replace(seen, over_edit=True)) as (record, shot, said):
-            choice = {"picked": held["picked"], "strength": held["strength"], "notes": [], "edit": shot.held}
+            choice = shot.version.to_json() | {"notes": [], "edit": shot.held}
             record.add(_with(shot.entry, choice, [*_undo_of(shot), _as_it_is(shot)]))
         return said
 
@@ -116,7 +115,7 @@ class Choices:
         """A choice from a dry run displaced no file, so SEAR's own result has to be rendered."""
         with self._gallery.writing():
             shot = self._as_seen(seen)
-        data, _ = self._file_of(shot, tuple(shot.entry.item["trajectory"]), order)
+        data, _ = self._file_of(shot, Version(tuple(shot.entry.item["trajectory"])), order)
         with self._changing(seen) as (record, shot, said):
             order.go_on()
             if data is None:
@@ -135,18 +134,22 @@ class Choices:
             raise Edited(f"{shot.label} was changed after SEAR wrote it.")
         return shot
 
-    def _file_of(self, shot: Shot, steps: tuple[str, ...], order: Order) -> tuple[bytes | None, list[str]]:
+    def _file_of(self, shot: Shot, version: Version, order: Order) -> tuple[bytes | None, list[str]]:
         """None if nothing has to be written. SEAR's own file comes from its copy, if there is one."""
         item, choice = shot.entry.item, shot.entry.choice
-        if shot.state in ("intact", "planned") and steps == shot.steps:
+        if shot.state in ("intact", "planned") and version.looks_like(shot.version):
             return None, choice["notes"] if choice else []
         if shot.planned:
-            toolbox.parsed(shot.label, steps)  # A wrong step is refused now, and not by the run.
+            toolbox.parsed(shot.label, version.steps)  # A wrong step is refused now, and not by the run.
             return None, []
         own = [before["written"] for before in _undo_of(shot) if not before["choice"]]
-        if own and list(steps) == item["trajectory"] and (data := Backups(shot).fetch(own[0])):
+        if (
+            own
+            and version.looks_like(Version(tuple(item["trajectory"])))
+            and (data := Backups(shot).fetch(own[0]))
+        ):
             return data, []
-        photo, pixels = self._renderer.render(shot, steps, order)
+        photo, pixels = self._renderer.render(shot, version, order)
         options = {key: shot.settings[key] for key in _FOR_THE_WRITER if key in shot.settings}
         data, notes = encode_photo(photo, pixels, **options)
         return data, [note for note in notes if note not in item["notes"]]

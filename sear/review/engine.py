@@ -1,5 +1,6 @@
 """A photo that is ready for any steps, whole or in part. Importing this loads PyTorch."""
 
+import copy
 import math
 import threading
 from collections.abc import Callable, Iterable
@@ -11,19 +12,22 @@ import torch
 from torch import Tensor
 
 from sear.execution import runner
+from sear.execution.brush import brushed
 from sear.execution.devices import choose_device
 from sear.execution.frame import Frame
 from sear.execution.trials import Trials
 from sear.files import Photo
 from sear.files.inputs import open_input
+from sear.files.strokes import Strokes
 from sear.imaging.pixels import to_array, to_tensor
 from sear.imaging.proxy import Proxy, resize
 from sear.imaging.region import Box, cut
 from sear.plugins.detection import located
 from sear.plugins.registry import degradations
-from sear.plugins.tool import Call, Step, Trajectory, scale_of
+from sear.plugins.tool import Call, Step, Trajectory, scale_of, tasks_of
 
 SKETCH = 1024  # its long side
+_GLIMPSE = 112  # the side of each of its two squares
 _JPEG_GRID = 16
 
 
@@ -44,6 +48,17 @@ class OpenPhoto:
         self._factor = min(1, SKETCH / max(height, width))
         size = max(1, round(width * self._factor)), max(1, round(height * self._factor))
         self._reduced = cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA)
+        self._brushed: tuple[Strokes, OpenPhoto] | None = None
+
+    @torch.no_grad()
+    def brushed(self, strokes: Strokes) -> "OpenPhoto":
+        """The same photo with its regions corrected. The last one is kept, with what its tools fitted."""
+        with self._lock:
+            if self._brushed is None or self._brushed[0] != strokes:
+                other = copy.copy(self)
+                other._trials = Trials(brushed(self._trials.source, self._frame, self._given, strokes))
+                other._brushed, self._brushed = None, (strokes, other)
+            return self._brushed[1]
 
     @property
     def nbytes(self) -> int:
@@ -64,6 +79,26 @@ class OpenPhoto:
         if steps and (part := sketch[top:bottom, left:right]).size:
             part[:] = to_array(self._run_within(to_tensor(part), box, trajectory, steps), part)
         return sketch
+
+    @torch.no_grad()
+    def glimpse(self, trajectory: Trajectory) -> np.ndarray:
+        """Two small squares from the proxy: the middle of the frame, and a busy place from close up."""
+        with self._lock:
+            proxy = self._trials.proxy(trajectory)
+        squares = _square(proxy.overview), _square(proxy.crops[:1], _GLIMPSE // 2 * scale_of(trajectory))
+        return to_array(
+            torch.cat([resize(square.cpu(), _GLIMPSE, _GLIMPSE) for square in squares], -1), self._reduced
+        )
+
+    @torch.no_grad()
+    def acts(self, trajectory: Trajectory) -> bool:
+        """Whether its steps find anything to change."""
+        with self._lock:
+            source = self._trials.source
+            regions = [located(degradations()[task], source) for task in tasks_of(trajectory)]
+            return (
+                all(r.mask.any() for r in regions if r) if any(regions) else self._trials.viable(trajectory)
+            )
 
     @torch.no_grad()
     def window(self, trajectory: Trajectory, box: Box, go_on: Callable[[], None]) -> np.ndarray:
@@ -160,6 +195,12 @@ def _watched(step: Step, before_each_tile: Callable[[Call], None]) -> Step:
         return step.tool.apply(tile, call)
 
     return replace(step, tool=replace(step.tool, apply=apply))
+
+
+def _square(pixels: Tensor, most: float = math.inf) -> Tensor:
+    height, width = pixels.shape[-2:]
+    side = int(min(height, width, most))
+    return pixels.narrow(-2, (height - side) // 2, side).narrow(-1, (width - side) // 2, side)
 
 
 def _moved(box: Box, x: int, y: int) -> Box:

@@ -14,6 +14,7 @@ from sear.batch.record import RECORD, Entry, Record, is_inside, locked, photo_id
 from sear.errors import PhotoError, UsageError
 from sear.files.access import Readers, readers_of
 from sear.files.reading import read_file
+from sear.review.versions import Version
 
 
 class UnknownPhoto(PhotoError):
@@ -68,6 +69,11 @@ class Shot:
         return tuple(item["chosen" if "chosen" in item else "trajectory"])
 
     @property
+    def version(self) -> Version:
+        """What the output was, or will be, made of."""
+        return Version.of(self.entry.choice) if self.entry.choice else Version(self.steps)
+
+    @property
     def keeps_edit(self) -> bool:
         """Whether the output holds an edit that the user has kept."""
         return self.held is not None and (self.entry.choice or {}).get("edit") == self.held
@@ -86,13 +92,9 @@ class Shot:
             return None
         if self.keeps_edit:
             return "edit"
-        return (
-            "kept"
-            if list(self.steps) == self.entry.item["trajectory"]
-            else "other"
-            if self.steps
-            else "rejected"
-        )
+        if list(self.steps) == self.entry.item["trajectory"] and "strokes" not in self.entry.choice:
+            return "kept"
+        return "other" if self.steps else "rejected"
 
     @property
     def state(self) -> str:

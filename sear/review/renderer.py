@@ -22,6 +22,7 @@ from sear.plugins.tool import Trajectory, scale_of, spelled
 from sear.review import toolbox
 from sear.review.cache import Cache
 from sear.review.gallery import Shot
+from sear.review.versions import Version
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -80,35 +81,41 @@ class Renderer:
         self._orders: dict[Order, _Work] = {}
         self._previews = 0
 
-    def sketch(self, shot: Shot, steps: tuple[str, ...]) -> tuple[Photo, np.ndarray]:
-        with self._going_first(), self._opened(shot, steps) as (opened, trajectory):
+    def sketch(self, shot: Shot, version: Version) -> tuple[Photo, np.ndarray]:
+        with self._going_first(), self._opened(shot, version) as (opened, trajectory):
             return opened.photo, opened.sketch(trajectory)
 
-    def mask(self, shot: Shot, steps: tuple[str, ...]) -> np.ndarray:
-        with self._going_first(), self._opened(shot, steps) as (opened, trajectory):
-            return opened.mask(trajectory)
+    def mask(self, shot: Shot, version: Version) -> tuple[Photo, np.ndarray]:
+        with self._going_first(), self._opened(shot, version) as (opened, trajectory):
+            return opened.photo, opened.mask(trajectory)
 
-    def window(
-        self, shot: Shot, steps: tuple[str, ...], box: "Box", order: Order
-    ) -> tuple[Photo, np.ndarray]:
-        with self._going_first(), self._opened(shot, steps) as (opened, trajectory):
+    def glimpse(self, shot: Shot, version: Version) -> tuple[Photo, np.ndarray]:
+        with self._opened(shot, version) as (opened, trajectory):
+            return replace(opened.photo, alpha=None), opened.glimpse(trajectory)
+
+    def acts(self, shot: Shot, version: Version) -> bool:
+        with self._opened(shot, version) as (opened, trajectory):
+            return opened.acts(trajectory)
+
+    def window(self, shot: Shot, version: Version, box: "Box", order: Order) -> tuple[Photo, np.ndarray]:
+        with self._going_first(), self._opened(shot, version) as (opened, trajectory):
             photo, (left, top, right, bottom) = opened.photo, box
             if not (0 <= left < right <= photo.pixels.shape[1] and 0 <= top < bottom <= len(photo.pixels)):
                 raise UsageError("the box must lie within the photo")
             alpha = None if photo.alpha is None else photo.alpha[top:bottom, left:right]
             return replace(photo, alpha=alpha), opened.window(trajectory, box, order.go_on)
 
-    def render(
-        self, shot: Shot, steps: tuple[str, ...], order: Order | None = None
-    ) -> tuple[Photo, np.ndarray]:
+    def render(self, shot: Shot, version: Version, order: Order | None = None) -> tuple[Photo, np.ndarray]:
         """The input, and what `--steps` makes of it."""
-        if not steps:
+        if not version.picked:
             return (photo := decoded(shot)), photo.pixels
-        with self._opened(shot, steps) as (opened, trajectory):
+        with self._opened(shot, version) as (opened, trajectory):
             if opened.is_small:
                 return opened.photo, opened.finished(opened.small_whole(trajectory))
             with self._admitted(order or Order(), _Work(shot.id, opened, trajectory)):
-                return opened.photo, opened.finished(self._after(opened, _key(shot), trajectory))
+                return opened.photo, opened.finished(
+                    self._after(opened, (_key(shot), version.strokes), trajectory)
+                )
 
     def progress(self) -> dict[str, float]:
         """By the photo's id, the finished share of its latest full rendering."""
@@ -116,12 +123,13 @@ class Renderer:
             return {work.id: order.progress for order, work in self._orders.items()}
 
     @contextmanager
-    def _opened(self, shot: Shot, steps: tuple[str, ...]) -> Iterator[tuple["OpenPhoto", Trajectory]]:
+    def _opened(self, shot: Shot, version: Version) -> Iterator[tuple["OpenPhoto", Trajectory]]:
         from sear.execution.runner import ToolError
         from sear.review.engine import OpenPhoto
 
-        trajectory, limit = toolbox.parsed(shot.label, steps), shot.settings["max_megapixels"]
+        trajectory, limit = toolbox.parsed(shot.label, version.steps), shot.settings["max_megapixels"]
         opened = self._photos.get(_key(shot), lambda: OpenPhoto(decoded(shot), self._device))
+        opened = opened.brushed(version.strokes) if version.strokes else opened
         try:
             if math.prod(opened.photo.pixels.shape[:2]) * scale_of(trajectory) ** 2 > limit * 1e6:
                 raise ToolError(f"the result would be over the run's limit of {limit:g} megapixels")
@@ -129,7 +137,7 @@ class Renderer:
         except ToolError as error:
             if isinstance(error.__cause__, Abandoned):
                 raise error.__cause__ from None
-            raise PhotoError(f"{shot.label}: cannot run {', '.join(steps)}: {error}") from error
+            raise PhotoError(f"{shot.label}: cannot run {', '.join(version.steps)}: {error}") from error
 
     def _after(self, opened: "OpenPhoto", key: object, trajectory: Trajectory) -> "Tensor":
         """A step at any blend comes from its one result at full strength."""

@@ -38,7 +38,8 @@ def application(session: Session, secret: str) -> Guard:
 
 
 def routes(site: "_Site") -> list[Route]:
-    pictures = [site.thumbnail, site.output, site.input, site.version, site.sketch, site.window, site.mask]
+    pictures = [site.thumbnail, site.output, site.input]
+    versions = [site.version, site.sketch, site.glimpse, site.window, site.mask]
     changes = [site.choose, site.keep, site.undo, site.cancel, site.search]
     return [
         Route("/", site.page),
@@ -46,6 +47,7 @@ def routes(site: "_Site") -> list[Route]:
         *(Route(f"/api/{get.__name__}", get) for get in (site.photos, site.status, site.tools, site.rules)),
         Route("/api/photos/{id}", site.details),
         *(Route(f"/api/photos/{{id}}/{get.__name__}", get) for get in pictures),
+        *(Route(f"/api/photos/{{id}}/{get.__name__}", get, methods=["GET", "POST"]) for get in versions),
         *(Route(f"/api/photos/{{id}}/{post.__name__}", post, methods=["POST"]) for post in changes),
         Route("/api/choices", site.choices, methods=["POST"]),
         Route("/api/rules/retract", site.retract, methods=["POST"]),
@@ -78,7 +80,9 @@ class _Site:
         return _json(self._session.details(request.path_params["id"]))
 
     async def thumbnail(self, request: Request) -> Response:
-        return await self._picture(request, lambda s, order: self._session.thumbnails.of(s, order.abandoned))
+        thumbnails = self._session.thumbnails
+        make = thumbnails.of_input if request.query_params.get("of") == "input" else thumbnails.of
+        return await self._picture(request, lambda shot, order: make(shot, order.abandoned))
 
     async def output(self, request: Request) -> Response:
         return await self._picture(request, lambda shot, _: _whole(shot, shot.target, shot.read_output()))
@@ -87,29 +91,42 @@ class _Site:
         return await self._picture(request, lambda s, _: _whole(s, Path(s.entry.source), s.read_input()))
 
     async def version(self, request: Request) -> Response:
-        steps = _steps(request)
-        return await self._picture(request, lambda s, o: display.whole(*self._renderer.render(s, steps, o)))
+        version, render = await _version(request), self._renderer.render
+        return await self._picture(request, lambda shot, order: display.whole(*render(shot, version, order)))
 
     async def sketch(self, request: Request) -> Response:
-        steps = _steps(request)
-        return await self._picture(request, lambda s, _: display.compact(*self._renderer.sketch(s, steps)))
+        version = await _version(request)
+        return await self._picture(request, lambda s, _: display.compact(*self._renderer.sketch(s, version)))
+
+    async def glimpse(self, request: Request) -> Response:
+        version = await _version(request)
+        return await self._picture(request, lambda s, _: display.compact(*self._renderer.glimpse(s, version)))
 
     async def window(self, request: Request) -> Response:
         try:
             left, top, right, bottom = map(int, request.query_params.get("box", "").split(","))
         except ValueError:
             raise UsageError("the box must be LEFT,TOP,RIGHT,BOTTOM, in pixels of the input") from None
-        steps, box = _steps(request), (left, top, right, bottom)
-        render = self._renderer.window
-        return await self._picture(request, lambda s, order: display.whole(*render(s, steps, box, order)))
+        version, box, render = await _version(request), (left, top, right, bottom), self._renderer.window
+        return await self._picture(request, lambda s, order: display.whole(*render(s, version, box, order)))
 
     async def mask(self, request: Request) -> Response:
-        steps = _steps(request)
-        return await self._picture(request, lambda s, _: display.overlay(self._renderer.mask(s, steps)))
+        """Its header gives the `turn` for new strokes."""
+        version = await _version(request)
+
+        def respond() -> Response:
+            photo, mask = self._renderer.mask(
+                self._session.gallery.listed(request.path_params["id"]), version
+            )
+            return Response(
+                display.overlay(mask), media_type="image/png", headers={"sear-turn": str(photo.turn)}
+            )
+
+        return await run_in_threadpool(respond)
 
     async def choose(self, request: Request) -> Response:
         def act(body: Json) -> Json:
-            seen, version = _seen(request, body), Version.of(body.get("picked"), body.get("strength", 100))
+            seen, version = _seen(request, body), Version.of(body)
             return self._session.choose(seen, version, background=body.get("background") is True)
 
         return await _post(request, act)
@@ -124,8 +141,11 @@ class _Site:
         return await _post(request, lambda _: self._session.cancel(request.path_params["id"]))
 
     async def search(self, request: Request) -> Response:
-        id = request.path_params["id"]
-        return await _post(request, lambda body: self._session.search(id, body.get("assume", [])))
+        def act(body: Json) -> Json:
+            present = Version.of(body) if "picked" in body else None
+            return self._session.search(request.path_params["id"], body.get("assume", []), present)
+
+        return await _post(request, act)
 
     async def choices(self, request: Request) -> Response:
         return await _post(request, lambda b: self._session.choose_many(b.get("action"), b.get("ids")))
@@ -159,16 +179,19 @@ class _Site:
 
 
 async def _post(request: Request, act: Callable[[Json], Json]) -> Response:
+    return _json(await run_in_threadpool(act, await _body(request)))
+
+
+async def _body(request: Request) -> Json:
     data = bytearray()
     async for chunk in request.stream():
         data += chunk
         if len(data) > _LARGEST_REQUEST:
             raise UsageError(f"the request must be under {_LARGEST_REQUEST >> 20} MB")
     try:
-        body = _OBJECT.validate_json(data)  # Unlike `json`, it has a limit on nesting.
+        return _OBJECT.validate_json(data)  # Unlike `json`, it has a limit on nesting.
     except ValidationError as error:
         raise UsageError(f"the request must be a JSON object: {error.errors()[0]['msg']}") from None
-    return _json(await run_in_threadpool(act, body))
 
 
 def _seen(request: Request, body: Json) -> Seen:
@@ -177,11 +200,12 @@ def _seen(request: Request, body: Json) -> Seen:
     return Seen(request.path_params["id"], body["revision"], body.get("over_edit") is True)
 
 
-def _steps(request: Request) -> tuple[str, ...]:
-    strength = request.query_params.get("strength", "100")[:4]
-    return Version.of(
-        request.query_params.getlist("step"), int(strength) if strength.isdecimal() else None
-    ).steps
+async def _version(request: Request) -> Version:
+    """From the query; or from the body, since strokes are too long for an address."""
+    if request.method == "POST":
+        return Version.of(await _body(request))
+    picked, strength = request.query_params.getlist("step"), request.query_params.get("strength", "100")[:4]
+    return Version.of({"picked": picked, "strength": int(strength) if strength.isdecimal() else None})
 
 
 def _whole(shot: Shot, path: Path, data: bytes) -> bytes:

@@ -80,7 +80,7 @@ class Saves:
         with self._lock:
             return {
                 id: {
-                    "version": save.version and vars(save.version),
+                    "version": save.version and save.version.to_json(),
                     "progress": round(save.order.progress, 2),
                 }
                 for id, save in self._pending.items()

@@ -27,7 +27,7 @@ class Session:
         self.gallery = Gallery(folder)
         device = _device_for(self.gallery, device)
         self.renderer, self.thumbnails = Renderer(device), Thumbnails(device)
-        self.saves, self._searches = Saves(), Searches(device)
+        self.saves, self._searches = Saves(), Searches(self.renderer, device)
         self._survey = Survey(self.gallery, self.thumbnails)
         self._choices = Choices(self.gallery, self.renderer, touch=touch)
         self._choices.recover()
@@ -64,12 +64,13 @@ class Session:
         self.saves.cancel(id)
         return {"photo": self.details(id), "said": []}
 
-    def search(self, id: str, told: object) -> Json:
-        best, said = self._searches.search(self.gallery.listed(id), told)
+    def search(self, id: str, told: object, present: Version | None) -> Json:
+        shot = self.gallery.listed(id)
+        best, said = self._searches.search(shot, told, present or shot.version)
         return {"photo": self.details(id), "best": best, "said": said}
 
     def choose_many(self, action: object, ids: object) -> Json:
-        """Start the action for those photos that it suits. It never replaces an edit."""
+        """Start the action for those photos that it suits. It replaces no edit, and no own version."""
         if action not in ("accept", "suggestion", "reject", "undo"):
             raise UsageError("the action must be accept, suggestion, reject or undo")
         if not isinstance(ids, list) or not all(isinstance(id, str) for id in ids):
@@ -84,9 +85,11 @@ class Session:
     def _one_of_many(self, action: str, shot: Shot) -> Save | None:
         suggested, reviewed = tuple(shot.entry.item.get("suggested", ())), bool(shot.entry.choice)
         version = {"suggestion": Version(suggested), "reject": Version(())}.get(action)
-        if not shot.entry.name or (action == "suggestion" and not suggested):
+        if not shot.entry.name or (action == "suggestion" and (reviewed or not suggested)):
             return None
-        if (action == "undo" and not reviewed) or (version and reviewed and version.steps == shot.steps):
+        if action == "reject" and account.is_own_version(shot):
+            return None
+        if (action == "undo" and not reviewed) or (version and reviewed and version.looks_like(shot.version)):
             return None
 
         def act(order: Order) -> list[str]:

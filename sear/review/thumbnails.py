@@ -34,6 +34,12 @@ class Thumbnails:
                 return b""
             return self._made.get((shot.id, key), lambda: make(shot))
 
+    def of_input(self, shot: Shot, abandoned: threading.Event) -> bytes:
+        with self._decoding:
+            return (
+                b"" if abandoned.is_set() else self._made.get((shot.id, shot.original), lambda: _input(shot))
+            )
+
     def change(self, shot: Shot) -> float:
         """The root mean square of the difference from the input, where white is 1."""
         before, after = (

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sear.errors import PhotoError, UsageError
@@ -37,6 +37,20 @@ def tools_for(degradation: str) -> list[Tool]:
     return sorted(own, key=lambda tool: (tool.rank, tool.cost, tool.name))
 
 
+def with_cure(steps: Sequence[str], cure: Sequence[str]) -> tuple[str, ...]:
+    """The cure takes the place of what treats the same, and each of its steps goes where a search puts it."""
+    order, cured = list(in_order()), {*tasks_of(cure)}
+    result = [step for step in steps if not cured & {*tasks_of([step])}]
+
+    def place(step: str) -> int:
+        return max(map(order.index, tasks_of([step])), default=-1)
+
+    for step in cure:
+        later = (index for index, other in enumerate(result) if place(other) > place(step))
+        result.insert(next(later, len(result)), step)
+    return tuple(result)
+
+
 def listing() -> list[dict[str, Any]]:
     """The degradations that can be treated, in the order of treatment, each with its tools."""
     return [
@@ -45,7 +59,9 @@ def listing() -> list[dict[str, Any]]:
             "label": degradations()[name].label,
             "looks": degradations()[name].looks,
             "region": bool(degradations()[name].locate),
-            "tools": [{"name": t.name, "summary": t.summary, "global": t.is_global} for t in own],
+            "tools": [
+                {"name": t.name, "summary": t.summary, "global": t.is_global, "scale": t.scale} for t in own
+            ],
         }
         for name in in_order()
         if (own := tools_for(name))

@@ -12,6 +12,7 @@ from sear.files import colour, read_photo
 from sear.review.cache import Cache
 from sear.review.gallery import Gallery
 from sear.review.renderer import Abandoned, Order, Renderer
+from sear.review.versions import Version
 
 
 def seen(response):
@@ -111,16 +112,16 @@ def test_a_sketch_has_the_tone_and_waits_for_no_slow_step(large, review, slow, m
 def test_versions_share_their_steps_and_an_abandoned_one_stops(large, slow):
     renderer, (shot,) = Renderer(), Gallery(Path("out")).shots().values()
     slow.go.set()
-    renderer.render(shot, ("slow",))
+    renderer.render(shot, Version(("slow",)))
     tiles = len(slow.calls)
     for steps in (("slow",), ("slow@0.5",), ("slow", "lanczos-x2"), ("slow@0.3", "lanczos-x2")):
-        renderer.render(shot, steps)
+        renderer.render(shot, Version(steps))
     assert len(slow.calls) == tiles > 1
 
     slow.go.clear()
     slow.started.clear()
     with ThreadPoolExecutor() as pool:
-        rendering = pool.submit(renderer.render, shot, ("slow:2",), order := Order())
+        rendering = pool.submit(renderer.render, shot, Version(("slow:2",)), order := Order())
         slow.started.wait()
         order.abandoned.set()
         slow.go.set()

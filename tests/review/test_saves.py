@@ -48,6 +48,15 @@ def test_a_save_that_is_cancelled_or_overtaken_by_an_edit_writes_nothing(page, s
     assert [news["text"][:16] for news in page.status()["news"]] == ["Not saved: b.png"]
 
 
+def test_no_choice_for_many_replaces_a_version_of_ones_own(page):
+    page.choose("d.png", "gamma", strength=70)
+    before = files()["d.png"]
+    for action in ("suggestion", "accept", "reject"):
+        assert page.many(action)["d.png"] == "other" and files()["d.png"] == before
+    page.choose("d.png")
+    assert page.many("suggestion")["d.png"] == "kept"
+
+
 def test_many_photos_are_accepted_rejected_and_undone_at_once(page):
     Path("out/c.png").write_bytes(b"retouched")
     before = files()

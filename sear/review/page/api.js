@@ -15,17 +15,17 @@ async function call(path, options) {
 
 export const get = async (path, signal) => (await call(path, { signal })).json();
 
-export async function post(path, body = {}) {
-  const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  return (await call(path, options)).json();
-}
+const posting = (body) => ({ method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+export const post = async (path, body = {}) => (await call(path, posting(body))).json();
 
-export const thumbnail = (card) => `api/photos/${card.id}/thumbnail?${card.picture}`;
+export const thumbnail = (card, of = "output") => `api/photos/${card.id}/thumbnail?of=${of}&${card.picture}`;
 
-/** `what` is "input" or "output"; or "version", "sketch", "window" or "mask" of a version. Aborting stops the server's work. */
-export async function picture(id, what, signal, version, box) {
+/** `what` is "input" or "output"; or "version", "sketch", "glimpse", "window" or "mask" of a version. Aborting stops the server's work. */
+export function render(id, what, signal, version, box) {
   const query = new URLSearchParams(version ? version.picked.map((step) => ["step", step]) : []);
   if (version) query.set("strength", version.strength);
   if (box) query.set("box", box);
-  return (await call(`photos/${id}/${what}?${query}`, { signal })).blob();
+  return call(`photos/${id}/${what}?${query}`, { signal, ...(version?.strokes?.length && posting(version)) });
 }
+
+export const picture = async (...request) => (await render(...request)).blob();

@@ -20,7 +20,24 @@ export function cardElement(id, select) {
   const box = element("input", { type: "checkbox", tabIndex: -1, onclick: select });
   const frame = element("span", { className: "frame" }, element("span"), element("span", { className: "badges" }));
   const link = element("a", { href: `#${id}` }, frame, element("b"), element("small"));
-  return element("div", { className: "card" }, link, element("label", { className: "tick" }, box));
+  const made = element("div", { className: "card" }, link, element("label", { className: "tick" }, box));
+  frame.onpointermove = ({ clientX, pointerType }) => {
+    if (pointerType === "touch") return;
+    const { left, width } = frame.getBoundingClientRect();
+    frame.style.setProperty("--divide", `${(100 * (clientX - left)) / width}%`);
+    addOriginal(made);
+  };
+  frame.onpointerleave = () => frame.style.removeProperty("--divide");
+  return made;
+}
+
+/** It lies over the result, left of a divider. It is fetched only when it is to be seen. */
+export function addOriginal(made) {
+  const { card, picture } = made, changed = card.choice !== "rejected" && (card.change > 0 || card.verdict === "overruled");
+  if (!picture || !changed || made.querySelector(".original")) return;
+  const image = element("img", { src: api.thumbnail(card, "input"), alt: "", onerror: () => (original.hidden = true) });
+  const original = element("span", { className: "original" }, image);
+  made.querySelector(".badges").before(original);
 }
 
 /** The picture is fetched again only if it has changed. */
@@ -30,6 +47,7 @@ export function fill(made, card, selected) {
   if (made.card === card) return;
   const picture = card.state === "missing" ? "" : card.picture;
   if (made.picture !== picture || !picture) {
+    part(".original")?.remove();
     const onerror = ({ target }) => target.replaceWith(element("span", {}, "No picture"));
     const text = card.picture ? "The output was deleted." : sentence(card.reason ?? "");
     part(".frame").firstChild.replaceWith(

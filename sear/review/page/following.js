@@ -6,7 +6,6 @@ import * as gallery from "./gallery.js";
 import * as photo from "./photo.js";
 import * as preview from "./preview.js";
 import * as toolbox from "./toolbox.js";
-import * as treatment from "./treatment.js";
 
 const IDLE = 1500, BUSY = 500; // ms between two looks
 let mark = null, away = true, stale = false, wake = () => {};
@@ -35,7 +34,7 @@ async function look(onReach) {
     say("offline", "");
     gallery.redraw();
     onReach();
-    toolbox.load().then(treatment.offer, complain);
+    toolbox.load().catch(complain);
   }
   return !mark || preview.isRendering() || Object.keys(status.saving).length;
 }
@@ -47,9 +46,9 @@ function lose(error) {
   else photo.fail(error);
 }
 
-/** Each piece of news once, also across a reload. A server that has restarted counts from 1 again. */
+/** Each piece of news once, also across a reload, and none from before the tab was opened. A server that has restarted counts from 1 again. */
 function report(news) {
-  const latest = news.at(-1)?.number ?? 0, heard = Number(sessionStorage.heard ?? 0);
+  const latest = news.at(-1)?.number ?? 0, heard = Number(sessionStorage.heard ?? latest);
   toast(...news.filter(({ number }) => number > heard || latest < heard).map(({ text }) => text));
   sessionStorage.heard = latest;
 }

@@ -1,7 +1,7 @@
 // The grid. Only the rows in sight exist as elements, so its cost does not grow with the run.
 
 import * as api from "./api.js";
-import { cardElement, fill } from "./card.js";
+import { addOriginal, cardElement, fill } from "./card.js";
 import { $, say } from "./dom.js";
 import * as filters from "./filters.js";
 import * as selection from "./selection.js";
@@ -71,6 +71,7 @@ export function onKey(event) {
   const { columns, row } = layout, page = columns * Math.max(1, Math.floor(scroller.clientHeight / row));
   const current = shown.findIndex((card) => drawn.get(card.id)?.contains(document.activeElement));
   if (event.key === " " && current >= 0) return selection.toggle(shown[current].id, event.shiftKey), true;
+  if (event.key === "b") return $("compare").click(), true;
   const move = {
     ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns,
     PageUp: -page, PageDown: page, Home: -shown.length, End: shown.length,
@@ -129,7 +130,7 @@ function draw() {
   }
   for (const [id, made] of drawn) {
     if (visible.some((card) => card.id === id)) continue;
-    made.querySelector("img")?.removeAttribute("src"); // which withdraws the request
+    for (const image of made.querySelectorAll("img")) image.removeAttribute("src"); // which withdraws the request
     made.remove();
     drawn.delete(id);
   }
@@ -138,6 +139,7 @@ function draw() {
     if (!drawn.has(id)) drawn.set(id, cardElement(id, (event) => selection.toggle(id, event.shiftKey)));
     const made = drawn.get(id), left = (index % columns) * (width + gap), top = Math.floor(index / columns) * row;
     fill(made, card, selection.has(id));
+    if ($("compare").ariaPressed === "true") addOriginal(made);
     Object.assign(made.style, { left: `${left}px`, top: `${top}px`, width: `${width}px` });
     if (grid.children[offset] !== made) grid.insertBefore(made, grid.children[offset] ?? null); // for Tab
   });
@@ -149,6 +151,11 @@ filters.onChange(() => {
   refresh();
 });
 selection.listen(draw, () => dispatchEvent(new Event("started")));
+$("compare").ariaPressed = localStorage.compare ?? false;
+$("compare").onclick = () => {
+  localStorage.compare = $("compare").ariaPressed = $("compare").ariaPressed !== "true";
+  draw();
+};
 $("left").onclick = () => filters.choose("status", "waiting");
 scroller.addEventListener("scroll", () => {
   if (!open) sessionStorage[`scroll ${location.search}`] = scroller.scrollTop;

@@ -1,5 +1,6 @@
 // Moving between the gallery and a photo, which the address names after its "#"; the keys; light and dark.
 
+import * as brush from "./brush.js";
 import { $, ask, toast } from "./dom.js";
 import { follow, relist } from "./following.js";
 import * as gallery from "./gallery.js";
@@ -67,9 +68,9 @@ function onKey(event) {
   if (event.defaultPrevented || owned || document.querySelector("dialog[open]")) return;
   // AltGr, which many keyboards need for [ and ], comes as Ctrl with Alt, and on a Mac as Alt.
   const shortcut = event.metaKey || (event.ctrlKey && !event.altKey) || (event.altKey && key.length > 1);
-  const moves = { ArrowLeft: () => go("previous"), ArrowRight: () => go("next"), n: () => go("waiting"), Escape: back };
+  const moves = { ArrowLeft: () => go("previous"), ArrowRight: () => go("next"), n: () => go("waiting"), Escape: escape };
   const action = shortcut
-    ? !current && key === "a" && selection.all
+    ? (current ? key === "z" && brush.isOn() && (() => $("brush-undo").click()) : key === "a" && selection.all)
     : ({ "?": () => ask($("help")), t: switchTheme, l: rules.open }[key] ?? (current && !event.shiftKey && moves[key]));
   if (action) action();
   else if (shortcut || !(current ? photo : gallery).onKey(event)) return;
@@ -78,6 +79,7 @@ function onKey(event) {
 }
 
 const back = () => (location.hash = "");
+const escape = () => (brush.isOn() ? brush.toggle(false) : back());
 
 if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
 $("theme").onclick = switchTheme;

@@ -1,8 +1,9 @@
 // The words and controls beside the picture.
 
 import { $, element, say } from "./dom.js";
+import { glimpse } from "./glimpses.js";
 import { tree } from "./tree.js";
-import { EDITED, full, inFile, nameOf, offered, same, sameSteps } from "./versions.js";
+import { EDITED, effect, full, inFile, nameOf, offered, same, sameMake, sameSteps } from "./versions.js";
 import * as words from "./words.js";
 
 const STATES = {
@@ -26,7 +27,7 @@ export function describe(photo, pick) {
 
   const taken = [inFile(photo), photo.saving?.version].some((version) => sameSteps(version?.picked, photo.suggested));
   $("suggestion").hidden = !photo.suggested.length || taken;
-  $("suggestion-steps").textContent = words.steps(photo.suggested);
+  $("suggestion-steps").textContent = effect(full(photo.suggested));
   $("tree-part").hidden = !photo.tried.length;
   $("tree-title").textContent = `Search tree (${photo.tried.length} scored)`;
   $("tree").replaceChildren(tree(photo, (steps, ...content) => row(full(steps), pick, ...content)));
@@ -42,14 +43,13 @@ export function describe(photo, pick) {
 export function listVersions(photo, draft, pick) {
   const planned = photo.state === "planned", alone = planned ? "SEAR would leave it alone" : "SEAR left it alone";
   $("versions").replaceChildren(
-    ...offered(photo, draft).map(({ picked, strength, gain, key, name }) => {
-      const version = picked ? { picked, strength } : EDITED;
+    ...offered(photo, draft).map(({ picked, strength, strokes, key, title, role, isNew }) => {
+      const version = picked ? { picked, strength, strokes } : EDITED;
       const place = same(version, photo.saving?.version) ? "being saved" : same(version, inFile(photo)) && `in the ${planned ? "plan" : "file"}`;
       const mark = place && element("em", {}, place + (strength < 100 ? ` at ${strength}%` : ""));
-      const how = picked && (words.steps(picked) || (photo.trajectory.length ? "" : alone));
-      const what = element("span", { className: "what" }, name, mark, element("small", {}, how));
-      const score = element("span", { className: "gain", title: "SEAR’s estimate of the gain" }, words.decibels(gain));
-      return row(version, pick, element("kbd", {}, key), what, score);
+      const origin = role ?? (isNew ? "From your search" : picked?.length === 0 && !photo.trajectory.length && alone);
+      const what = element("span", { className: "what" }, title, element("small", {}, origin && `${origin} `, mark));
+      return Object.assign(row(version, pick, glimpse(version), what, element("kbd", {}, key)), { title: words.steps(picked ?? []) });
     }),
   );
 }
@@ -58,7 +58,7 @@ export function listVersions(photo, draft, pick) {
 export function mark(photo, shown) {
   for (const list of [$("versions"), $("tree")]) {
     const rows = [...list.querySelectorAll("button")];
-    const own = rows.find(({ version }) => same(version, shown)) ?? rows.find(({ version }) => same(version, full(shown.picked)));
+    const own = rows.find(({ version }) => same(version, shown)) ?? rows.find(({ version }) => sameMake(version, shown));
     for (const each of rows) each.ariaPressed = each === own;
   }
   $("strength").value = shown.strength;

@@ -1,25 +1,29 @@
 // One photo: which version is shown, making new ones, and saving or undoing a choice.
 
 import * as api from "./api.js";
+import * as brush from "./brush.js";
 import * as changes from "./changes.js";
 import { $, ask, complain, pause, toast } from "./dom.js";
 import * as filters from "./filters.js";
 import * as gallery from "./gallery.js";
+import * as glimpses from "./glimpses.js";
 import * as mask from "./mask.js";
 import * as panel from "./panel.js";
 import * as preview from "./preview.js";
+import * as toolbox from "./toolbox.js";
 import * as treatment from "./treatment.js";
 import { EDITED, full, inFile, nameOf, offered, same, sameSteps } from "./versions.js";
 import * as viewer from "./viewer.js";
 
-const LINGERING = 800; // ms on a photo, after which the server gets it ready for previews
+const LINGERING = 800; // ms on a photo, after which its versions get their small pictures
 let photo = null; // null while one is being opened
-let shown, trajectory, draft; // the version in sight, the trajectory whose steps are listed, and the user's own
+let shown, listed, draft; // versions: the one in sight, the one whose steps are listed, and the user's own
 let opening = new AbortController();
 let requests = 0, underway = 0; // that change a photo: so far, and now. An account from before one is out of date.
 const searching = new Set(); // ids
 
 const isOpen = (id) => photo?.card.id === id;
+const taskOf = (step) => toolbox.degradationOf(step)?.name;
 const standing = () => photo.saving?.version ?? inFile(photo) ?? full(photo.trajectory);
 
 export async function open(id) {
@@ -29,16 +33,15 @@ export async function open(id) {
   preview.status({ busy: "Loading…" });
   try {
     const details = await api.get(`photos/${id}`, signal);
-    draft = null;
+    draft = JSON.parse(sessionStorage.getItem(`draft ${id}`));
     adopt(details);
     if (!photo.card.picture) return preview.status({ problem: photo.error });
-    treatment.markTold(photo.found[0]?.told ?? []);
     const suggesting = filters.wanted("status") === "suggestion" && photo.suggested.length && !photo.card.verdict;
     pick(suggesting && !photo.saving ? full(photo.suggested) : standing());
     if (photo.input_problem) return;
     await viewer.show("before", await api.picture(id, "input", signal), signal);
     await pause(LINGERING);
-    await api.picture(id, "sketch", signal, full([])).catch(() => {});
+    await glimpses.supply(id, signal);
   } catch (error) {
     if (signal.aborted) return;
     if (photo && error.kind !== "Offline") complain(error);
@@ -48,8 +51,10 @@ export async function open(id) {
 
 export function close() {
   opening.abort();
+  brush.toggle(false);
   preview.stop();
   mask.follow();
+  glimpses.forget();
   photo = null;
   $("panel").inert = true;
 }
@@ -100,38 +105,64 @@ function adopt(details) {
   if (!fresh) panel.mark(photo, shown);
 }
 
-function pick({ picked, strength }, slowly) {
-  trajectory = picked ?? [];
-  show(picked ? { picked, strength: picked.length ? strength : 100 } : EDITED, slowly);
+function pick({ picked, strength, strokes }, slowly) {
+  listed = full(picked ?? [], strokes);
+  show(picked ? { ...listed, strength: picked.length ? strength : 100 } : EDITED, slowly);
 }
 
 function show(version, slowly) {
+  const retouched = brush.isOn() && sameSteps([shown.picked, shown.strength], [version.picked, version.strength]);
   shown = version;
-  panel.mark(photo, shown);
-  treatment.listSteps(trajectory, shown.picked?.length ?? 0);
   const written = photo.state !== "planned" && same(version, inFile(photo));
   const what = written ? "output" : version.picked.length ? version : "input";
   viewer.markUnchanged(sameSteps(version.picked, []));
-  mask.follow(photo.card.id, version.picked);
-  preview.show(photo.card.id, what, nameOf(photo, version, trajectory), slowly);
+  markShown();
+  preview.show(photo.card.id, what, nameOf(photo, version, listed.picked), slowly, retouched);
 }
 
-function edit(steps, slowly) {
-  draft = steps;
+function markShown() {
+  panel.mark(photo, shown);
+  treatment.listSteps(listed.picked, shown.picked?.length ?? 0);
+  brush.markUndoable(listed.strokes.length);
+  if (!shown.picked?.some(toolbox.hasRegion)) brush.toggle(false);
+  mask.follow(photo.card.id, shown);
+}
+
+/** With the strokes that these steps can use. Until the tools are known, that is all of them. */
+function made(picked, strokes) {
+  const isUsed = ({ task }) => picked.some((step) => (taskOf(step) ?? task) === task);
+  return full(picked, strokes.filter(isUsed));
+}
+
+/** The start of the listed steps. */
+const stop = (picked) => show({ ...made(picked, listed.strokes), strength: shown.strength });
+
+/** The draft outlasts a reload, a restart and a look at other photos, since painting takes a while. */
+function edit(steps, slowly, strokes = listed.strokes) {
+  draft = made(steps, strokes);
   panel.listVersions(photo, draft, pick);
-  pick({ picked: steps, strength: shown.strength }, slowly);
+  pick({ ...draft, strength: shown.strength }, slowly);
+  sessionStorage.setItem(`draft ${photo.card.id}`, JSON.stringify(draft));
 }
 
+/** Show the listed steps, with one that treats the degradation. */
+function need(task) {
+  const { tools } = toolbox.degradations.find(({ name }) => name === task);
+  if (!listed.picked.some((step) => taskOf(step) === task)) edit(toolbox.inserted(listed.picked, tools[0].name));
+  else if (!sameSteps(shown.picked, listed.picked)) stop(listed.picked);
+}
+
+/** Faults are treated on top of the listed steps. */
 async function search(faults) {
-  const { id } = photo.card, before = shown;
+  const { id } = photo.card, before = shown, present = { ...listed, strength: shown.strength };
   searching.add(id);
   treatment.markSearching(true);
   try {
-    const { best, said, photo: { card, found } } = await api.post(`photos/${id}/search`, { assume: faults });
+    const { best, said, photo: { card, found } } = await api.post(`photos/${id}/search`, { assume: faults, ...present });
     toast(...said, ...(isOpen(id) ? [] : [`The search for ${card.name} has ended.`]));
     if (!isOpen(id)) return;
     adopt({ ...photo, found });
-    if (best.length && same(shown, before)) pick(full(best));
+    if (best.length && same(shown, before)) pick(full(best, found[0].strokes));
   } catch (error) {
     complain(error);
   } finally {
@@ -179,16 +210,16 @@ function take(picked) {
 
 function setStrength(strength) {
   const wanted = Math.max(Number($("strength").min), Math.min(100, strength));
-  if (shown.picked?.length && wanted !== shown.strength) show({ picked: shown.picked, strength: wanted }, true);
+  if (shown.picked?.length && wanted !== shown.strength) show({ ...shown, strength: wanted }, true);
 }
 
 export function onKey({ key, shiftKey, repeat }) {
   if (!photo?.card.picture) return false;
   const version = offered(photo).find((each) => each.key === key), once = (action) => () => repeat || action();
-  const nextStep = () => trajectory.slice(0, (shown.picked.length % trajectory.length) + 1);
+  const nextStep = () => listed.picked.slice(0, (shown.picked.length % listed.picked.length) + 1);
   const [x, y] = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] }[key] ?? [];
   const action = version ? () => pick(version) : shiftKey && x !== undefined ? () => viewer.pan(x, y) : {
-    s: () => trajectory.length && show({ picked: nextStep(), strength: shown.strength }),
+    s: () => listed.picked.length && stop(nextStep()),
     ",": () => setStrength(shown.strength - 10),
     ".": () => setStrength(shown.strength + 10),
     k: once(() => $("choose").click()),
@@ -199,8 +230,10 @@ export function onKey({ key, shiftKey, repeat }) {
     d: changes.toggle,
     j: changes.jump,
     m: mask.toggle,
-    "[": () => viewer.divideBy(-0.05),
-    "]": () => viewer.divideBy(0.05),
+    p: once(brush.toggle),
+    e: once(brush.erase),
+    "[": () => (brush.isOn() ? brush.resize(0.8) : viewer.divideBy(-0.05)),
+    "]": () => (brush.isOn() ? brush.resize(1.25) : viewer.divideBy(0.05)),
     b: viewer.flip,
     z: viewer.toggleZoom,
     "+": () => viewer.zoomBy(1.25),
@@ -211,7 +244,18 @@ export function onKey({ key, shiftKey, repeat }) {
   return Boolean(action);
 }
 
-treatment.listen({ edit, search, stop: (picked) => show({ picked, strength: shown.strength }) });
+treatment.listen({ edit, search, stop });
+brush.listen({
+  need,
+  add: (stroke) => edit(listed.picked, true, [...listed.strokes, stroke]),
+  drop: () => edit(listed.picked, true, listed.strokes.slice(0, -1)),
+});
+addEventListener("tools", () => {
+  if (!photo?.card.picture) return;
+  adopt(photo);
+  markShown();
+  preview.rename(nameOf(photo, shown, listed.picked));
+});
 $("strength").oninput = ({ target }) => setStrength(Number(target.value));
 $("choose").onclick = choose;
 $("accept").onclick = () => take(photo.suggested);

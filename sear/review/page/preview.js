@@ -9,7 +9,8 @@ import * as words from "./words.js";
 const SETTLING = 200; // ms for which a moving slider or picture asks for nothing
 const LARGEST_WINDOW = 4e6; // pixels
 let fetching = new AbortController(), panning = new AbortController();
-let partial = null; // {id, version, name}, while only its sketch is there
+let label = ""; // of the version that is shown, or on its way
+let partial = null; // {id, version, name, sketched}, until the whole of it is there
 
 export function stop() {
   fetching.abort();
@@ -17,20 +18,22 @@ export function stop() {
   partial = null;
 }
 
-/** `what` is "input", "output", or a version to render. */
-export async function show(id, what, name, slowly) {
+/** `what` is "input", "output", or a version to render. `retouched`: it differs from the one in sight only by strokes. */
+export async function show(id, what, name, slowly, retouched) {
+  const sketched = !retouched || Boolean(partial?.sketched) || $("stage").matches(".stale");
   stop();
+  label = name;
   const { signal } = (fetching = new AbortController());
   const arrive = async (kind) => {
     await viewer.show("after", await api.picture(id, kind, signal, what.picked && what), signal, kind);
-    $("after-label").textContent = name;
+    $("after-label").textContent = label;
   };
   status({ busy: what.picked ? `Rendering ${name}…` : "Loading…" });
   try {
     if (slowly) await pause(SETTLING);
     if (what.picked) {
-      await arrive("sketch");
-      partial = { id, version: what, name };
+      if (sketched) await arrive("sketch");
+      partial = { id, version: what, name, sketched };
       progress(0);
       await showWindow();
     }
@@ -46,11 +49,16 @@ export async function show(id, what, name, slowly) {
   }
 }
 
+export function rename(name) {
+  if ($("after-label").textContent === label) $("after-label").textContent = name;
+  label = name;
+}
+
 export const isRendering = () => Boolean(partial);
 
 export function progress(share) {
   if (!partial) return;
-  const rough = partial.version.picked.some((step) => !toolbox.toolOf(step)?.global) && !viewer.hasWindow();
+  const rough = partial.sketched && partial.version.picked.some((step) => !toolbox.toolOf(step)?.global) && !viewer.hasWindow();
   const hint = rough ? "\nSo far you see only its tone and colour. Zoom in to see a part in full." : "";
   status({ busy: `Rendering ${partial.name}…${words.progress(share)}${hint}` });
 }

@@ -7,8 +7,8 @@ import { counted } from "./words.js";
 const KEYS = { k: "accept", a: "suggestion", x: "reject", u: "undo" };
 const SUITS = {
   accept: (card) => !card.verdict && card.state !== "missing",
-  suggestion: (card) => card.suggestion,
-  reject: (card) => card.choice !== "rejected",
+  suggestion: (card) => card.suggestion && !card.verdict,
+  reject: (card) => card.choice !== "rejected" && !card.own_version,
   undo: (card) => Boolean(card.verdict),
 };
 const ids = new Set();
@@ -66,11 +66,18 @@ function describe() {
 }
 
 async function act(action) {
+  const chosen = cards.filter((card) => ids.has(card.id));
   try {
     const { started: begun } = await api.post("choices", { action, ids: suited(action).map((card) => card.id) });
-    const photos = counted(begun.length, "photo");
-    const doing = { accept: "Accepting", suggestion: "Using the suggestion for", reject: "Rejecting", undo: "Undoing" };
-    toast(`${doing[action]} ${photos}.`);
+    const doing = { accept: "Keeping", suggestion: "Using the suggestion for", reject: "Rejecting", undo: "Undoing" };
+    const unused = action === "accept" && chosen.filter((card) => card.suggestion && begun.includes(card.id)).length;
+    const spared = chosen.filter((card) => (action === "reject" ? card.own_version : action === "suggestion" && card.suggestion && card.verdict));
+    const lines = [
+      `${doing[action]} ${counted(begun.length, "photo")}.`,
+      unused && `${counted(unused, "suggestion")} not used.`,
+      spared.length && `Your own choice stays for ${counted(spared.length, "photo")}.`,
+    ];
+    toast(lines.filter(Boolean).join(" "));
     clear();
     started();
   } catch (error) {

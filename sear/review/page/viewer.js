@@ -106,6 +106,15 @@ export function inSight() {
   return { box, pixels, share: pixels / width / height };
 }
 
+/** Pixels of the screen, in CSS's units, to one of the input. */
+export const magnification = () => (scale() * frame.width) / pictures.before.naturalWidth;
+
+/** The input's pixel at (x, y) from the stage's middle; null while there is no input in sight. */
+export function pixelAt({ x, y }) {
+  const { naturalWidth: width, naturalHeight: height, hidden } = pictures.before;
+  return hidden ? null : [centre.x * width + x / magnification(), centre.y * height + y / magnification()].map(Math.floor);
+}
+
 /** Zoom in on a point, given in shares of the frame, and put the divider through it. */
 export function jumpTo(x, y) {
   zoom = Math.max(zoom ?? 0, actual(), 2 * fit());
@@ -168,7 +177,7 @@ function draw() {
   $("after-label").hidden = divide > 0.95 && !stage.matches(".alone, .unchanged");
   $("divider").ariaValueNow = Math.round(100 * divide);
   $("zoom-level").textContent = `${Math.round((100 * s) / actual())}%`;
-  if (view !== (view = String([left, top, s, across, down]))) stage.dispatchEvent(new Event("move"));
+  if (view !== (view = String([left, top, Math.round(width), across, down]))) stage.dispatchEvent(new Event("move"));
 }
 
 new ResizeObserver(draw).observe(stage);

@@ -10,6 +10,7 @@ export const STATUSES = {
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const decibels = (gain) => (gain == null ? "" : `${gain < 0 ? "−" : "+"}${Math.abs(gain).toFixed(2)} dB`);
 export const counted = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
 export const progress = (share) => (share ? ` ${Math.round(100 * share)}%` : "");
 
 /** The parts of NAME[:STRENGTH][@BLEND]. `whole` is the step without its blend. */

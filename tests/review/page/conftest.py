@@ -44,7 +44,7 @@ class Visitor:
 
     def serve(self):
         self._server = Server(Path("out"))
-        self.origin = self._server.url.partition("?")[0]
+        self.url, self.origin = self._server.url, self._server.url.partition("?")[0]
         self._thread = threading.Thread(target=self._server.run)
         self._thread.start()
 
@@ -55,7 +55,7 @@ class Visitor:
 
     def __call__(self, query=""):
         self.serve()
-        self.page.goto(self._server.url + query.replace("?", "&"))
+        self.page.goto(self.url + query.replace("?", "&"))
         return self.page
 
     def press(self, *keys):
@@ -73,6 +73,18 @@ class Visitor:
 
     def reads(self, selector, text):
         expect(self.page.locator(selector)).to_have_text(text)
+
+    def lightness(self, image):
+        """The mean of a picture, once it has come."""
+        return image.evaluate(
+            """async image => {
+                await image.decode();
+                const context = new OffscreenCanvas(16, 16).getContext("2d");
+                context.drawImage(image, 0, 0, 16, 16);
+                const samples = context.getImageData(0, 0, 16, 16).data;
+                return samples.reduce((sum, value) => sum + value, 0) / 768 - 255 / 3; // less alpha
+            }"""
+        )
 
     def clicks(self, name):
         self.page.get_by_role("button", name=name).click()

@@ -14,6 +14,19 @@ from PIL import Image, ImageStat
 from playwright.sync_api import expect
 
 TAG = "<img src=x onerror=alert(1)>"
+# Controls and labels that lie on another, reach past the screen's side, or are too narrow for their text.
+CLASHES = """() => {
+    const kinds = "main :is(button, select, input, h1, #count, #place, span.tag, .badge)";
+    const all = document.querySelectorAll(kinds);
+    const parts = [...all].filter((e) => e.checkVisibility()).map((e) => [e, e.getBoundingClientRect()]);
+    const scroller = (e) => e.closest("#account, #scroller");
+    const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
+        && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
+    return parts.filter(([e, box]) => box.left < 0 || box.right > innerWidth
+        || (e.matches("button") && e.scrollWidth > e.clientWidth + 1)
+        || parts.some(([other, its]) => other !== e && scroller(other) === scroller(e) && overlap(box, its))
+    ).map(([e]) => e.id || e.textContent);
+}"""
 
 
 def brightness(page, share):
@@ -45,11 +58,11 @@ def test_slide_pick_another_finalist_and_undo(dim, run, visit):
     expect(page.locator("#divider")).to_have_attribute("aria-valuenow", "90")
     assert brightness(page, 0.65) < 0.7 * restored
 
-    page.get_by_role("button", name="Finalist 2").click()
-    visit.sees("Finalist 2")
+    page.get_by_title("relight", exact=True).click()
+    visit.sees("Fixes darkness")
     assert output.read_bytes() == own
     page.get_by_role("button", name="Use this version").click()
-    expect(page.locator("#standing")).to_have_text("You chose: Finalist 2")
+    expect(page.locator("#standing")).to_have_text("You chose: Fixes darkness")
     assert (
         output.read_bytes() == Path(run(output="x", restore=None, steps="relight")[0]["output"]).read_bytes()
     )
@@ -253,17 +266,24 @@ def test_the_mask_of_a_step_that_fills_scratches_can_be_shown(run, damaged, visi
     expect(page.locator("#show-mask")).to_be_hidden()
 
 
-def test_on_a_phone_nothing_is_cut_or_out_of_reach(dim, run, visit):
+def test_on_a_phone_nothing_overlaps_or_is_out_of_reach(dim, run, visit):
     dim("a.png")
     run()
-    visit.page.set_viewport_size({"width": 360, "height": 640})
+    visit.page.set_viewport_size({"width": 320, "height": 640})
     page = visit()
     visit.reads("#count", "1 photo")
     for menu in page.locator("#filters select").all():
         natural = menu.evaluate("m => (m.style.flex = 'none', [m.offsetWidth, (m.style.flex = '')][0])")
         box = menu.bounding_box()
-        assert natural <= box["width"] + 1 and box["x"] + box["width"] <= 360
+        assert natural <= box["width"] + 1 and box["x"] + box["width"] <= 320
+    visit.clicks("Select all")
+    assert page.evaluate(CLASHES) == []
     visit.open("a.png")
+    visit.press("p")
+    expect(page.locator("#mask")).to_be_visible()
+    assert page.evaluate(CLASHES) == []
+    visit.clicks("Done")
+    assert page.evaluate(CLASHES) == []
     expect(page.get_by_label("Strength")).to_be_in_viewport(ratio=1)
     boxes = [button.bounding_box() for button in page.locator("#photo button:visible").all()]
     assert len(boxes) > 10 and min(min(box["width"], box["height"]) for box in boxes) >= 43.9

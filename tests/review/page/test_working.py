@@ -34,13 +34,13 @@ def test_a_photo_that_was_left_alone_gets_any_steps_and_loses_them_again(dim, ru
     expect(page.locator("#divider")).to_be_hidden()
     for tool in ("dark-channel", "gamma", "rejpeg"):
         page.get_by_label("Add a step").select_option(tool)
-    visit.reads("#steps .name", ["rejpeg", "gamma", "dark-channel"])
+    visit.reads("#steps small", ["rejpeg", "gamma", "dark-channel"])
     visit.clicks("Remove rejpeg")
     page.get_by_label("Amount of dark-channel").fill("40")
-    visit.sees("Your steps")
+    visit.sees("Your version")
     assert Path("out/a.png").read_bytes() == own
     visit.clicks("Use this version")
-    visit.reads("#standing", "You chose: Your steps")
+    visit.reads("#standing", "You chose: Your version")
     assert holds("a.png", "gamma,dark-channel@0.4")
     visit.clicks("Undo")
     visit.reads("#standing", "Not yet reviewed")
@@ -56,9 +56,9 @@ def test_one_key_takes_a_suggestion_and_one_click_says_what_is_wrong(dim, run, l
     visit.reads("#standing", "You chose: Suggestion")
     assert holds("a.png", "dark-channel")
     page.locator("#faults").get_by_role("button", name="Darkness").click()
-    visit.sees("New find 1")
+    visit.sees(re.compile("^Fixes haze and darkness|^Fixes darkness and haze"))
     visit.press("k")
-    visit.reads("#standing", "You chose: New find 1")
+    visit.reads("#standing", re.compile("^You chose: Fixes"))
     assert np.mean(Image.open("out/a.png")) > np.mean(Image.open("in/a.png"))
 
 
@@ -69,7 +69,7 @@ def test_a_slow_save_outlasts_moving_on_and_a_reload(dim, run, visit, slow):
     page = visit()
     visit.open("a.png")
     page.get_by_label("Add a step").select_option("slow")
-    expect(page.locator("#busy")).to_contain_text("Rendering Your steps")
+    expect(page.locator("#busy")).to_contain_text("Rendering Your version")
     visit.press("k", "ArrowRight")
     visit.reads("#name", "b.png")
     page.reload()
@@ -78,11 +78,11 @@ def test_a_slow_save_outlasts_moving_on_and_a_reload(dim, run, visit, slow):
     visit.press("x")
     visit.reads("#standing", "You chose: Original")
     visit.press("ArrowLeft")
-    visit.reads("#standing", re.compile("^Saving: Your steps"))
+    visit.reads("#standing", re.compile("^Saving: Your version"))
     slow.go.set()
-    visit.reads("#standing", "You chose: Your steps")
-    visit.sees("Your steps")
-    visit.reads("#versions [aria-pressed=true]", re.compile("in the file.*slow"))
+    visit.reads("#standing", "You chose: Your version")
+    visit.sees("Your version")
+    visit.reads("#versions [aria-pressed=true]", re.compile("noise.*in the file"))
 
 
 def test_from_a_dry_run_through_choices_to_the_files(dim, run, visit):
