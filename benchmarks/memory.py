@@ -5,7 +5,6 @@ import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean, stdev
@@ -14,19 +13,17 @@ from typing import Any
 import cv2
 import torch
 
-from benchmarks import memory_questions, memory_speed, memory_wordings
+from benchmarks import memory_questions, memory_speed, memory_surprises, memory_wordings
 from benchmarks.harness import table
 from benchmarks.memory_stream import Outcome, shuffled, stream
 from sear.bench import cases
 from sear.bench.damage import MIXES
 from sear.bench.evaluation import HARM
 from sear.memory import Memory
-from sear.memory.mechanisms import Mechanisms
 from sear.memory.questions import ask
 from sear.memory.store.records import Record
 
 _RESULTS = Path(__file__).with_name("results")
-_PER_MIX = 6
 _OTHER_MIXES = (
     *("haze+jpeg", "rain+jpeg", "rain+noise", "motion+noise"),
     *("motion+haze", "dark+lowres", "noise", "defocus"),
@@ -43,19 +40,15 @@ class _Frozen(Memory):
 
 
 @contextmanager
-def _store(
-    records: Sequence[Record] = (), kind: type[Memory] = Memory, mechanisms: Mechanisms | None = None
-) -> Iterator[Memory]:
+def _store(records: Sequence[Record] = (), kind: type[Memory] = Memory) -> Iterator[Memory]:
     with tempfile.TemporaryDirectory() as folder, kind(Path(folder), records) as memory:
-        memory.mechanisms = mechanisms
         yield memory
 
 
 class Study:
-    def __init__(self, train: Path, unseen: Path, real: Path) -> None:
-        self._train = shuffled(cases.photos_in(train), list(MIXES), _PER_MIX)
-        self._unseen = shuffled(cases.photos_in(unseen), list(MIXES), _PER_MIX)
-        self._fresh = shuffled(cases.photos_in(unseen), list(MIXES), 2, seed=7)
+    def __init__(self, train: Path, unseen: Path, real: Path, each: int) -> None:
+        self._train = shuffled(cases.photos_in(train), list(MIXES), each)
+        self._unseen = shuffled(cases.photos_in(unseen), list(MIXES), each)
         self._shifted = {
             "other mixes": shuffled(cases.photos_in(unseen), _OTHER_MIXES, 3),
             "real pairs": cases.pairs(cases.photos_in(real)),
@@ -67,10 +60,12 @@ class Study:
 
     @cached_property
     def _taught(self) -> tuple[list[Outcome], list[Record]]:
-        return self._learn(Mechanisms())
+        with _store() as memory:
+            return list(stream(self._train, memory)), memory.export()
 
     def learning(self) -> str:
-        warm = self._test(self._taught[1], Mechanisms())
+        with _store(self._taught[1], _Frozen) as memory:
+            warm = list(stream(self._unseen, memory))
         _plot(
             [o.tool_calls for o in self._taught[0]],
             *(fmean(o.tool_calls for o in x) for x in (self._cold, warm)),
@@ -88,34 +83,8 @@ class Study:
                 rows.append((name, *_row(list(stream(photos, memory)), list(stream(photos, None)))))
         return table("The stream then changes to other damage, and learning goes on", ("", *_HEADINGS), rows)
 
-    def confirmation(self) -> str:
-        with _store(self._taught[1], _Frozen) as memory:
-            row = _row(list(stream(self._fresh, memory)), list(stream(self._fresh, None)))
-        return table("Fresh draws of the mixes", _HEADINGS, [row])
-
-    def ablations(self) -> str:
-        """With the store that the default mechanisms built; but the panel acts only while learning."""
-        whole, rows = self._test(self._taught[1], Mechanisms()), []
-        for name in (None, *(field.name for field in fields(Mechanisms))):
-            mechanisms = Mechanisms(**{name: not getattr(Mechanisms(), name)} if name else {})
-            records = (self._learn(mechanisms) if name == "panel" else self._taught)[1]
-            outcomes = self._test(records, mechanisms)
-            row = _row(outcomes, whole)
-            with _store(records, Memory, mechanisms) as memory:
-                real = fmean(o.gain for o in stream(self._shifted["real pairs"], memory))
-            label = f"{'without' if getattr(Mechanisms(), name) else 'with'} {name}" if name else "default"
-            rows.append((label, *row[1:3], *row[4:], f"{real:+.2f}"))
-            print(rows[-1], flush=True)
-        headings = (
-            "Memory",
-            "From memory",
-            "Tool calls",
-            "Luma gain",
-            "Against the default",
-            "Harmed",
-            "Gain on real pairs",
-        )
-        return table(f"Ablations, on the {len(whole)} unseen photos", headings, rows)
+    def surprises(self) -> str:
+        return memory_surprises.measure()
 
     def speed(self) -> str:
         photos = [case.load()[0] for case in self._unseen if "lowres" not in case.mix][:8]
@@ -137,14 +106,6 @@ class Study:
                 shares = f"{fmean(right):.1%}", f"{fmean(false):.1%} of {len(false)}"
                 rows.append((f"{sum(map(len, wordings.values()))}, {name}", len(quizzes), *shares))
         return table("`sear memory ask`", ("Wordings", "Questions", "Right", "False premises caught"), rows)
-
-    def _learn(self, mechanisms: Mechanisms) -> tuple[list[Outcome], list[Record]]:
-        with _store((), Memory, mechanisms) as memory:
-            return list(stream(self._train, memory)), memory.export()
-
-    def _test(self, records: Sequence[Record], mechanisms: Mechanisms) -> list[Outcome]:
-        with _store(records, _Frozen, mechanisms) as memory:
-            return list(stream(self._unseen, memory))
 
 
 def _row(warm: Sequence[Outcome], cold: Sequence[Outcome]) -> tuple[object, ...]:
@@ -177,14 +138,7 @@ def _plot(calls: Sequence[int], cold: float, warm: float) -> None:
 
 _PARTS: dict[str, Callable[[Study], str]] = {
     part.__name__: part
-    for part in (
-        Study.learning,
-        Study.confirmation,
-        Study.shift,
-        Study.ablations,
-        Study.speed,
-        Study.questions,
-    )
+    for part in (Study.learning, Study.shift, Study.surprises, Study.speed, Study.questions)
 }
 
 
@@ -193,12 +147,13 @@ def main() -> None:
     parser.add_argument("train", type=Path, help="clean photos to learn on")
     parser.add_argument("unseen", type=Path, help="other clean photos, that no network was trained on")
     parser.add_argument("real", type=Path, help="real damaged photos, as NAME.ext beside NAME.gt.ext")
+    parser.add_argument("--each", type=int, default=6, help="photos for each mix")
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--tables", type=Path, default=Path("runs/memory"), help="for each part's table")
     given = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    study = Study(given.train, given.unseen, given.real)
+    study = Study(given.train, given.unseen, given.real, given.each)
     given.tables.mkdir(parents=True, exist_ok=True)
     tables = {name: given.tables / f"{name}.md" for name in _PARTS}
     for name in given.parts:

@@ -18,7 +18,7 @@ from sear import DEGRADATIONS, Restorer, Settings
 from sear.memory import Memory
 from sear.memory.store.records import Episode, Record, Workflow
 
-_EPISODES, _WORKFLOWS = 100_000, 1000
+_EPISODES, _WORKFLOWS, _IMPORTED = 100_000, 1000, 8000
 
 
 def measure(photos: Sequence[np.ndarray], taught: list[Record]) -> str:
@@ -35,6 +35,9 @@ def measure(photos: Sequence[np.ndarray], taught: list[Record]) -> str:
                 hits.append(runs[1][0])
         opening = _timed(partial(Memory, Path(folder)))[0]
         counts, size = memory.counts(), (Path(folder) / "data.mdb").stat().st_size
+        into_full = _timed(partial(memory.merge, imported := _copies(taught, _IMPORTED, _EPISODES)))[0]
+    with tempfile.TemporaryDirectory() as folder, Memory(Path(folder)) as memory:
+        into_empty = _timed(partial(memory.merge, imported))[0]
     rows = [
         (
             "The store",
@@ -47,6 +50,10 @@ def measure(photos: Sequence[np.ndarray], taught: list[Record]) -> str:
             f"{1000 * fmean(lookups):.1f} ms, {fmean(lookups) / fmean(hits):.1%} of a hit",
         ),
         ("Opening the store, which checks all of it", f"{opening:.2f} s"),
+        (
+            f"Importing {_IMPORTED:,} episodes",
+            f"{into_full:.2f} s, {into_full / into_empty:.1f} times as long as into an empty store",
+        ),
     ]
     return table(f"Processor time, on one thread and {len(hits)} hits", ("", "Mean"), rows)
 
@@ -57,15 +64,17 @@ def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.process_time() - started, answer
 
 
+def _copies(taught: list[Record], count: int, first: int = 0) -> list[Record]:
+    """Of the episodes, under new names."""
+    episodes = cycle(record for record in taught if isinstance(record, Episode))
+    return [replace(next(episodes), name=f"{first + number:012x}") for number in range(count)]
+
+
 def _filled(taught: list[Record]) -> list[Record]:
-    """Copies of the episodes under new names, and demoted copies of the workflows under random patterns."""
+    """Copies of the episodes, and demoted copies of the workflows under random patterns."""
     rng = random.Random(0)
-    episodes = [record for record in taught if isinstance(record, Episode)]
     workflows = [record for record in taught if isinstance(record, Workflow)]
-    more: list[Record] = [
-        replace(episode, name=f"{number:012x}")
-        for number, episode in zip(range(_EPISODES - len(episodes)), cycle(episodes))
-    ]
+    more = _copies(taught, _EPISODES - sum(isinstance(record, Episode) for record in taught))
     others = {workflow.name: workflow for workflow in workflows}
     for workflow in cycle(workflows):
         if len(others) == _WORKFLOWS:

@@ -159,7 +159,7 @@ class Restorer:
         agenda = Agenda(()) if steps else agenda_for(proxy, diagnosis, self._tools, scale, settings, notes)
         trials = Trials(proxy, [*(stage.task for stage in agenda.stages), *tasks_of(steps)], notes)
         jury = jury_for(settings, self._scorers, notes) if agenda.stages else ()
-        assessor = Assessor(trials, scorers_for(settings, self._scorers), diagnosis, jury)
+        assessor = Assessor(trials, scorers_for(settings, self._scorers), diagnosis, jury, scale)
         return Context(settings, diagnosis, agenda, assessor, advisor, self._diagnoser)
 
     def _proposed(self, context: Context) -> tuple[Proposal, Experience | None]:

@@ -37,8 +37,7 @@ def _tell(item: dict[str, Any], text: str, as_json: bool) -> None:
 
 
 def _counted(numbers: dict[str, int]) -> str:
-    # `stats` calls only those pitfalls so that have become rules.
-    nouns = {"pitfall": "possible pitfall", "case": "stored crop"}
+    nouns = {"duel": "comparison", "pitfall": "older pitfall record", "case": "stored crop"}
     return ", ".join(f"{n} {nouns.get(kind, kind)}{'s' * (n > 1)}" for kind, n in numbers.items())
 
 
@@ -66,7 +65,7 @@ def show(
     from sear.memory.store import views
 
     with _opened(memory)[0] as store:
-        found = views.named(store, name) if name else list(views.overview(store, episodes))
+        found = views.named(store, name) if name else views.overview(store, episodes)
     for view in found:
         lines = [
             f"{view['kind']:10} {view['name']}  {view['summary']}",

@@ -1,41 +1,32 @@
-"""One photo's dealings with memory: replay, or a guided search; new tools' trials; then the write-back."""
+"""One photo's dealings with memory: a replay or a guided search proposes, and the episode is recorded."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from statistics import fmean
 
-from sear.memory import newcomers, panel
 from sear.memory.guidance import Guidance
-from sear.memory.inspector import packed
-from sear.memory.mechanisms import Mechanisms
-from sear.memory.replay import BEATEN, Replayer, rewards
-from sear.memory.retrieval import Candidate, retrieve
-from sear.memory.store import pitfalls, workflows
+from sear.memory.pixels import packed
+from sear.memory.replay import Replayer, rewards
+from sear.memory.store import workflows
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.memory import Memory
 from sear.memory.store.prior import Prior
-from sear.memory.store.records import Earned, Episode, Replay
+from sear.memory.store.records import Comparison, Earned, Episode, Overruling, Replay, Trial, Workflow
+from sear.memory.store.rules import favour
 from sear.memory.toolbox import Toolbox, offered_by
-from sear.planning.agenda import Agenda, Move, Skip, steps_in, treated_by
 from sear.planning.candidates import Finalists
 from sear.planning.context import Context
-from sear.planning.problem import Node
 from sear.planning.search import Guide, finalists_of, plan, ranked
-from sear.planning.triage import diagnosed_again
-from sear.plugins.registry import enlarges
-from sear.plugins.spelling import plain
-from sear.plugins.tool import Trajectory, scale_of, spelled
+from sear.plugins.tool import Tool, Trajectory, scale_of, spelled
+from sear.reward.thresholds import NAMED, SUGGEST_UP_TO_HARM
 
-# A search's share of the usual rollouts halves at this many episodes on its faults, down to a floor.
-_HALVED_AT, _LEAST_BUDGET = 4, 0.3
-_REPLANNING = 0.6  # of that, for the stages that a failed replay leaves
-# The diagnoser is less sure of itself on treated pictures, so it cannot undo a near certainty.
-_GONE, _CERTAIN = 0.2, 0.8
-_LITTLE = 0.5  # dB
-_RECALLED = 3
-_CROPS_UNTIL = 4  # successes of a workflow
-Kind = TypeVar("Kind", bound=Earned)
+TRIAL_PHOTOS = 4
+_ON_TRIAL_AT_ONCE = 3
+_REACH, _SHORT_REACH = 2.5, 1.0  # of a workflow, in severities: as a rule, and for an unfamiliar degradation
+_EXPERIENCED = 4  # episodes on a degradation, which halve its share of a search
+_LEAST_BUDGET = 0.3  # of the usual rollouts
+_TOLD = 3  # workflows that an MLLM hears of
 
 
 class Experience:
@@ -46,190 +37,93 @@ class Experience:
 
     def __init__(self, context: Context, memory: Memory, toolbox: Toolbox) -> None:
         self._context, self._memory, self._toolbox = context, memory, toolbox
-        self._agenda, self._assessor, self._settings = context.agenda, context.assessor, context.settings
         self._damage = damage = Fingerprint.of(context.diagnosis, (s.task for s in context.agenda.stages))
-        self._known = known = memory.recall(damage)
-        self.rules = known.rules
-        self._using = using = known.mechanisms or Mechanisms(pitfalls=self._settings.memory_pitfalls)
-        duels, other_duels = self._sorted(known.duels)
-        own, others = self._sorted(known.workflows)
-        self._pitfalls = self._sorted(known.pitfalls)[0] if using.pitfalls else []
-        self._prior = Prior(duels, damage, other_duels) if using.prior else Prior((), damage)
-        self._guidance = guidance = Guidance(self._agenda, self._prior, self._pitfalls)
-        self._candidates = retrieve(own, known.overrulings, damage, guidance, toolbox, using)
-        self._borrowing = not self._candidates
-        self._candidates = self._candidates or retrieve(
-            others, known.overrulings, damage, guidance, toolbox, using
-        )
-        lessons = [*duels, *own], [*other_duels, *others], self._sorted(known.trials)[0]
-        self._on_trial = newcomers.on_trial(self._agenda, *lessons) if using.trials else []
-        self._replayer = Replayer(self._assessor, guidance, using)
-        self._replayed: Candidate | None = None
-        self._tree: Node[Move] | None = None
-        self._own: tuple[Trajectory, ...] = ()
-        self._entries: list[Trajectory] = []
-        self._thorough = self._settings.effort == "thorough"  # Whoever asks for that wants no short cut.
+        self._lessons, self.rules = memory.recall(damage)
+        comparisons, other_comparisons = toolbox.split(self._lessons, Comparison)
+        own, others = toolbox.split(self._lessons, Workflow)
+        self._prior = Prior(comparisons, damage, other_comparisons)
+        self._guidance = Guidance(context.agenda, self._prior)
+        self._near = self._retrieved(own) or self._retrieved(others)
+        new = self._on_trial([*comparisons, *own], [*other_comparisons, *others])
+        self._replayer = Replayer(context.assessor, self._guidance, new)
+        self._replay: Replay | None = None
 
     def finalists(self) -> Finalists:
         """Led by a remembered trajectory that holds on this photo, or else from a guided search."""
-        finalists = self._with_newcomers(self._replay() or self._search())
-        self._own = finalists.ranking
-        return finalists
+        thorough = self._context.settings.effort == "thorough"
+        self._finalists = (None if thorough else self._replayed()) or self._searched(thorough)
+        self._tried = {(): 0.0} | dict(self._context.assessor.scored())
+        return self._finalists
 
     def record(self, instead: Trajectory | None, calls_at_full_size: int) -> str | None:
         """Return the episode's name. `instead` is what was done, if the first choice failed at full size."""
-        ranking, winner = self._own, self._own[0] if instead is None else instead
-        episode = self._episode(ranking, winner, calls_at_full_size)
-        if self._using.panel:
-            episode = self._reviewed(episode, winner)
-        if winner != ranking[0]:  # What the proxy taught did not hold at full size.
-            episode = replace(episode, verdict="rejected")
-        used = self._replayed.workflow if self._replayed and not self._borrowing else None
-        if used and self._replayed:
-            same = plain(episode.steps) == spelled(self._replayed.trajectory)
-            held = episode.verdict == "accepted" and (same or not (self._tree or self._replayer.beaten))
-            episode = replace(episode, replay=Replay(used.name, held, self._replayer.checks))
-        routine = used and episode.replay and episode.replay.held and used.successes >= _CROPS_UNTIL
-        wanted = self._settings.memory_crops and (self._known.wants_crops or not routine)
-        crops = packed(self._context.trials.source) if wanted else None
-        return self._memory.insert(episode, offered_by(self._agenda), crops)
-
-    def _replay(self) -> Finalists | None:
-        if self._thorough or not (self._candidates and self._using.workflows):
-            return None
-        self._replayed = self._candidates[0]
-        if not self._replayer.follow(self._replayed, borrowed=self._borrowing):
-            return None
-        finalists = ranked(self._context, "memory", [self._replayer.done, self._context.baseline])
-        return finalists if finalists.ranking[0] == self._replayer.done else None
-
-    def _search(self) -> Finalists:
-        context = self._context
-        agenda = context.advisor.agenda(context.agenda, context.diagnosis, self._recalled())
-        return finalists_of(context, self._plan(agenda))
-
-    def _recalled(self) -> list[str]:
-        known = {c.workflow.name: c.workflow for c in self._candidates if c.workflow}
-        failed = self._replayer.failed
-        return [
-            *map(workflows.sentence, list(known.values())[:_RECALLED]),
-            *map(pitfalls.sentence, self._pitfalls[:_RECALLED]),
-            *([f"{failed} has just failed on this photo"] if failed else []),
-        ]
-
-    def _sorted(self, lessons: Sequence[Kind]) -> tuple[list[Kind], list[Kind]]:
-        """Of those whose tools are installed: the ones earned by today's measures, and the others."""
-        usable = [lesson for lesson in lessons if not self._toolbox.outdated(lesson)]
-        current = self._toolbox.is_current
-        return [x for x in usable if current(x)], [x for x in usable if not current(x)]
-
-    def _with_newcomers(self, finalists: Finalists) -> Finalists:
-        """Each new tool meets the winner."""
-        route, ranking = finalists.route, list(finalists.ranking)
-        for tool in [*self._on_trial, *newcomers.displaced(ranking[0], self._on_trial, self._guidance)]:
-            leader, entries = ranking[0], newcomers.entries(self._assessor, ranking[0], tool)
-            self._entries += entries
-            if entries and entries[0] not in ranking:
-                wins = ranked(self._context, route, [leader, entries[0]]).ranking[0] != leader
-                ranking = [entries[0], *ranking] if wins else [*ranking, entries[0]]
-                self._replayer.beaten |= (
-                    self._assessor.gain(ranking[0]) > self._assessor.gain(leader) + BEATEN
-                )
-        return Finalists(route, tuple(ranking))
-
-    def _plan(self, agenda: Agenda) -> Node[Move]:
-        guidance = Guidance(agenda, self._prior, self._pitfalls)
-        experience = 0 if self._thorough else guidance.experience()
-        budget = max(_LEAST_BUDGET, _HALVED_AT / (_HALVED_AT + experience))
-        if self._replayer.failed and self._using.replanning:
-            guide = self._reflected(guidance, budget)
-        else:
-            guide = Guide(partial(guidance.to_search, retesting=True), (), budget)
-        self._tree = plan(self._context, agenda, guide)
-        if self._tree.visits and guide.budget < 1:
-            self._try_without_losses(self._tree)
-        least = self._assessor.gain(agenda.least) if self._context.trials.viable(agenda.least) else 0.0
-        best = self._tree.best
-        # If nothing that experience suggests does any good, this photo is not like the others.
-        if not self._tree.visits or (
-            guide.budget < 1 and (best <= least or self._overlooks(agenda, best, least))
-        ):
-            self._tree = plan(self._context, agenda)
-        return self._tree
-
-    def _overlooks(self, agenda: Agenda, best: float, least: float) -> bool:
-        """When a short search gains little, each tool for a likely fault gets one try on its own."""
-        alone = (
-            (step, *agenda.least)
-            for stage in agenda.stages
-            for step in stage.first_steps
-            if stage.probability >= 0.5 and step.tool.scale == 1
-        )
-        return best <= least + _LITTLE and any(
-            self._context.trials.viable(steps) and self._assessor.gain(steps) > best + _LITTLE
-            for steps in alone
-        )
-
-    def _reflected(self, guidance: Guidance, budget: float) -> Guide:
-        """Diagnose what the good steps left, and search the stages that are still wanted."""
-        done, failed, stages = self._replayer.done, self._replayer.failed, guidance.agenda.stages
-        left = [stage.task for stage in stages if stage.task not in treated_by(done)]
-        now = self._second_opinion(done)
-        uncertain = [task for task in left if self._damage.probability(task) < _CERTAIN]
-        gone = [task for task in uncertain if now and now.probability(task) < _GONE]
-
-        def moves(prefix: tuple[Move, ...]) -> Sequence[Move]:
-            ordered = guidance.to_search(prefix)
-            if steps_in(prefix) == done and ordered[:1] == [failed]:
-                ordered[:2] = ordered[:2][::-1]  # It comes after the skip: with later steps, it may yet pay.
-            return ordered
-
-        share = budget * _REPLANNING * max(1, len(left) - len(gone)) / len(stages)
-        return Guide(moves, (*done, *map(Skip, gone)), share)
-
-    def _try_without_losses(self, tree: Node[Move]) -> None:
-        """A short search may never get to its last stages, so its leader's steps are checked one by one."""
-        while True:
-            leader = tree.ranked()[0]
-            steps = steps_in(leader)
-            for step, reward in zip(steps, rewards(self._assessor, self._agenda, steps), strict=True):
-                shorter = tuple(Skip(step.tool.task) if move == step else move for move in leader)
-                if reward <= 0 and step.tool.scale == 1 and self._context.trials.viable(steps_in(shorter)):
-                    tree.add(shorter, self._assessor.gain(steps_in(shorter)))
-            if len(steps_in(tree.ranked()[0])) == len(steps):
-                return
-
-    def _second_opinion(self, trajectory: Trajectory) -> Fingerprint | None:
-        before_enlarging = tuple(step for step in trajectory if step.tool.scale == 1)
-        if not before_enlarging or before_enlarging != trajectory[: len(before_enlarging)]:
-            return None
-        scale = scale_of(self._agenda.least)
-        left = diagnosed_again(self._context.diagnoser, self._context.trials.proxy(before_enlarging), scale)
-        return Fingerprint.of(left, (task for task in self._damage.faults if not enlarges(task)))
-
-    def _episode(self, ranking: Sequence[Trajectory], winner: Trajectory, more_calls: int) -> Episode:
-        searched = map(steps_in, self._tree.ranked()) if self._tree else ()
-        tried = list(dict.fromkeys([*self._replayer.tried, *searched, *self._entries, *ranking, winner]))
-        return Episode(
-            **vars(
-                self._toolbox.earned([*(step.tool for steps in tried for step in steps), *self._on_trial])
-            ),
+        context, on_trial, replay = self._context, self._replayer.on_trial, self._replay
+        winner = self._finalists.ranking[0] if instead is None else instead
+        tools = [step.tool for steps in (*self._tried, winner) for step in steps]
+        episode = Episode(
+            **vars(self._toolbox.earned([*tools, *on_trial])),
             damage=self._damage,
-            route="search" if self._tree else "memory",
-            covered=bool(self._candidates),
-            tried=tuple(
-                (spelled(trajectory), round(self._assessor.gain(trajectory), 3)) for trajectory in tried
-            ),
+            route="memory" if self._finalists.route == "memory" else "search",
+            covered=bool(self._near),
+            replay=replay and Replay(replay.workflow, replay.held and instead is None),
+            tried=tuple((spelled(steps), round(gain, 3)) for steps, gain in self._tried.items()),
             steps=spelled(winner),
-            rewards=rewards(self._assessor, self._agenda, winner),
-            pruned=tuple(rule.name for rule in self._pitfalls) if self._tree else (),
-            trials=tuple(tool.name for tool in self._on_trial),
-            tool_calls=self._context.trials.tool_calls + more_calls,
+            rewards=rewards(context.assessor, winner),
+            verdict="accepted" if instead is None else "rejected",
+            trials=tuple(tool.name for tool in on_trial),
+            tool_calls=context.trials.tool_calls + calls_at_full_size,
         )
+        crops = packed(context.trials.source) if context.settings.memory_crops else None
+        return self._memory.insert(episode, offered_by(context.agenda), crops)
 
-    def _reviewed(self, episode: Episode, winner: Trajectory) -> Episode:
-        left = self._second_opinion(winner)
-        votes = panel.review(self._assessor, winner, self._agenda.least, self._damage, left)
-        return replace(
-            episode, left=left, votes=votes, verdict="accepted" if panel.chair(votes) else "rejected"
-        )
+    def _retrieved(self, known: Sequence[Workflow]) -> list[tuple[Workflow, Trajectory]]:
+        """The trusted workflows within reach, each with its steps for this agenda; the best first."""
+        reach = _REACH if all(self._guidance.experience()) else _SHORT_REACH
+        distance, fitted = partial(workflows.distance, damage=self._damage), self._toolbox.fitted
+        nearest = sorted(known, key=lambda workflow: (distance(workflow), -workflow.trust))
+        within = (w for w in nearest if workflows.is_trusted(w) and distance(w) <= reach)
+        near = [(w, steps) for w in within if (steps := fitted(w.steps, self._context.agenda)) is not None]
+        similar = [x for x in self._lessons if isinstance(x, Overruling) and x.damage.resembles(self._damage)]
+        return sorted(near, key=lambda pair: -favour(similar, spelled(pair[1])))
+
+    def _on_trial(self, own: Sequence[Earned], borrowed: Sequence[Earned]) -> list[Tool]:
+        """The tools for a named degradation whose trial is under way, or that its lessons leave out."""
+        photos = {trial.tool: trial.photos for trial in self._toolbox.split(self._lessons, Trial)[0]}
+        due = []
+        for stage in (stage for stage in self._context.agenda.stages if stage.probability >= NAMED):
+            known = _tools_for(stage.task, own) or _tools_for(stage.task, borrowed)
+            for tool in (step.tool for step in stage.first_steps):
+                if photos.get(tool.name, 0 if known and tool.name not in known else math.inf) < TRIAL_PHOTOS:
+                    due.append(tool)
+        return sorted(due, key=lambda tool: photos.get(tool.name, 0))[:_ON_TRIAL_AT_ONCE]
+
+    def _replayed(self) -> Finalists | None:
+        if not self._near:
+            return None
+        context, (workflow, steps) = self._context, self._near[0]
+        current = self._toolbox.is_current(workflow)
+        # What a step earned by another reward is no standard, so every step of such a workflow is in doubt.
+        usual = {link.step: link.reward if current else math.inf for link in workflow.links}
+        done, held = self._replayer.replay(steps, usual)
+        whole = [done] if scale_of(done) == scale_of(context.baseline) else []
+        finalists = ranked(context, "memory", [*whole, context.baseline])
+        stands = finalists.ranking[0] == done and context.assessor.harm(done) <= SUGGEST_UP_TO_HARM
+        self._replay = Replay(workflow.name, held and stands) if current else None
+        return finalists if stands else None
+
+    def _searched(self, thorough: bool) -> Finalists:
+        """A short search may never get to its last stages, so its winner is checked as in a replay."""
+        context, told = self._context, [workflows.sentence(workflow) for workflow, _ in self._near[:_TOLD]]
+        agenda = context.advisor.agenda(context.agenda, context.diagnosis, told)
+        guidance = Guidance(agenda, self._prior)
+        shares = (max(_LEAST_BUDGET, _EXPERIENCED / (_EXPERIENCED + n)) for n in guidance.experience())
+        budget = 1 if thorough else fmean(shares)
+        guide = Guide(partial(guidance.moves, without_pitfalls=context.settings.memory_pitfalls), budget)
+        found = finalists_of(context, plan(context, agenda, guide))
+        checked, _ = self._replayer.replay(found.ranking[0], {})
+        is_new = checked not in found.ranking and scale_of(checked) == scale_of(context.baseline)
+        return ranked(context, "search", [*found.ranking, checked]) if is_new else found
+
+
+def _tools_for(task: str, lessons: Sequence[Earned]) -> set[str]:
+    return {tool for lesson in lessons for tool, (its, _) in lesson.tools.items() if its == task}

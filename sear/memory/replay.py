@@ -1,152 +1,85 @@
-"""A replay: the remembered steps are taken one at a time on the proxy, and each is checked."""
+"""A replay: remembered steps are taken one at a time on the proxy, and each in doubt meets its rivals."""
 
-from dataclasses import replace
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise
 
 from sear.memory.guidance import Guidance
-from sear.memory.mechanisms import Mechanisms
-from sear.memory.retrieval import Candidate
-from sear.planning.agenda import Agenda, Move, Skip, treated_by
+from sear.planning.agenda import Move, Skip, steps_in, treated_by
 from sear.planning.blends import gentler
-from sear.plugins.tool import Step, Trajectory, scale_of
+from sear.plugins.tool import Step, Tool, Trajectory
 from sear.reward.assessor import Assessor
 from sear.reward.thresholds import NAMED
 
-# A rival is tried when that promises this many decibels: the price of a tool call.
-_WORTH_A_CALL = 0.08
-_SURPRISE = 0.6  # A step that earns less than this share of its usual reward always meets a rival.
-_HARDLY = 0.35  # One that has to be turned down this far has failed.
-BEATEN = 0.3  # A step that a rival beats by this much has failed, though the replay goes on.
-_CERTAIN = 0.9  # the probability of a fault from which a remembered skip meets every tool
-_SETBACK = 0.5  # How far below its usual reward a step may fall that pays off only later.
+_WEAK = 0.5  # A step that earns less than this share of its usual reward meets every rival.
+_LEAST_USUAL = 0.8  # dB. Otherwise a poor step that won once would never be doubted.
+_WORTH_A_CALL = 0.15  # dB by which any other rival must be expected to win
+_CLEARLY = 0.3  # dB. A step that earns less may be needless, and one that is beaten by more has not held.
 
 
+@dataclass(frozen=True)
 class Replayer:
-    """done: the steps so far; after a failure, the last good prefix.
-    failed: the step that ended the replay, if one did.
-    checks: whether each remembered step passed. tried: every trajectory that was scored.
-    beaten: whether another choice did clearly better than a remembered one.
-    """
+    """`on_trial` are new tools, which compete whatever the prior expects of them."""
 
-    def __init__(self, assessor: Assessor, guidance: Guidance, mechanisms: Mechanisms) -> None:
-        self._assessor, self._guidance, self._mechanisms = assessor, guidance, mechanisms
-        self.done: Trajectory = ()
-        self.failed: Step | None = None
-        self.checks: dict[str, bool] = {}
-        self.tried: list[Trajectory] = []
-        self.beaten = self._borrowed = self._leaves_detail = False
+    assessor: Assessor
+    guidance: Guidance
+    on_trial: Collection[Tool] = ()
 
-    def follow(self, candidate: Candidate, *, borrowed: bool = False) -> bool:
-        """Whether the replay reached its end. Each step of a `borrowed` workflow meets all its rivals."""
-        self._borrowed = borrowed
-        links = candidate.workflow.links if candidate.workflow else ()
-        usual = {link.step: link.reward for link in reversed(links)}  # of a repeated step, the first
-        if not self._replay(candidate.trajectory, usual):
-            return False
-        self._drop_needless()
-        if self._mechanisms.challenges and (other := self._guidance.unbundled(candidate.trajectory)):
-            unchallenged = replace(self._mechanisms, challenges=False)
-            rival = Replayer(self._assessor, self._guidance, unchallenged)
-            if rival._replay(other, {}) and (lead := self._worth(rival.done) - self._worth(self.done)) > 0:
-                self.done, self.beaten = rival.done, self.beaten or lead > BEATEN
-            self.tried += rival.tried
-        return True
-
-    def _replay(self, trajectory: Trajectory, usual: dict[str, float]) -> bool:
-        moves = self._with_skips(trajectory)
-        self._leaves_detail = all(step.tool.is_global for step in trajectory)
-        setback: tuple[Trajectory, Step] | None = None
+    def replay(self, trajectory: Trajectory, usual: Mapping[str, float]) -> tuple[Trajectory, bool]:
+        """What the steps become on this photo, and whether they held. `usual` is what each tends to earn."""
+        moves, held = self._with_skips(trajectory), True
+        done: Trajectory = ()
         for i, move in enumerate(moves):
-            before, later = self.done, tuple(m for m in moves[i + 1 :] if isinstance(m, Step))
-            if isinstance(move, Step) and self._guidance.follows_up(move, tuple(moves[:i])):
-                # The fault that it cleans up after may not have come out on this photo.
-                self.done = max(before, self._taken(move) or before, key=self._worth)
-                continue
-            self.done = self._best_of(move, treated_by((*before, *later)), usual.get(str(move), 0.0))
-            if isinstance(move, Skip):
-                continue
-            if self.done == before or (self._mechanisms.checks and self.done[-1].blend <= _HARDLY):
-                return self._fail(before, move)
-            earned, expected = self._worth(self.done) - self._worth(before), usual.get(str(move), 0.0)
-            if earned > 0 or move.tool.scale > 1:
-                continue
-            if self._mechanisms.checks and not (expected < 0 and earned > expected - _SETBACK):
-                return self._fail(before, move)
-            setback = setback or (before, move)
-        if setback and self._worth(self.done) <= self._worth(setback[0] if self._mechanisms.checks else ()):
-            return self._fail(*setback)
-        return True
+            later = steps_in(tuple(moves[i + 1 :]))
+            expected = max(usual.get(str(move), 0.0), _LEAST_USUAL)
+            own, options = self._then(done, move), self._options(done, move, later, expected)
+            # A step may pay only later, or do what a later one does better, so the whole trajectory decides.
+            wholes = {each: reduce(self._then, later, each) if len(options) > 1 else each for each in options}
+            gains = {each: self.assessor.gain(whole) for each, whole in wholes.items()}
+            done = max(gains, key=gains.__getitem__)
+            held = held and gains[done] < gains.get(own, -math.inf) + _CLEARLY
+        return done, held
 
-    def _drop_needless(self) -> None:
-        """A step that earned little under the plainest enlargement may be a loss before a good one."""
-        earned = rewards(self._assessor, self._guidance.agenda, self.done)
-        for step, reward in zip(self.done, earned, strict=True):
-            shorter = tuple(other for other in self.done if other != step)
-            if reward < BEATEN and scale_of(shorter) > 1 and self._assessor.trials.viable(shorter):
-                self.done = max(shorter, self.done, key=self._worth)
+    def _options(self, done: Trajectory, move: Move, later: Trajectory, usual: float) -> list[Trajectory]:
+        """The move itself, a rival that does better so far, and no step at all if none earns much."""
+        gain, own, treated = self.assessor.gain, self._then(done, move), treated_by((*done, *later))
+        earned = gain(own) - gain(done) if own != done else -math.inf
+        # A rival that wins makes the later steps run again, so it needs a larger lead.
+        price = _WORTH_A_CALL * (1 + len(later))
+        rivals = self._rivals(move, self._doubt(move, earned, usual, alone=not treated), price)
+        others = (self._then(done, step) for step in rivals if treated.isdisjoint(step.tool.covers))
+        best = max((each for each in (own, *others) if each != done), key=gain, default=done)
+        if isinstance(move, Skip):
+            return [done, best] if gain(best) > gain(done) else [done]
+        needless = self.guidance.may_skip(move) and gain(best) < gain(done) + _CLEARLY
+        return list(dict.fromkeys([own if own != done else best, best, done if needless else best]))
 
-    def _best_of(self, move: Move, treated: set[str], usual: float) -> Trajectory:
-        """The remembered move, or a rival that does better here. `treated` is by the other steps."""
-        if isinstance(move, Skip) and move.task in treated:
-            return self.done
-        own = self.done if isinstance(move, Skip) else self._taken(move)
-        others = []
-        # The plainest enlargement has been run already, to score the steps before it.
-        plainest = completed(self._assessor, self._guidance.agenda, self.done)
-        if isinstance(move, Step) and move.tool.scale > 1 and plainest != self.done:
-            others.append(plainest)
-        weak = usual > 0 and (own is None or self._worth(own) - self._worth(self.done) < _SURPRISE * usual)
-        rivals = self._challengers(move, weak=weak)
-        if isinstance(move, Skip) and move.task not in treated_by(self.done):
-            rivals = list(dict.fromkeys([*rivals, *self._cures_of_named(move.task)]))
-        others += filter(None, (self._taken(step) for step in rivals if treated.isdisjoint(step.tool.covers)))
-        best = max(others if own is None else [own, *others], key=self._worth, default=self.done)
-        passed = own is not None and self._worth(best) <= self._worth(own) + BEATEN
-        self.beaten |= not passed
-        if isinstance(move, Step):
-            self.checks[str(move)] = passed
-        return best
+    def _doubt(self, move: Move, earned: float, usual: float, *, alone: bool) -> float:
+        """How many rivals a move must meet, whatever the prior expects of them."""
+        if self.guidance.stage(move).probability < NAMED:
+            return 0
+        if isinstance(move, Skip):  # That no tool helped on other photos is no reason to try none here.
+            return math.inf if alone else 1
+        return math.inf if earned < _WEAK * usual or move.tool in self.on_trial else 0
 
-    def _challengers(self, move: Move, *, weak: bool) -> list[Step]:
-        """One at most, but for an enlargement: its picture is small, and it decides the look."""
-        if isinstance(move, Step) and self._borrowed:
-            return self._guidance.rivals(move)
-        if isinstance(move, Step) and not self._mechanisms.challenges:
-            return []
-        ranked = self._guidance.challengers(move)
-        promising = [step for step, promise in ranked if promise > _WORTH_A_CALL]
-        if promising and isinstance(move, Step) and move.tool.scale > 1:
-            return promising
-        return [step for step, _ in ranked[:1] if promising or weak or self._borrowed]
+    def _rivals(self, move: Move, least: float, price: float) -> list[Step]:
+        """Those that are expected to win, and a new tool at each of its strengths."""
+        rivals = self.guidance.rivals(move)
+        hopeful = [step for i, step in enumerate(rivals) if i < least or rivals[step] > price]
+        return [*hopeful, *(step for step in self.guidance.stage(move).steps if step.tool in self.on_trial)]
 
-    def _cures_of_named(self, task: str) -> list[Step]:
-        """That no tool helped on other photos is no reason to leave a nearly certain fault untried here.
-
-        Nor a likely one, where nothing else would be done about the detail.
-        """
-        least = NAMED if self._leaves_detail else _CERTAIN
-        stages = (s for s in self._guidance.agenda.stages if s.task == task and s.probability >= least)
-        return [step for stage in stages for step in stage.first_steps]
-
-    def _taken(self, step: Step) -> Trajectory | None:
-        """Turned down at once if it went too far, so that no later step has to be run again."""
-        if not self._assessor.trials.viable(full := (*self.done, step)):
-            return None
-        weaker = gentler(self._assessor, full, len(self.done))
-        return max(full, weaker, key=self._worth) if weaker else full
-
-    def _worth(self, prefix: Trajectory) -> float:
-        self.tried.append(completed(self._assessor, self._guidance.agenda, prefix))
-        return self._assessor.gain(self.tried[-1])
-
-    def _fail(self, good: Trajectory, step: Step) -> bool:
-        self.done, self.failed, self.checks[str(step)] = good, step, False
-        return False
+    def _then(self, done: Trajectory, move: Move) -> Trajectory:
+        """With the step if it works, turned down at once if it went too far, before later ones run."""
+        if isinstance(move, Skip) or not self.assessor.trials.viable(full := (*done, move)):
+            return done
+        return max(full, gentler(self.assessor, full, len(done)) or full, key=self.assessor.gain)
 
     def _with_skips(self, trajectory: Trajectory) -> list[Move]:
         """Each stage that the trajectory leaves out, at its place in the agenda's order."""
-        order = [stage.task for stage in self._guidance.agenda.stages]
-        moves: list[Move] = list(trajectory)
+        order = [stage.task for stage in self.guidance.agenda.stages]
+        moves: list[Move] = [replace(step, blend=1.0) for step in trajectory]
         for task in (task for task in order if task not in treated_by(trajectory)):
             after = order[order.index(task) + 1 :]
             later = (i for i, move in enumerate(moves) if isinstance(move, Step) and move.tool.task in after)
@@ -154,13 +87,7 @@ class Replayer:
         return moves
 
 
-def completed(assessor: Assessor, agenda: Agenda, prefix: Trajectory) -> Trajectory:
-    """With the plainest enlargement if one is still due: rewards at two sizes cannot be compared."""
-    whole = prefix if scale_of(prefix) > 1 else (*prefix, *agenda.least)
-    return whole if assessor.trials.viable(whole) else prefix
-
-
-def rewards(assessor: Assessor, agenda: Agenda, trajectory: Trajectory) -> tuple[float, ...]:
+def rewards(assessor: Assessor, trajectory: Trajectory) -> tuple[float, ...]:
     """What each step adds."""
-    gains = [assessor.gain(completed(assessor, agenda, trajectory[: i + 1])) for i in range(len(trajectory))]
-    return tuple(round(after - before, 3) for before, after in pairwise([0.0, *gains]))
+    gains = [assessor.gain(trajectory[:i]) for i in range(len(trajectory) + 1)]
+    return tuple(round(after - before, 3) for before, after in pairwise(gains))

@@ -9,7 +9,7 @@ from sear.errors import SearError, UsageError
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.memory import Memory
 from sear.memory.store.records import Overruling, digest
-from sear.memory.store.rules import Rule, wishes
+from sear.memory.store.rules import Rule, preferences
 from sear.plugins.registry import Registry
 from sear.plugins.spelling import tool_of
 from sear.plugins.tool import Tool
@@ -41,7 +41,7 @@ def teach(memory: Memory, item: Mapping[str, Any], source: Path, key: str) -> li
         )
     except ValueError as error:
         raise UsageError(str(error)) from error
-    if any(damage.probability(task) < NAMED for task in wishes(overruling)):
+    if any(damage.probability(task) < NAMED for task in preferences(overruling)):
         overruling = replace(overruling, look=_look_at(source))
     return memory.correct(overruling)
 
@@ -61,7 +61,7 @@ def _look_at(source: Path) -> tuple[float, ...]:
     from sear.files.reading import read_photo
     from sear.imaging.pixels import to_samples
     from sear.imaging.proxy import Proxy
-    from sear.memory.inspector import look_of
+    from sear.memory.pixels import look_of
 
     try:
         return look_of(Proxy.of(Frame(to_samples(read_photo(source).pixels)).picture))

@@ -1,6 +1,7 @@
 """What is installed and chosen now, against which records are read."""
 
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from sear.memory.store.records import Earned
 from sear.planning.agenda import Agenda
@@ -10,6 +11,7 @@ from sear.plugins.spelling import tool_of
 from sear.plugins.tool import Step, Tool, Trajectory
 
 _UNSTATED = "builtin=1"  # the diagnoser of records that name none
+Kind = TypeVar("Kind", bound=Earned)
 
 
 class Toolbox:
@@ -26,10 +28,16 @@ class Toolbox:
         stamps = {tool.name: (tool.task, tool.version) for tool in tools}
         return Earned(reward=self.reward, tools=stamps, versions=_versions(stamps.values()))
 
-    def outdated(self, record: Earned) -> list[str]:
-        """Those of its tools that have since been removed or changed."""
+    def changed(self, record: Earned) -> list[str]:
+        """Those of its tools that are installed, but are no longer what they were."""
         installed = self.earned(self.tools[name] for name in record.tools if name in self.tools).tools
-        return [name for name, stamp in record.tools.items() if installed.get(name) != stamp]
+        return [name for name, stamp in installed.items() if record.tools[name] != stamp]
+
+    def split(self, lessons: Iterable[object], kind: type[Kind]) -> tuple[list[Kind], list[Kind]]:
+        """Of those whose tools are as they were: the ones earned by today's measures, and the others."""
+        wanted = (lesson for lesson in lessons if isinstance(lesson, kind))
+        usable = [x for x in wanted if x.tools.keys() <= self.tools.keys() and not self.changed(x)]
+        return [x for x in usable if self.is_current(x)], [x for x in usable if not self.is_current(x)]
 
     def is_current(self, record: Earned) -> bool:
         """Whether it was earned by today's measures. If not it is still good advice, to be checked."""
@@ -42,34 +50,21 @@ class Toolbox:
             return None
 
     def fitted(self, steps: Sequence[str], agenda: Agenda) -> Trajectory | None:
-        """The steps for what is on the agenda or is revealed on the way; None if it does not allow them."""
-        tasks, trajectory = {stage.task for stage in agenda.stages}, list[Step]()
-        spare, revealed = {step.tool.name for stage in agenda.spare for step in stage.steps}, set[str]()
+        """The first step for each task on the agenda; None if the agenda does not allow them."""
+        tasks, firsts = {stage.task for stage in agenda.stages}, dict[str, Step]()
         for step in map(self.step, steps):
-            if step is None:
-                return None
-            if step.tool.task in tasks or (step.tool.task in revealed and step.tool.name in spare):
-                trajectory.append(step)
-                revealed.update(degradations()[step.tool.task].reveals)
-        planned = tuple(step for step in trajectory if step.tool.task in tasks)
-        return tuple(trajectory) if agenda.allows(planned) else None
+            if step and step.tool.task in tasks:
+                firsts.setdefault(step.tool.task, step)
+        return trajectory if agenda.allows(trajectory := tuple(firsts.values())) else None
 
 
 def with_step(trajectory: Trajectory, step: Step) -> Trajectory:
     """In place of the first step for its task, or else at the task's usual place. What it covers goes."""
     steps = [other for other in trajectory if other.tool.task not in step.tool.covers]
     tasks, task = [other.tool.task for other in steps], step.tool.task
-    place = place_for(task, tasks)
+    later = (i for i, other in enumerate(tasks) if other in in_order()[in_order().index(task) :])
+    place = tasks.index(task) if task in tasks else next(later, len(tasks))
     return (*steps[:place], step, *steps[place + (task in tasks) :])
-
-
-def place_for(task: str, tasks: Sequence[str]) -> int:
-    later = in_order()[in_order().index(task) + 1 :]
-    return (
-        tasks.index(task)
-        if task in tasks
-        else next((i for i, t in enumerate(tasks) if t in later), len(tasks))
-    )
 
 
 def offered_by(agenda: Agenda) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sear.memory.inspector import look_of
+from sear.memory.pixels import look_of
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.rules import Rule
 from sear.memory.toolbox import Toolbox, with_step

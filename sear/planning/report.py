@@ -6,7 +6,7 @@ from sear.planning.agenda import treated_by
 from sear.planning.context import Context
 from sear.planning.decision import Decision, Verdict, reason_for, untreated
 from sear.plugins.diagnosis import label_of
-from sear.plugins.tool import Trajectory, spelled, tasks_of
+from sear.plugins.tool import Trajectory, scale_of, spelled, tasks_of
 from sear.result import Considered, Result, Route
 from sear.reward import artefacts
 
@@ -23,7 +23,7 @@ def report(
     assessor, judged = context.assessor, route != "none"
     gains = {each.trajectory: each.assessment.gain for each in decision.verdicts}
     finalists = dict.fromkeys([*decision.ranking, *gains] if judged else ())
-    left = untreated(decision, done)
+    left, scale = untreated(decision, done), scale_of(done)
     unsaid = (f"no step treats the {label_of(task)}: {why}" for task, why in left.items() if why)
     return Result(
         image=image,
@@ -40,7 +40,7 @@ def report(
         tool_calls=context.trials.tool_calls + calls_at_full_size,
         gain=gains[done] if judged else None,
         finalists=tuple((spelled(entry), gains[entry]) for entry in finalists),
-        tried=tuple((spelled(entry), gain) for entry, gain in assessor.scored()),
+        tried=tuple((spelled(each), gain) for each, gain in assessor.scored() if scale_of(each) == scale),
         diagnoser=context.diagnoser.name,
         scorers=tuple(scorer.name for scorer, _ in (*assessor.scorers, *assessor.jury)) if judged else (),
         judge=artefacts.NAME if judged else None,

@@ -25,16 +25,11 @@ class Guide:
     """What experience brings to a search.
 
     moves: stands in for the agenda's, reordered and pruned.
-    start: a prefix that is taken as settled.
     budget: the share of the usual rollouts.
     """
 
     moves: Callable[[tuple[Move, ...]], Sequence[Move]]
-    start: tuple[Move, ...] = ()
     budget: float = 1.0
-
-    def actions(self, prefix: tuple[Move, ...]) -> Sequence[Move]:
-        return self.start[len(prefix) :][:1] or self.moves(prefix)
 
 
 def search(context: Context) -> Finalists:
@@ -51,7 +46,7 @@ def search(context: Context) -> Finalists:
 def plan(context: Context, agenda: Agenda, guide: Guide | None = None) -> Node[Move]:
     """`agenda` is the context's, as the advisor has ordered it."""
     guide, settings = guide or Guide(agenda.moves), context.settings
-    problem = _problem(context, guide.actions)
+    problem = _problem(context, guide.moves)
     if settings.planner == "greedy":
         return greedy(problem)
     rollouts = math.ceil(guide.budget * _ROLLOUTS_A_STAGE[settings.effort] * len(agenda.stages))

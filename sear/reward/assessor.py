@@ -16,12 +16,19 @@ class Assessor:
     """Every trajectory that it is asked about must be viable.
 
     jury: more scorers, which cost too much for any but the finalists.
+    scale: the enlargement that is due. A trial that has yet to make it is judged after plain resampling,
+        since rewards at two sizes cannot be compared.
     """
 
     def __init__(
-        self, trials: Trials, scorers: Weighted, diagnosis: Diagnosis | None = None, jury: Weighted = ()
+        self,
+        trials: Trials,
+        scorers: Weighted,
+        diagnosis: Diagnosis | None = None,
+        jury: Weighted = (),
+        scale: int = 1,
     ) -> None:
-        self.trials, self.scorers, self.jury = trials, scorers, jury
+        self.trials, self.scorers, self.jury, self._scale = trials, scorers, jury, scale
         self._diagnosis = diagnosis = diagnosis or Diagnosis({})
         self._beliefs = {name: finding.probability for name, finding in diagnosis.findings.items()}
         self._jury = Reward(jury, trials.source)
@@ -100,8 +107,9 @@ class Assessor:
         return self._rewards[cures]
 
     def _reward_of(self, trajectory: Trajectory) -> float:
-        cures = self._cures(trajectory)
-        rest = self._after(cures)(self.trials.proxy(trajectory)) if cures != trajectory else 0.0
+        cures, proxy = self._cures(trajectory), self.trials.proxy(trajectory)
+        proxy = proxy.enlarged(self._scale) if scale_of(trajectory) < self._scale else proxy
+        rest = self._after(cures)(proxy) if cures != trajectory else 0.0
         places = (i for i, step in enumerate(trajectory) if step in cures)
         # Steps that make the damage worse first must not raise what its cure earns.
         alone = sum(self._relief(cures[: i + 1]) for i in range(len(cures)))

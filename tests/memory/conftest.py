@@ -1,32 +1,28 @@
-from types import SimpleNamespace
-
 import pytest
 
+from benchmarks.memory_surprises import WITHOUT
+from benchmarks.memory_toys import KINDS, installed
 from sear.memory import Memory
 from sear.plugins import registry
-from tests.memory.toys import KINDS, World
-
-
-class Point(SimpleNamespace):
-    __hash__ = object.__hash__
+from tests.memory.toys import World
 
 
 @pytest.fixture
-def install(monkeypatch):
+def install():
     """Hides what is really installed. Call it with the plugins of a group, to put those in its place."""
-    groups = {}
-
-    def entry_points(group):
-        return [Point(name="toys", dist=None, load=lambda: groups.get(group.removeprefix("sear."), []))]
 
     def install(**plugins):
         groups.update(plugins)
         registry.degradations.cache_clear()
 
-    monkeypatch.setattr(registry, "entry_points", entry_points)
-    install(degradations=KINDS)
-    yield install
-    registry.degradations.cache_clear()
+    with installed(groups := {"degradations": KINDS}):
+        yield install
+
+
+@pytest.fixture
+def no_workflows():
+    with WITHOUT["workflows"]():
+        yield
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from sear import StoreError
 from sear.memory import Memory
 from sear.memory.store.tables import Tables
 from tests.command import sear
-from tests.memory.records import NOISE, episode
+from tests.memory.records import NOISE, episode, overrule
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it forks, or reads permissions")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -66,7 +66,7 @@ def test_a_file_that_is_emptied_during_a_run_is_not_begun_again(tmp_path):
 def test_what_is_forgotten_is_gone_from_the_disk(tmp_path, what):
     with Memory(tmp_path) as memory, Memory(tmp_path) as other_run:
         for _ in range(20):
-            memory.overrule(memory.insert(episode("secret", attempts=9), crops=b"secret"), ["secret@0.5"])
+            overrule(memory, memory.insert(episode("secret", attempts=9), crops=b"secret"), ["secret@0.5"])
         memory.forget(**what)
         assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"secret" in path.read_bytes()]
         other_run.insert(episode())
@@ -109,7 +109,7 @@ def test_a_worker_that_is_killed_in_mid_write_leaves_no_lock(tmp_path):
     memory = Memory(tmp_path)
     assert in_child(killed) == -signal.SIGKILL
     memory.insert(episode())
-    assert [workflow.steps for workflow in memory.recall(NOISE).workflows] == [("denoise",)]
+    assert [workflow.steps for workflow in memory.recall(NOISE)[0]] == [("denoise",)]
     assert not (tmp_path / "lock.mdb").exists()
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from sear.memory import Memory
-from sear.memory.store.records import Duel
+from sear.memory.store.records import Comparison
 from tests import command
-from tests.memory.records import episode
+from tests.memory.records import episode, overrule
 from tests.memory.toys import World
 
 
@@ -36,7 +36,7 @@ def lived(world, seed, photos=12):
 def test_export_then_import_gives_the_same_decisions_and_no_pixels(world, sear, tmp_path):
     lived(world, 0)
     for past in world.memory.query({"noise": [1]})[:3]:
-        world.memory.overrule(past.name, ["mild"])
+        overrule(world.memory, past.name, ["mild"])
     objects(sear("export", tmp_path / "out.jsonl", "--json"))
     objects(sear("import", tmp_path / "out.jsonl", "--json", store="copy"))
     assert sear("export").stdout == (tmp_path / "out.jsonl").read_text()
@@ -51,7 +51,7 @@ def test_import_adds_anothers_evidence_to_ones_own(world, sear, tmp_path):
     world.restore(noise=3), other.restore(noise=2), other.restore(haze=2)
     sear("export", tmp_path / "other.jsonl", store="other")
     sear("import", tmp_path / "other.jsonl")
-    counts = {x.options: x.count for x in world.memory.lessons() if isinstance(x, Duel)}
+    counts = {x.options: x.count for x in world.memory.lessons() if isinstance(x, Comparison)}
     assert (counts["strong", "weak"], counts["clear", "mild"]) == (2, 1)
     assert world.restore(haze=2).route == "memory"
 
@@ -98,7 +98,7 @@ def test_stats_and_show(world, sear):
     assert (stats["episodes"], stats["workflows"], stats["recent_from_memory"]) == (2, 1, 1)
     workflow, *episodes = objects(sear("show", "--json"))
     assert (workflow["successes"], episodes[0]["name"]) == (2, name)
-    assert "passed 1 of 1 checks" in sear("show", workflow["name"]).stdout
+    assert "strong: +2.6" in sear("show", workflow["name"]).stdout
     assert f"the workflow {workflow['name']} held" in sear("show", name).stdout
     assert sear("show", "absent").exit_code == 2
 
@@ -122,18 +122,18 @@ def test_a_mistyped_store_is_not_created(sear, tmp_path):
 
 def test_forgetting_an_episode_takes_back_what_it_taught(world, sear, tmp_path):
     kept = world.restore(noise=3).episode
-    duels = [lesson for lesson in world.memory.lessons() if isinstance(lesson, Duel)]
+    comparisons = [lesson for lesson in world.memory.lessons() if isinstance(lesson, Comparison)]
     name = world.restore(noise=1, haze=3).episode
     assert sear("forget", name, "absent").exit_code == 2
     assert world.memory.episode(name)
     assert objects(sear("forget", name, "--json"))[0]["forgotten"]["episode"] == 1
-    assert [lesson for lesson in world.memory.lessons() if isinstance(lesson, Duel)] == duels
+    assert [lesson for lesson in world.memory.lessons() if isinstance(lesson, Comparison)] == comparisons
     assert set(world.workflows()) == {("strong",)}
     assert [path.stem for path in (tmp_path / "store" / "crops").iterdir()] == [kept]
 
 
 def test_forgetting_a_tool_the_crops_and_everything(world, sear, tmp_path):
-    lived(world, 0, 6), world.restore(haze=2)
+    world.restore(haze=2), lived(world, 0, 6)
     assert sear("forget").exit_code == sear("forget", "--tool", "absent").exit_code == 2
     sear("forget", "--tool", "strong")
     assert "strong" not in sear("export").stdout

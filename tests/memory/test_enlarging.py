@@ -1,6 +1,6 @@
+from benchmarks.memory_toys import levels_of, photo, tool
 from sear import Tool
 from sear.imaging.proxy import resize
-from tests.memory.toys import levels_of, photo, tool
 
 
 def enlarger(name, change, **limits):
@@ -17,18 +17,5 @@ def test_a_replay_drops_a_step_whose_work_the_enlarger_does_better(world):
     world.tools, world.settings = [*plain, faint, cleaning], {"upscale": 2, "assume": "noise"}
     assert world.restore(noise=2).steps == ("cleaning",)
     second = world.restore(noise=2)
-    assert ("faint", "double") in dict(second.result.tried)
+    assert ("faint", "cleaning") in dict(second.result.tried)
     assert (second.route, second.steps) == ("memory", ("cleaning",))
-
-
-def test_a_remembered_enlarger_meets_every_rival_that_was_close(world):
-    world.tools = [
-        enlarger("usual", lambda **_: {"bait": 1.02}, rank=3),
-        enlarger("near", lambda **_: {"bait": 1.01}),
-        enlarger("best-on-odd", lambda odd, **_: {"bait": 1 + odd}, rank=2),
-        *(each for each in world.tools if each.name == "double"),
-    ]
-    world.settings = {"upscale": 2}
-    assert world.restore().steps == ("usual",)
-    second = world.restore(odd=1)
-    assert (second.route, second.steps) == ("memory", ("best-on-odd",))

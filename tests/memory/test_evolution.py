@@ -2,11 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.memory_surprises import WITHOUT
+from benchmarks.memory_toys import tool
 from sear import UsageError
-from sear.memory.mechanisms import Mechanisms
 from sear.memory.store import workflows
 from sear.memory.store.fingerprint import Fingerprint
-from tests.memory.toys import tool
+from tests.memory.records import overrule
 
 
 def verdicts(changes):
@@ -14,9 +15,8 @@ def verdicts(changes):
 
 
 def uncovered(world, levels):
-    world.memory.mechanisms = Mechanisms(neighbours=False)
-    names = [world.restore(noise=level).episode for level in levels]
-    world.memory.mechanisms = None
+    with WITHOUT["workflows"]():
+        names = [world.restore(noise=level).episode for level in levels]
     assert not any(world.memory.episode(name).covered for name in names)
 
 
@@ -74,7 +74,7 @@ def test_the_gate_rejects_a_change_that_wins_nothing(world):
 
 
 def test_in_the_gate_a_users_word_outweighs_the_reward(world):
-    world.memory.overrule(world.restore(noise=3).episode, ["perfect"])
+    overrule(world.memory, world.restore(noise=3).episode, ["perfect"])
     world.tools.append(tool("perfect", "noise", lambda noise, **_: {"noise": 0.5 * noise}))
     (change,) = world.evolve()
     assert change.admitted
@@ -102,13 +102,6 @@ def test_deepening_repairs_the_step_that_failed_twice(world):
 def test_one_failure_is_not_enough(world):
     failing(world, 1)
     assert world.evolve() == []
-
-
-def test_what_cannot_be_repaired_goes_back_to_widening(world):
-    failing(world, 3)
-    found = verdicts(world.evolve())
-    assert (found["deepening", ("strong", "mild")], found["widening", ("strong", "mild")]) == (False, True)
-    assert set(world.workflows()) == {("strong", "clear"), ("strong", "mild")}
 
 
 def test_a_damaged_crop_is_passed_over(world, tmp_path):

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from sear import StoreError
@@ -29,3 +31,11 @@ def test_a_new_store_does_not_replace_a_backup_unasked(saved):
     assert (run.exit_code, "--overwrite" in run.stderr, len(read_export(saved))) == (2, True, 5)
     assert sear("memory", "export", saved, "--overwrite").exit_code == 0
     assert len(read_export(saved)) == len(list(starter()))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="permission bits")
+def test_an_export_is_as_private_as_the_store_even_in_place_of_a_public_file(saved, tmp_path):
+    saved.chmod(0o644)
+    for file in (saved, tmp_path / "new.jsonl"):
+        assert sear("memory", "export", file, "--overwrite").exit_code == 0
+        assert file.stat().st_mode & 0o777 == 0o600

@@ -1,10 +1,10 @@
 import pytest
 
+from benchmarks.memory_toys import levels_of, photo, tool
 from sear import Tool
 from sear.imaging.proxy import resize
-from sear.memory.newcomers import TRIAL_PHOTOS
+from sear.memory.experience import TRIAL_PHOTOS
 from sear.memory.store.records import Trial
-from tests.memory.toys import levels_of, photo, tool
 
 
 def habit(world, **levels):

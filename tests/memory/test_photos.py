@@ -7,6 +7,7 @@ from sear.memory import Memory
 from sear.memory.store.records import Workflow
 from sear.memory.store.transfer import starter
 from sear.settings import home
+from tests.memory.records import overrule
 
 
 def test_the_original_of_a_small_photo_is_its_plainest_enlargement(damaged, tmp_path):
@@ -14,7 +15,7 @@ def test_the_original_of_a_small_photo_is_its_plainest_enlargement(damaged, tmp_
     with sear.Restorer(settings) as restorer, Memory(tmp_path) as memory:
         image = damaged("noise")[:32, :32]
         for _ in range(3):
-            memory.overrule(restorer.restore(image).episode, [])
+            overrule(memory, restorer.restore(image).episode, [])
         assert restorer.restore(image).trajectory == ("lanczos-x4",)
 
 

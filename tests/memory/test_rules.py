@@ -5,11 +5,12 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
+from benchmarks.memory_toys import KINDS, array, tool
 from sear import Finding, UsageError
 from sear.memory import teach
 from sear.memory.store.records import Overruling
 from tests.command import sear
-from tests.memory.toys import KINDS, array, tool
+from tests.memory.records import overrule
 
 SIMILAR = [{"noise": 3, "haze": 2}, {"noise": 2.6, "haze": 2.4}, {"noise": 3.4, "haze": 1.8}]
 NEXT = {"noise": 2.9, "haze": 2.2}
@@ -112,7 +113,7 @@ def test_a_forgotten_episode_still_teaches(world):
 def test_one_overruling_outweighs_the_metrics_in_the_choice_between_rivals(world):
     names = [world.restore(**NEXT).episode for _ in range(4)]
     world.restore(**NEXT, odd=1.5)
-    world.memory.overrule(names[0], ["strong", "mild"])
+    overrule(world.memory, names[0], ["strong", "mild"])
     replay = world.memory.episode(world.restore(**NEXT).episode).replay
     assert replay.workflow == world.workflows()["strong", "mild"].name
 
@@ -120,9 +121,9 @@ def test_one_overruling_outweighs_the_metrics_in_the_choice_between_rivals(world
 def test_an_episode_counts_once_and_agreeing_with_it_is_no_overruling(world):
     name = world.restore(**NEXT).episode
     for choice in [(), ("weak",), ()]:
-        world.memory.overrule(name, choice)
+        overrule(world.memory, name, choice)
     assert [x.chosen for x in world.memory.lessons() if isinstance(x, Overruling)] == [()]
-    world.memory.overrule(name, BEST)
+    overrule(world.memory, name, BEST)
     assert world.memory.counts()["overruling"] == 0
 
 
@@ -132,12 +133,10 @@ def test_a_choice_whose_tool_has_gone_is_not_followed(world):
     assert world.restore(**NEXT).steps == BEST
 
 
-@pytest.mark.parametrize("choice", [["a b"], ["strong@0"], ["strong@2"], [""], "strong"])
+@pytest.mark.parametrize("choice", [["a b"], ["strong@0"], ["strong@2"], [""]])
 def test_bad_input_is_explained(world, choice):
     with pytest.raises(UsageError, match="step"):
-        world.memory.overrule(world.restore(noise=3).episode, choice)
-    with pytest.raises(UsageError, match="no episode"):
-        world.memory.overrule("absent", [])
+        world.keep(world.restore(noise=3), choice)
 
 
 def treated_by_hand(world, install, folder, probability, steps):

@@ -12,7 +12,7 @@ from sear.memory import Memory
 from sear.memory.store import writeback
 from sear.memory.store.fingerprint import Fingerprint
 from sear.memory.store.records import Overruling, Workflow
-from tests.memory.records import NOISE, episode
+from tests.memory.records import NOISE, episode, overrule
 
 WRITER = """
 import pathlib, pickle, sys
@@ -44,7 +44,7 @@ def test_importing_episodes_teaches_what_living_through_them_does(tmp_path):
         for memory in (lived, source):
             memory.insert(episode(damage=Fingerprint(faults), attempts=1))
     imported.merge(source.export())
-    (expected,), (got,) = (memory.recall(NOISE).duels for memory in (lived, imported))
+    (expected,), (got,) = (memory.lessons()[-1:] for memory in (lived, imported))
     assert (got, got.count) == (expected, 3)
 
 
@@ -53,8 +53,8 @@ def test_two_runs_share_a_store_and_grow_it_without_losing_a_write(tmp_path):
     with Memory(tmp_path) as memory:
         runs = [subprocess.Popen([sys.executable, "-c", WRITER, tmp_path, big]) for _ in range(2)]
         assert [run.wait() for run in runs] == [0, 0]
-        known = memory.recall(NOISE)
-        assert known.workflows[0].successes == known.duels[0].count == 80
+        workflow, comparison = memory.lessons()
+        assert workflow.successes == comparison.count == 80
         assert len({episode.name for episode in memory.query()}) == 80
     assert (tmp_path / "data.mdb").stat().st_size > 4e6
 
@@ -128,7 +128,9 @@ def test_crops_rivals_and_lessons_are_bounded(tmp_path, monkeypatch):
         monkeypatch.setitem(writeback._BOUNDS, Workflow, (5, lambda workflow: workflow.successes))
         memory.insert(episode("tool11"))
         assert memory.counts()["workflow"] == 5
-        assert ("tool11",) in [workflow.steps for workflow in memory.recall(NOISE).workflows]
+        assert ("tool11",) in [
+            workflow.steps for workflow in memory.lessons() if isinstance(workflow, Workflow)
+        ]
 
 
 def test_what_could_not_be_read_back_is_not_written(tmp_path):
@@ -142,13 +144,12 @@ def test_every_method_can_be_forwarded_to_another_process(tmp_path):
     memory = Memory(tmp_path)
     name = memory.insert(episode(attempts=1), crops=b"pixels")
     for _ in range(3):
-        memory.overrule(memory.insert(episode()), ())
+        overrule(memory, memory.insert(episode()), ())
     calls = {
         "recall": (NOISE,),
         "insert": (episode(),),
         "episode": (name,),
         "crops": (name,),
-        "overrule": (name, ()),
         "retract": (name,),
         "correct": (Overruling(episode=name, damage=NOISE, rejected=(), chosen=()),),
         "retract_rule": (memory.rules()[0].name,),

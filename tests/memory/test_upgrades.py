@@ -10,15 +10,16 @@ from pathlib import Path
 import lmdb
 import pytest
 
+from benchmarks.memory_toys import KINDS, SCORER, kind, levels_of, tool
 from sear import Finding, StoreError
 from sear.memory import Memory
 from sear.memory.questions import ask
-from sear.memory.store.records import Duel, Episode, Overruling, Workflow
+from sear.memory.store.records import Comparison, Episode, Overruling, Workflow
 from sear.memory.store.tables import Tables
 from sear.memory.store.transfer import read_export, starter, write_export
 from tests.memory.records import episode
 from tests.memory.test_bad_days import in_child, posix
-from tests.memory.toys import KINDS, SCORER, TOOLS, World, kind, levels_of, tool
+from tests.memory.toys import TOOLS, World
 
 RELEASE = Path(__file__).parents[1] / "releases" / "0.1.0"
 
@@ -141,7 +142,7 @@ def test_a_plugins_degradation_is_learned_and_outlasts_its_absence(world, instal
     world.tools = [*TOOLS, cure]
     first = world.restore(noise=3, odd=2)
     assert (first.route, set(first.steps)) == ("search", {"descreen", "strong"})
-    assert {x.axes[8:] for x in world.memory.lessons() if isinstance(x, Duel)} == {("moire",)}
+    assert {x.axes[8:] for x in world.memory.lessons() if isinstance(x, Comparison)} == {("moire",)}
     assert "descreen" in ask(world.memory, "what works for a screen pattern?").text
 
     install(degradations=KINDS)

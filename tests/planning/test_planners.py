@@ -7,7 +7,6 @@ from sear.execution.prefixes import PrefixCache
 from sear.planning.baselines import greedy
 from sear.planning.mcts import mcts
 from sear.planning.problem import Problem
-from sear.planning.search import Guide
 
 
 def stages(options, reward, viable=lambda prefix: True):
@@ -66,13 +65,6 @@ def test_a_branch_that_cannot_catch_up_is_pruned():
 def test_dead_ends_everywhere_give_no_answer():
     problem = stages(["ab"], len, lambda prefix: False)
     assert mcts(problem, 10).ranked() == greedy(problem).ranked() == []
-
-
-def test_a_guide_settles_the_start_and_leaves_the_rest_to_the_search():
-    problem = stages(["ab", "cd", "ef"], lambda p: "".join(p) == "bdf")
-    guided = Problem(Guide(problem.actions, ("b",)).actions, problem.viable, problem.reward)
-    assert mcts(guided, 100).ranked()[0] == tuple("bdf")
-    assert sorted(mcts(guided, 100).ranked()) == list(product("b", "cd", "ef"))
 
 
 def test_the_seed_fixes_the_tree():

@@ -10,7 +10,7 @@ import torch
 
 from sear import Diagnoser, Finding, Restorer, Scorer, Settings, Tool
 from sear.memory import Memory
-from sear.memory.inspector import unpacked
+from sear.memory.pixels import unpacked
 from sear.models import installed
 from tests.command import sear
 from tests.releases import interface

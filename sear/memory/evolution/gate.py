@@ -3,13 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sear.memory.store.records import Episode, Overruling
+import torch
+
+from sear.errors import UsageError
+from sear.execution.trials import Trials
+from sear.memory.pixels import unpacked
+from sear.memory.store.memory import Memory
+from sear.memory.store.records import Episode, Lesson, Overruling
 from sear.memory.store.rules import favour
+from sear.memory.toolbox import Toolbox
 from sear.planning.agenda import Agenda
+from sear.plugins.registry import degradations, enlarges
 from sear.plugins.tool import Trajectory, spelled
 from sear.reward.assessor import Assessor
 
-_TIE = 0.05
+_TIE = 0.05  # dB
 
 
 @dataclass(frozen=True)
@@ -19,7 +27,13 @@ class Case:
     episode: Episode
     assessor: Assessor
     agenda: Agenda
-    overrulings: Sequence[Overruling] = ()
+    toolbox: Toolbox
+    overrulings: Sequence[Overruling]
+
+    def run(self, steps: Sequence[str]) -> Trajectory:
+        """Steps that cannot run here do as little as they can."""
+        options = (self.toolbox.fitted(steps, self.agenda), self.agenda.least, ())
+        return next(each for each in options if each is not None and self.assessor.trials.viable(each))
 
 
 @dataclass(frozen=True)
@@ -32,31 +46,38 @@ class Score:
     margin: float
 
     @property
-    def admits(self) -> bool:
+    def objection(self) -> str | None:
         """A good average excuses no loss."""
-        return self.wins > 0 and self.losses == 0
+        return "it loses a case" if self.losses else None if self.wins else "it wins no case"
 
     def __str__(self) -> str:
         return f"won {self.wins}, lost {self.losses}, tied {self.ties}; {self.margin:+.2f} dB"
 
 
-def gate(pairs: Sequence[tuple[Case, Trajectory | None, Trajectory | None]]) -> Score:
-    """Each is a case, the candidate and the incumbent. One that cannot run there does as little as it can."""
-    results = [_meet(case, _ran(case, new), _ran(case, old)) for case, new, old in pairs]
-    verdicts = [verdict for verdict, _ in results]
-    margin = sum(lead for _, lead in results) / max(1, len(results))
-    return Score(verdicts.count(1), verdicts.count(-1), verdicts.count(0), round(margin, 3))
+def case_of(
+    episode: Episode, memory: Memory, lessons: Sequence[Lesson], toolbox: Toolbox, device: torch.device
+) -> Case | None:
+    """None if its crops are damaged, or if its degradations or its enlargement are no longer installed."""
+    damage, proxy = episode.damage, unpacked(memory.crops(episode.name) or b"")
+    if not proxy or not damage.severities.keys() <= degradations().keys():
+        return None
+    scale = round(sum(map(damage.value, filter(enlarges, damage.faults)))) or 1
+    try:
+        agenda = Agenda.of(damage.diagnosis, toolbox.tools.values(), scale)
+    except UsageError:
+        return None
+    assessor = Assessor(Trials(proxy.to(device)), toolbox.scorers, damage.diagnosis, scale=scale)
+    rulings = [each for each in lessons if isinstance(each, Overruling) and each.episode == episode.name]
+    return Case(episode, assessor, agenda, toolbox, rulings)
 
 
-def _ran(case: Case, trajectory: Trajectory | None) -> Trajectory:
-    options = (trajectory, case.agenda.least, ())
-    return next(option for option in options if option is not None and case.assessor.trials.viable(option))
-
-
-def _meet(case: Case, new: Trajectory, old: Trajectory) -> tuple[int, float]:
-    """The user's word first, then the judge's, then the reward."""
-    assessor = case.assessor
-    lead = assessor.gain(new) - assessor.gain(old)
-    liking = favour(case.overrulings, spelled(new)) - favour(case.overrulings, spelled(old))
-    by_reward = (lead > _TIE) - (lead < -_TIE)
-    return (liking > 0) - (liking < 0) or assessor.judge(new, old) or by_reward, lead
+def gate(cases: Sequence[Case], candidate: Sequence[str], incumbent: Sequence[str]) -> Score:
+    """On each case the user's word decides, then the judge's, then the reward."""
+    verdicts, leads = [], []
+    for case in cases:
+        new, old = case.run(candidate), case.run(incumbent)
+        leads.append(lead := case.assessor.gain(new) - case.assessor.gain(old))
+        liking = favour(case.overrulings, spelled(new)) - favour(case.overrulings, spelled(old))
+        verdicts.append(liking or case.assessor.judge(new, old) or (lead > _TIE) - (lead < -_TIE))
+    wins, losses = sum(each > 0 for each in verdicts), sum(each < 0 for each in verdicts)
+    return Score(wins, losses, len(cases) - wins - losses, round(sum(leads) / len(cases), 3))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from sear.plugins.degradation import DEGRADATIONS
 from sear.plugins.registry import degradations
 
-BLUR = "blur"  # of either kind
+BLUR, BLURS = "blur", ("defocus_blur", "motion_blur")  # A question about either is asked of both.
 _ANY_BLUR = r"(?:de-?|un)?blur\w*|sharpen\w*|fuzz\w*|soft(?:ness)?"
 SEVERITIES = {
     r"slight\w*|mild\w*|light(?:ly)?|faint\w*|little|bit|minor|weak|thin|subtle|touch|low": (1,),

@@ -75,33 +75,28 @@ class Question:
         return self.says(lexicon.PRESUMES)
 
     @property
+    def is_negative(self) -> bool:
+        return self.says(lexicon.BAD) != self.says(lexicon.NEGATION)
+
+    @property
     def is_yes_or_no(self) -> bool:
         opens = re.search(rf"(?:^|[,:.] )(?:{lexicon.YES_OR_NO})\b", self.text)
         return bool(opens) and not self.says("or|what|which|how") and not self.presumes
 
     def claimed_order(self) -> tuple[str, str] | None:
         """The two tasks in the order that it suggests, if it does."""
-        marks = list(self.mentions)
-        for first, second in pairwise(marks):
+        for first, second in pairwise(self.mentions):
             tasks = self.mentions[first].task, self.mentions[second].task
             between = self.text.partition(first)[2].partition(second)[0]
             if tasks[0] != tasks[1] and re.search(rf"\b(?:{lexicon.ORDER})\b", between):
                 later = re.search(rf"\b(?:{lexicon.LATER})\b", between) and "followed by" not in between
                 return tasks[::-1] if later else tasks
-        for mark, mention in self.mentions.items():
-            others = [task for task in self.tasks if task != mention.task]
-            if others and self.says(
-                rf"{mark}(?: \w+){{0,2}} first|(?:start|begin)\w* (?:with|by) (?:\w+ )?{mark}"
-            ):
-                return mention.task, others[0]
-            if others and self.says(rf"{mark}(?: \w+){{0,2}} last"):
-                return others[0], mention.task
         return None
 
 
-def read(question: str, tools: Mapping[str, str]) -> Question:
-    """`tools` gives the task of each tool that memory knows."""
-    text = re.sub(r"[<>\"`?!()]", " ", question.lower())
+def read(question: str, tools: Mapping[str, str], blur: str) -> Question:
+    """`tools` gives the task of each tool that memory knows. `blur` is the kind to assume."""
+    text = re.sub(r"[<>\"`?!()\s]+", " ", question.lower())
     for pattern, meant in _MISREAD.items():
         text = re.sub(pattern, meant, text)
     found: dict[str, Mention] = {}
@@ -128,7 +123,7 @@ def read(question: str, tools: Mapping[str, str]) -> Question:
     for name in re.findall(_MARK, text):
         if not re.search(rf"\b(?:without|but no|but not|and no) (?:any )?{name}", text):
             mentions[name], text = _graded(found[name], name, text)
-    return Question(text, _settled(mentions, text), _strangers(text))
+    return Question(text, _settled(mentions, text, blur), _strangers(text))
 
 
 def _graded(mention: Mention, name: str, text: str) -> tuple[Mention, str]:
@@ -150,17 +145,17 @@ def _graded(mention: Mention, name: str, text: str) -> tuple[Mention, str]:
     return mention, text
 
 
-def _settled(mentions: dict[str, Mention], text: str) -> dict[str, Mention]:
+def _settled(mentions: dict[str, Mention], text: str, blur: str) -> dict[str, Mention]:
     """In "which tool is best for denoising", no tool is meant; beside a tool for blur, "blur" is its kind."""
-    blurs = [m.task for m in mentions.values() if m.task.endswith("_blur")]
+    blur = next((m.task for m in mentions.values() if m.task in lexicon.BLURS), blur)
     settled = {}
     for name, mention in mentions.items():
         as_verb = re.search(rf"\b(?:to|i|you|we|for|at) {name}", text) and re.search(lexicon.WHICH_TOOL, text)
         as_task = mention.loosely and re.search(rf"\b(?:for|at) {name}|{name} (?:tool|method)", text)
         if mention.tool and (as_task or (as_verb and sum(bool(m.tool) for m in mentions.values()) == 1)):
             mention = Mention(mention.task)
-        if mention.task == lexicon.BLUR and blurs:
-            mention = Mention(blurs[0], None, mention.severities)
+        if mention.task == lexicon.BLUR:
+            mention = Mention(blur, None, mention.severities)
         settled[name] = mention
     return settled
 

@@ -43,16 +43,6 @@ def contrasts(episode: Episode) -> list[Contrast]:
     return [Contrast(*pair, round(margin, 3)) for pair, (_, margin) in best.items()]
 
 
-def shortfalls(found: list[Contrast]) -> dict[tuple[str, str], float]:
-    """How far each (task, option) fell behind its best rival; negative for one that beat them all."""
-    behind: dict[tuple[str, str], float] = {}
-    for contrast in found:
-        for option in contrast.options if contrast.subject != ORDER else ():
-            gap = -contrast.lead(option)
-            behind[contrast.subject, option] = max(gap, behind.get((contrast.subject, option), gap))
-    return behind
-
-
 def _choices(episode: Episode, steps: tuple[str, ...]) -> Iterator[tuple[str, object, str]]:
     """Each choice that a trajectory made: its subject, all else, and the option taken."""
     tasks = [episode.task_of(step) for step in steps]

@@ -7,7 +7,7 @@ from itertools import chain
 
 from sear.errors import UsageError
 from sear.memory.store import rules
-from sear.memory.store.records import RECORD, Duel, Overruling
+from sear.memory.store.records import RECORD, Comparison, Overruling
 from sear.memory.store.rules import Rule
 from sear.memory.store.tables import Tables
 from sear.plugins.spelling import tool_of
@@ -29,19 +29,18 @@ def correct(tables: Tables, overruling: Overruling) -> list[Rule]:
     return [rule for rule in rules_in(tables) if _gist(rule) not in before]
 
 
-def retract(tables: Tables, episode: str) -> bool:
+def retract(tables: Tables, episode: str) -> None:
     if overruling := tables.named(Overruling, episode):
         tables.delete(overruling)
-    return overruling is not None
 
 
 def retract_rule(tables: Tables, name: str) -> None:
     """What its corrections said about other degradations still counts."""
     if not (rule := next((rule for rule in rules_in(tables) if rule.name == name), None)):
         raise UsageError(f"memory holds no rule named {name!r}; `sear memory rules` lists them")
-    for overruling in tables.all(Overruling, lambda _, episode: episode in rule.episodes):
+    for overruling in filter(None, (tables.named(Overruling, episode) for episode in rule.episodes)):
         rest = replace(overruling, withdrawn=(*overruling.withdrawn, rule.degradation))
-        (tables.put if rules.wishes(rest) else tables.delete)(rest)
+        (tables.put if rules.preferences(rest) else tables.delete)(rest)
 
 
 def with_tasks(tables: Tables, overrulings: Sequence[Overruling]) -> list[Overruling]:
@@ -50,7 +49,7 @@ def with_tasks(tables: Tables, overrulings: Sequence[Overruling]) -> list[Overru
     known = {tool: task for overruling in overrulings for tool, task in overruling.tasks.items()}
     if wanted := set().union(*tools) - known.keys():
         own = filter(None, (tables.episode(overruling.episode) for overruling in overrulings))
-        for record in chain(own, tables.all(Duel)):
+        for record in chain(own, tables.all(Comparison)):
             known |= {tool: task for tool, (task, _) in record.tools.items() if tool in wanted}
     return [
         replace(overruling, tasks={tool: known[tool] for tool in sorted(its) if tool in known})

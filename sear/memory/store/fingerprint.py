@@ -76,10 +76,6 @@ class Fingerprint:
         return describe(self.severities) if self.severities or not self.faults else "doubtful faults only"
 
 
-def faults_in(pattern: str) -> set[str]:
-    return set(pattern.split("+")) - {""}
-
-
 def _ordered(tasks: Iterable[str]) -> list[str]:
     """The original eight in their order, then the others by name."""
     wanted = set(tasks)

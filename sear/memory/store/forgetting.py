@@ -5,33 +5,32 @@ from dataclasses import replace
 
 from sear.errors import UsageError
 from sear.memory.store import journal
-from sear.memory.store.records import Duel, Episode, Lesson, Overruling, Pitfall, Trial, Workflow
+from sear.memory.store.records import Lesson, Overruling, Workflow
 from sear.memory.store.tables import Tables
 from sear.memory.store.writeback import teach
 from sear.plugins.spelling import tool_of
 
 
-def lessons(tables: Tables) -> list[Lesson]:
-    kinds: tuple[type[Lesson], ...] = (Workflow, Duel, Pitfall, Trial, Overruling)
-    return [lesson for kind in kinds for lesson in tables.all(kind)]
-
-
 def forget_named(tables: Tables, names: Collection[str]) -> None:
     """Episodes, workflows and pitfalls. If one is unknown, none is forgotten."""
     episodes = {name: episode for name in names if (episode := tables.episode(name))}
-    known = {*episodes, *(_name_of(lesson) for lesson in lessons(tables))}
-    if unknown := [name for name in names if not name or name not in known]:
+    known = {*episodes, *(lesson.name for lesson in tables.lessons())}
+    if unknown := [name for name in names if name not in known]:
         raise UsageError(f"memory holds nothing named {unknown[0]!r}; `sear memory show` lists the names")
-    for episode in episodes.values():
-        _unlearn(tables, episode)
+    teach(tables, episodes.values(), -1)
+    for workflow in tables.all(Workflow):
+        others = tuple(name for name in workflow.episodes if name not in episodes)
+        if gone := len(workflow.episodes) - len(others):
+            fewer = replace(workflow, episodes=others, successes=max(0, workflow.successes - gone))
+            (tables.put if others else tables.delete)(fewer)
     tables.drop_episodes(set(episodes))
-    _drop(tables, lambda lesson: _name_of(lesson) in names)
+    _drop(tables, lambda lesson: lesson.name in names)
 
 
 def forget_tool(tables: Tables, tool: str) -> None:
     """All that was earned with the tool. Episodes in which it merely lost stay, without those attempts."""
     episodes = [episode for episode in tables.episodes() if tool in episode.tools]
-    if not episodes and not any(_uses(lesson, tool) for lesson in lessons(tables)):
+    if not episodes and not any(_uses(lesson, tool) for lesson in tables.lessons()):
         raise UsageError(f"memory holds nothing about a tool named {tool!r}")
     tables.drop_episodes({e.name for e in episodes if tool in map(tool_of, e.steps)})
     for episode in episodes:
@@ -50,30 +49,10 @@ def forget_all(tables: Tables) -> None:
             tables.erase(key)
 
 
-def _unlearn(tables: Tables, episode: Episode) -> None:
-    teach(tables, [episode], -1)
-    for workflow in tables.all(Workflow):
-        if episode.name in workflow.episodes:
-            others = tuple(name for name in workflow.episodes if name != episode.name)
-            fewer = replace(workflow, episodes=others, successes=max(0, workflow.successes - 1))
-            (tables.put if others else tables.delete)(fewer)
-    for pitfall in tables.all(Pitfall):
-        if episode.name in pitfall.episodes:
-            others = tuple(name for name in pitfall.episodes if name != episode.name)
-            losses, streak = max(0, pitfall.losses - 1), max(0, pitfall.streak - 1)
-            tables.put(replace(pitfall, episodes=others, losses=losses, streak=streak))
-
-
 def _drop(tables: Tables, unwanted: Callable[[Lesson], bool]) -> None:
-    for lesson in filter(unwanted, lessons(tables)):
+    for lesson in filter(unwanted, tables.lessons()):
         tables.delete(lesson)
     journal.purge(tables, unwanted)
-
-
-def _name_of(lesson: Lesson) -> str | None:
-    if isinstance(lesson, Overruling):
-        return lesson.episode
-    return None if isinstance(lesson, Duel) else lesson.name
 
 
 def _uses(lesson: Lesson, tool: str) -> bool:

@@ -1,7 +1,7 @@
 """The store's interface. Every method is one transaction, and takes and returns plain values."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -9,55 +9,22 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from sear.errors import UsageError
-from sear.memory.mechanisms import Mechanisms
-from sear.memory.store import corrections, forgetting, journal, pitfalls, transfer, writeback
+from sear.memory.store import corrections, forgetting, journal, transfer, writeback
 from sear.memory.store.crops import Crops
 from sear.memory.store.database import Database
-from sear.memory.store.fingerprint import Fingerprint, faults_in
-from sear.memory.store.records import (
-    ORDER,
-    RECORD,
-    Duel,
-    Episode,
-    Lesson,
-    Overruling,
-    Pitfall,
-    Record,
-    Trial,
-    Workflow,
-    digest,
-)
+from sear.memory.store.fingerprint import Fingerprint
+from sear.memory.store.records import ORDER, RECORD, Episode, Lesson, Overruling, Record, Workflow, digest
 from sear.memory.store.rules import Rule
 from sear.memory.store.tables import STARTER, Tables
 
 Answer = TypeVar("Answer")
 
 
-@dataclass(frozen=True)
-class Recollection:
-    """What bears on one photo's damage, under any reward.
-
-    wants_crops: the gate has too few successes on such faults.
-    """
-
-    workflows: Sequence[Workflow]
-    duels: Sequence[Duel]
-    pitfalls: Sequence[Pitfall]
-    trials: Sequence[Trial]
-    overrulings: Sequence[Overruling]
-    rules: Sequence[Rule]
-    wants_crops: bool
-    mechanisms: Mechanisms | None
-
-
 class Memory:
     """Any number of runs may share a store.
 
     A new one starts with the records of `starter`, and an old one takes them in once for each `edition`.
-    `mechanisms` lets a benchmark switch off parts of learning.
     """
-
-    mechanisms: Mechanisms | None = None
 
     def __init__(
         self, path: Path, starter: Iterable[Record] = (), capacity: int = 100_000, edition: str = ""
@@ -73,31 +40,18 @@ class Memory:
         self._database = Database(path, fill)
         self._crops.make_private()
         if edition and self._read(lambda tables: tables.read("starter")) != edition.encode():
-            self._write(fill)
+            self._database.transact(fill, write=True)
 
-    def recall(self, damage: Fingerprint) -> Recollection:
-        """It reads no episode, so its cost does not grow with them."""
-        present = set(damage.severities)
+    def recall(self, damage: Fingerprint) -> tuple[list[Lesson], list[Rule]]:
+        """The lessons that bear on a photo, under any reward, and the rules. It reads no episode."""
+        present, subjects = set(damage.severities), {*damage.faults, ORDER}
 
-        def near(pattern: str, _: str) -> bool:
-            return len(faults_in(pattern) ^ present) <= 2
+        def bears(kind: str, group: str) -> bool:
+            if kind in (Workflow.kind, Overruling.kind):
+                return len(present.symmetric_difference(filter(None, group.split("+")))) <= 2
+            return group in subjects and kind != "pitfall"
 
-        def due(subject: str, _: str) -> bool:
-            return subject in damage.faults or subject == ORDER
-
-        def look(tables: Tables) -> Recollection:
-            return Recollection(
-                tables.all(Workflow, near),
-                tables.all(Duel, due),
-                [p for p in tables.all(Pitfall, due) if pitfalls.is_rule(p) and pitfalls.applies(p, damage)],
-                tables.all(Trial, due),
-                [ruling for ruling in tables.all(Overruling, near) if ruling.damage.resembles(damage)],
-                corrections.rules_in(tables),
-                writeback.lacks_successes(tables, damage.pattern),
-                self.mechanisms,
-            )
-
-        return self._read(look)
+        return self._read(lambda tables: (tables.lessons(bears), corrections.rules_in(tables)))
 
     def insert(self, episode: Episode, rivals: Sequence[str] = (), crops: bytes | None = None) -> str:
         """Learn from an episode, and return its name.
@@ -111,7 +65,6 @@ class Memory:
             writeback.write_back(tables, named, rivals)
             if crops:
                 writeback.add_case(tables, named)
-            writeback.trim(tables, self._capacity)
             return named.name
 
         _check(episode)
@@ -136,37 +89,19 @@ class Memory:
         return self._read(lambda tables: tables.episode(name))
 
     def lessons(self) -> list[Lesson]:
-        return self._read(forgetting.lessons)
+        return self._read(Tables.lessons)
 
     def counts(self) -> dict[str, int]:
         return self._read(Tables.counts)
 
-    def overrule(self, episode: str, chosen: Sequence[str]) -> list[Rule]:
-        """`correct`, where SEAR carried out the episode's winner. No steps stand for the original."""
-        if isinstance(chosen, str):
-            raise UsageError(f"the steps must be a list, not the text {chosen!r}")
-        if not (known := self.episode(episode)):
-            raise UsageError(f"memory holds no episode named {episode!r}")
-        try:
-            ruling = Overruling(episode=episode, damage=known.damage, rejected=known.steps, chosen=(*chosen,))
-        except ValueError as error:
-            raise UsageError(str(error)) from error
-        return self.correct(ruling)
-
     def correct(self, overruling: Overruling) -> list[Rule]:
         """Record a user's choice in place of any earlier one, and return the rules that it brought about."""
-
-        def write(tables: Tables) -> list[Rule]:
-            new = corrections.correct(tables, overruling)
-            writeback.trim(tables, self._capacity)
-            return new
-
         _check(overruling)
-        return self._write(write)
+        return self._write(lambda tables: corrections.correct(tables, overruling))
 
-    def retract(self, episode: str) -> bool:
-        """Undo an overruling, and say whether there was one."""
-        return self._write(lambda tables: corrections.retract(tables, episode))
+    def retract(self, episode: str) -> None:
+        """Undo an overruling, if there is one."""
+        self._write(lambda tables: corrections.retract(tables, episode))
 
     def rules(self) -> list[Rule]:
         """Those that the user's corrections have made, the latest first."""
@@ -184,25 +119,17 @@ class Memory:
 
     def amend(self, removed: Sequence[Lesson], added: Sequence[Lesson], *, undoable: bool = True) -> None:
         """Change the lessons, as a rule in a way that `roll_back` can undo."""
-        for lesson in added:
-            _check(lesson)
         self._write(lambda tables: journal.amend(tables, removed, added, undoable))
 
     def roll_back(self) -> journal.Evolution:
         return self._write(journal.roll_back)
 
     def export(self) -> list[Record]:
-        return self._read(lambda tables: [*forgetting.lessons(tables), *list(tables.episodes())[::-1]])
+        return self._read(lambda tables: [*tables.lessons(), *list(tables.episodes())[::-1]])
 
     def merge(self, records: Sequence[Record]) -> dict[str, int]:
         """Take in an export's records, and return how many of each kind were new or better founded."""
-
-        def write(tables: Tables) -> dict[str, int]:
-            taken = transfer.merge(tables, records)
-            writeback.trim(tables, self._capacity)
-            return taken
-
-        return self._write(write)
+        return self._write(lambda tables: transfer.merge(tables, records))
 
     def forget(
         self,
@@ -224,9 +151,7 @@ class Memory:
                 tables.dropped += self._crops.names()
             if everything:
                 forgetting.forget_all(tables)
-            return {
-                kind: before[kind] - left for kind, left in tables.counts().items() if left < before[kind]
-            }
+            return {kind: before[kind] - n for kind, n in tables.counts().items() if n < before[kind]}
 
         gone = self._write(write)
         self._database.scrub()
@@ -245,7 +170,12 @@ class Memory:
         return self._database.transact(work)
 
     def _write(self, work: Callable[[Tables], Answer]) -> Answer:
-        answer, dropped = self._database.transact(lambda tables: (work(tables), tables.dropped), write=True)
+        def bounded(tables: Tables) -> tuple[Answer, list[str]]:
+            answer = work(tables)
+            writeback.trim(tables, self._capacity)
+            return answer, tables.dropped
+
+        answer, dropped = self._database.transact(bounded, write=True)
         self._crops.delete(dropped)
         return answer
 

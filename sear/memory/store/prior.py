@@ -6,16 +6,19 @@ Only sums are stored, so an update is exact in any order, and an episode can be 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist
+from functools import cache
 
 import numpy as np
 
 from sear.memory.store.fingerprint import Fingerprint
-from sear.memory.store.records import ORDER, Duel
+from sear.memory.store.records import ORDER, Comparison
 
 _SPREAD = 0.3  # between photos, until the evidence says otherwise
-_KNEE = 0.5
-_HEARSAY = 2  # the most episodes that another reward's evidence counts for
+_KNEE = 0.5  # dB. Margins beyond it count by their logarithm, so that no one photo decides.
+LOSS = 0.25  # dB
+_REPEATED = 3  # episodes
+_BORROWED_COUNT = 2  # the most episodes that another reward's evidence counts for
+Observation = tuple[Fingerprint, float]  # a photo's damage, and the margin there
 
 
 @dataclass(frozen=True)
@@ -27,81 +30,79 @@ class Margin:
     count: int
 
     @property
-    def promise(self) -> float:
-        """The expected gain from trying both and keeping the better."""
-        z, normal = self.mean / self.spread, NormalDist()
-        return self.spread * normal.pdf(z) + self.mean * normal.cdf(z)
+    def is_decisive(self) -> bool:
+        """Whether the option wins clearly, and on most photos."""
+        return self.count >= _REPEATED and self.mean >= max(LOSS, self.spread)
 
 
-def softened(margin: float) -> float:
-    """Linear for small margins and logarithmic for large, so that no one photo decides."""
-    return _KNEE * math.asinh(margin / _KNEE)
+def overall(comparison: Comparison) -> Margin:
+    """In decibels, of the first option over the second, whatever the damage."""
+    mean, square = (total / max(1, comparison.count) for total in (comparison.xy[0], comparison.yy))
+    lead, spread = _KNEE * np.sinh(np.clip([mean, math.sqrt(abs(square - mean**2))], -9, 9) / _KNEE)
+    return Margin(float(lead), float(spread), comparison.count)
 
 
-def taught(duel: Duel, observed: Sequence[tuple[Fingerprint, float]], weight: int = 1) -> Duel:
-    """With more observations, each a photo's damage and the margin there; a weight of -1 takes them back."""
+def taught(comparison: Comparison, observed: Sequence[Observation], weight: int = 1) -> Comparison:
+    """With more observations; a weight of -1 takes them back."""
     # A degradation that is new to it was 0 in every earlier observation.
-    more = tuple(dict.fromkeys(task for damage, _ in observed for task in damage.beyond(duel.axes)))
-    x = np.round([_features(duel, damage, more) for damage, _ in observed], 2)
-    y = np.round([softened(margin) for _, margin in observed], 3)
-    gram = np.pad(_gram(duel), (0, len(more))) + weight * x.T @ x
+    more = tuple(dict.fromkeys(task for damage, _ in observed for task in damage.beyond(comparison.axes)))
+    x = np.round([_features(comparison, damage, more) for damage, _ in observed], 2)
+    y = np.round([_KNEE * math.asinh(margin / _KNEE) for _, margin in observed], 3)
+    gram = np.pad(_gram(comparison), (0, len(more))) + weight * x.T @ x
     return replace(
-        duel,
-        axes=(*duel.axes, *more),
+        comparison,
+        axes=(*comparison.axes, *more),
         xx=tuple(gram[np.triu_indices(len(gram))].round(6).tolist()),
-        xy=tuple((np.pad(duel.xy, (0, len(more))) + weight * y @ x).round(6).tolist()),
-        yy=round(duel.yy + weight * float(y @ y), 6),
+        xy=tuple((np.pad(comparison.xy, (0, len(more))) + weight * y @ x).round(6).tolist()),
+        yy=round(comparison.yy + weight * float(y @ y), 6),
     )
 
 
-def is_sound(duel: Duel) -> bool:
+def is_sound(comparison: Comparison) -> bool:
     """Whether any observations could have given these sums."""
-    gram = _gram(duel)
-    return bool(np.linalg.eigvalsh(gram)[0] > -1e-3 and duel.yy > -1e-3)
+    gram = _gram(comparison)
+    return bool(np.linalg.eigvalsh(gram)[0] > -1e-3 and comparison.yy > -1e-3)
 
 
 class Prior:
-    """For one photo. `borrowed` are another reward's duels, which stand in where it has none of its own."""
+    """For one photo. `borrowed` were made by another reward, and stand in where it has none of its `own`."""
 
-    def __init__(self, duels: Iterable[Duel], damage: Fingerprint, borrowed: Iterable[Duel] = ()) -> None:
-        self._duels = {(duel.subject, duel.options): duel for duel in duels}
-        self._borrowed = {(d.subject, d.options): d for d in sorted(borrowed, key=lambda duel: duel.count)}
-        self._damage = damage
-        self._margins: dict[tuple[str, str, str, float], Margin] = {}
+    def __init__(self, own: Iterable[Comparison], damage: Fingerprint, borrowed: Iterable[Comparison] = ()):
+        self._own = {(each.subject, each.options): each for each in own}
+        self._borrowed = {(c.subject, c.options): c for c in sorted(borrowed, key=lambda each: each.count)}
+        self._damage, self.margin = damage, cache(self._margin)
 
-    def margin(self, subject: str, option: str, rival: str, default: float) -> Margin:
+    def _margin(self, subject: str, option: str, rival: str, default: float) -> Margin:
         """Of `option` over `rival`; `default` is what to expect before any evidence."""
         if option > rival:
             other = self.margin(subject, rival, option, -default)
             return replace(other, mean=-other.mean)
-        if (asked := (subject, option, rival, default)) not in self._margins:
-            margin = Margin(default, _SPREAD, 0)
-            if duel := self._duels.get((subject, (option, rival))):
-                margin = self._predict(duel, default)
-            elif duel := self._borrowed.get((subject, (option, rival))):
-                told = self._predict(duel, default)
-                margin = Margin(told.mean, max(told.spread, _SPREAD), min(told.count, _HEARSAY))
-            self._margins[asked] = margin
-        return self._margins[asked]
-
-    def _predict(self, duel: Duel, default: float) -> Margin:
-        gram, xy = _gram(duel), np.array(duel.xy)
-        ridge = np.diag([0.5, 0.3, *[1.5] * len(duel.axes)])
-        weights = np.linalg.solve(gram + ridge, xy - default * gram[0])
-        weights[0] += default
-        residue = max(0.0, duel.yy - 2 * weights @ xy + weights @ gram @ weights)
-        spread = math.sqrt((residue + _SPREAD**2) / (max(0, duel.count) + 1))
-        return Margin(float(weights @ _features(duel, self._damage)), spread, duel.count)
+        if own := self._own.get((subject, (option, rival))):
+            return _predicted(own, self._damage, default)
+        if borrowed := self._borrowed.get((subject, (option, rival))):
+            told = _predicted(borrowed, self._damage, default)
+            return Margin(told.mean, max(told.spread, _SPREAD), min(told.count, _BORROWED_COUNT))
+        return Margin(default, _SPREAD, 0)
 
 
-def _features(duel: Duel, damage: Fingerprint, more: tuple[str, ...] = ()) -> list[float]:
+def _predicted(comparison: Comparison, damage: Fingerprint, default: float) -> Margin:
+    gram, xy = _gram(comparison), np.array(comparison.xy)
+    ridge = np.diag([0.5, 0.3, *[1.5] * len(comparison.axes)])
+    weights = np.linalg.solve(gram + ridge, xy - default * gram[0])
+    weights[0] += default
+    residue = max(0.0, comparison.yy - 2 * weights @ xy + weights @ gram @ weights)
+    spread = math.sqrt((residue + _SPREAD**2) / (max(0, comparison.count) + 1))
+    return Margin(float(weights @ _features(comparison, damage)), spread, comparison.count)
+
+
+def _features(comparison: Comparison, damage: Fingerprint, more: tuple[str, ...] = ()) -> list[float]:
     """A constant, the doubt that the fault is there at all, and the level of every fault."""
-    tasks = duel.options if duel.subject == ORDER else (duel.subject,)
+    tasks = comparison.options if comparison.subject == ORDER else (comparison.subject,)
     doubt = 1 - min(map(damage.probability, tasks))
-    return [1, doubt, *(damage.value(task) / 3 for task in (*duel.axes, *more))]
+    return [1, doubt, *(damage.value(task) / 3 for task in (*comparison.axes, *more))]
 
 
-def _gram(duel: Duel) -> np.ndarray:
-    gram = np.zeros((len(duel.xy), len(duel.xy)))
-    gram[np.triu_indices(len(gram))] = duel.xx
+def _gram(comparison: Comparison) -> np.ndarray:
+    gram = np.zeros((len(comparison.xy), len(comparison.xy)))
+    gram[np.triu_indices(len(gram))] = comparison.xx
     return gram + np.triu(gram, 1).T

@@ -60,11 +60,11 @@ class Earned:
 
 @dataclass(frozen=True)
 class Replay:
-    """How a workflow fared on one photo. checks: whether each step that was reached passed."""
+    """How a workflow fared on one photo."""
 
     workflow: Name
     held: bool
-    checks: dict[Spelling, bool]
+    checks: dict[Spelling, bool] = field(default_factory=dict)  # written up to 0.2.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +73,8 @@ class Episode(Earned):
 
     covered: whether memory had a workflow for the damage.
     tried: every trajectory that was scored. steps: the winner, and rewards: what each of its steps added.
-    left: the damage that the winner left. votes, verdict: the review panel's.
-    pruned: the pitfalls that were kept out of its search. trials: the new tools that were tried on it.
+    verdict: rejected if the first choice failed at full size. trials: the new tools that were tried on it.
+    left, votes, pruned: written up to 0.2.0.
     """
 
     kind: Literal["episode"] = "episode"
@@ -105,7 +105,7 @@ class Episode(Earned):
 
 @dataclass(frozen=True)
 class Link:
-    """A workflow's step: its mean reward, and how often it was checked in a replay, and passed."""
+    """A workflow's step, and its mean reward. `checked` and `passed` were written up to 0.2.0."""
 
     step: Spelling
     reward: Amount = 0.0
@@ -163,7 +163,7 @@ class Workflow(Earned):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Duel(Earned):
+class Comparison(Earned):
     """A piece of the prior: the sums for regressing the margin between two options on the damage.
 
     subject: the task that the options treat; or ORDER, and then they are tasks.
@@ -189,18 +189,17 @@ class Duel(Earned):
         return round(self.xx[0])
 
     @property
+    def name(self) -> str:
+        return self._digest(self.options)
+
+    @property
     def key(self) -> str:
-        return f"{self.subject}/{self._digest(self.options)}"
+        return f"{self.subject}/{self.name}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pitfall(Earned):
-    """How an option fares at one severity of a fault. Repeated losses make it a rule.
-
-    option: a step for `fault`; or, if `early`, another task, done before it.
-    company: the other faults that were there at every loss.
-    streak: losses since its last win. cost: the mean loss. untested: searches that it was kept out of.
-    """
+    """How an option fared, as written up to 0.2.0. It is kept whole, but the comparisons say the same."""
 
     kind: Literal["pitfall"] = "pitfall"
     fault: Fault
@@ -276,11 +275,15 @@ class Overruling:
                 raise ValueError(f"the step {step!r} is not NAME[:STRENGTH][@BLEND], with a blend in (0, 1]")
 
     @property
+    def name(self) -> str:
+        return self.episode
+
+    @property
     def key(self) -> str:
-        return f"{self.damage.pattern}/{self.episode}"
+        return f"{self.damage.pattern}/{self.name}"
 
 
-Lesson = Workflow | Duel | Pitfall | Trial | Overruling
+Lesson = Workflow | Comparison | Pitfall | Trial | Overruling
 Record = Episode | Lesson
 RECORD: TypeAdapter[Record] = TypeAdapter(
     Annotated[Record, Field(discriminator="kind")], config=ConfigDict(extra="forbid", allow_inf_nan=False)

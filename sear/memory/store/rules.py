@@ -60,7 +60,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Wish:
+class Preference:
     """What one overruling says about one degradation.
 
     step: the one chosen, or "" for none. share: its strength over that of SEAR's own, if it is that step.
@@ -74,7 +74,7 @@ class Wish:
     foreign: bool
 
 
-def wishes(overruling: Overruling) -> dict[str, Wish]:
+def preferences(overruling: Overruling) -> dict[str, Preference]:
     def of(task: str, steps: Iterable[str]) -> list[str]:
         return [step for step in steps if overruling.tasks.get(tool_of(step)) == task]
 
@@ -90,20 +90,20 @@ def wishes(overruling: Overruling) -> dict[str, Wish]:
         if chosen != done or task in refused:
             shares = (blend_of(a) / blend_of(b) for a, b in zip(chosen, own, strict=True))
             share = round(min(shares), 3) if chosen and plain(chosen) == plain(own) else None
-            found[task] = Wish(overruling, chosen[0] if chosen else "", share, not done, foreign)
+            found[task] = Preference(overruling, chosen[0] if chosen else "", share, not done, foreign)
     return found
 
 
 def derived(overrulings: Iterable[Overruling]) -> list[Rule]:
     """The rules in force, the latest first. A correction joins the first group that its photo fits."""
-    groups: dict[str, list[list[Wish]]] = defaultdict(list)
+    groups: dict[str, list[list[Preference]]] = defaultdict(list)
     for overruling in sorted(overrulings, key=lambda overruling: overruling.number):
-        for task, wish in wishes(overruling).items():
+        for task, each in preferences(overruling).items():
             fitting = (g for g in groups[task] if _fits(_latest(g), task, overruling.damage, overruling.look))
             if group := next(fitting, None):
-                group.append(wish)
+                group.append(each)
             else:
-                groups[task].append([wish])
+                groups[task].append([each])
     rules = [rule for task in groups for group in groups[task] if (rule := _agreed(task, group))]
     return sorted(rules, key=lambda rule: -rule.examples[-1].number)
 
@@ -114,13 +114,13 @@ def favour(overrulings: Sequence[Overruling], steps: Sequence[str]) -> int:
     return sum((plain(o.chosen) == plain(steps)) - (plain(o.rejected) == plain(steps)) for o in standing)
 
 
-def _agreed(task: str, group: Sequence[Wish]) -> Rule | None:
-    for action, agreeing in _camps(group):
-        voters = [wish for wish in agreeing if any(wish is other for other in group[-_VOTERS:])]
+def _agreed(task: str, group: Sequence[Preference]) -> Rule | None:
+    for action, agreeing in _agreements(group):
+        voters = [each for each in agreeing if any(each is other for other in group[-_VOTERS:])]
         if len(voters) >= _ENOUGH:
-            share = median_low(wish.share or blend_of(wish.step) for wish in voters)
+            share = median_low(each.share or blend_of(each.step) for each in voters)
             blend = f"@{share:g}" * (share < 1)
-            steps = tuple(dict.fromkeys(unblended(wish.step) + blend for wish in voters if wish.step))
+            steps = tuple(dict.fromkeys(unblended(each.step) + blend for each in voters if each.step))
             if action == "scale" and share == 1:
                 return None
             name, episodes = digest(task, group[0].overruling.episode), (w.overruling.episode for w in group)
@@ -128,19 +128,19 @@ def _agreed(task: str, group: Sequence[Wish]) -> Rule | None:
     return None
 
 
-def _camps(group: Sequence[Wish]) -> Iterator[tuple[Action, list[Wish]]]:
+def _agreements(group: Sequence[Preference]) -> Iterator[tuple[Action, list[Preference]]]:
     """The ways in which corrections can agree, the most particular first."""
-    yield "leave", [wish for wish in group if not wish.step]
-    others = [wish for wish in group if wish.step and wish.share is None]
-    for step in dict.fromkeys(unblended(wish.step) for wish in others):
-        yield "use", [wish for wish in others if unblended(wish.step) == step]
-    if sum(wish.added for wish in group if wish.step) >= _ENOUGH:  # Weakening its step keeps such a rule.
-        yield "treat", [wish for wish in group if wish.step and (wish.added or wish.foreign)]
-    yield "scale", [wish for wish in group if wish.share is not None]
+    yield "leave", [each for each in group if not each.step]
+    others = [each for each in group if each.step and each.share is None]
+    for step in dict.fromkeys(unblended(each.step) for each in others):
+        yield "use", [each for each in others if unblended(each.step) == step]
+    if sum(each.added for each in group if each.step) >= _ENOUGH:  # Weakening its step keeps such a rule.
+        yield "treat", [each for each in group if each.step and (each.added or each.foreign)]
+    yield "scale", [each for each in group if each.share is not None]
 
 
-def _latest(group: Sequence[Wish]) -> tuple[Overruling, ...]:
-    return tuple(wish.overruling for wish in group[-_VOTERS:])
+def _latest(group: Sequence[Preference]) -> tuple[Overruling, ...]:
+    return tuple(each.overruling for each in group[-_VOTERS:])
 
 
 def _fits(examples: Sequence[Overruling], task: str, damage: Fingerprint, look: Sequence[float]) -> bool:

@@ -73,7 +73,7 @@ class Tables:
 
     def stored(self, lesson: Kind) -> Kind | None:
         """The store's own version of a lesson."""
-        return self._load(f"{lesson.kind}/{lesson.key}", type(lesson))
+        return self._load(f"{lesson.kind}/{lesson.key}")
 
     def put(self, lesson: Lesson) -> None:
         self.write(f"{lesson.kind}/{lesson.key}", RECORD.dump_json(lesson))
@@ -81,27 +81,28 @@ class Tables:
     def delete(self, lesson: Lesson) -> None:
         self.erase(f"{lesson.kind}/{lesson.key}")
 
-    def all(
-        self, kind: type[Kind], where: Callable[[str, str], bool] = lambda group, name: True
-    ) -> list[Kind]:
-        """Only those are decoded whose key, of two parts, suits `where`."""
-        keys = [key for key in self.keys(f"{kind.kind}/") if where(*key.split("/")[1:])]
-        return [lesson for key in keys if (lesson := self._load(key, kind))]
+    def lessons(self, where: Callable[[str, str], bool] = lambda kind, group: True) -> list[Lesson]:
+        """Only those are decoded whose key begins with two parts that suit `where`."""
+        keys = [key for kind in LESSONS for key in self.keys(f"{kind}/") if where(*key.split("/")[:2])]
+        return [self._load(key) for key in keys]
+
+    def all(self, kind: type[Kind], group: str = "") -> list[Kind]:
+        return [self._load(key) for key in list(self.keys(f"{kind.kind}/{group}"))]
 
     def named(self, kind: type[Kind], name: str) -> Kind | None:
-        return next(iter(self.all(kind, lambda _, its: its == name)), None)
+        return next((self._load(key) for key in self.keys(f"{kind.kind}/") if key.endswith(f"/{name}")), None)
 
     def episode(self, name: str) -> Episode | None:
         key = self.read(f"name/{name}") if len(name) == 12 and name.isascii() else None
-        return self._load(key.decode(), Episode) if key else None
+        return self._load(key.decode()) if key else None
 
     def episodes(self, where: Callable[[str, str], bool] = lambda *_: True) -> Iterator[Episode]:
         """The latest first."""
         cursor = self._txn.cursor()
         cursor.set_range(b"episode0")  # "0" follows "/", and the key `format` follows that
         while cursor.prev() and (key := cursor.key().decode()).startswith("episode/"):
-            if where(*key.split("/")[1:]) and (episode := self._load(key, Episode)):
-                yield episode
+            if where(*key.split("/")[1:]):
+                yield self._load(key)
 
     def add_episode(self, episode: Episode, number: str | None = None) -> None:
         key = f"episode/{number or self.tick()}/{episode.damage.key}"
@@ -122,9 +123,8 @@ class Tables:
         self.drop_cases([key for key, (_, _, name) in self.cases().items() if name in names])
 
     def keep_latest(self, capacity: int) -> None:
-        if (excess := self.counter("count") - capacity) > 0:
-            oldest = [self._load(key, Episode) for key in islice(self.keys("episode/"), excess)]
-            self.drop_episodes({episode.name for episode in oldest if episode})
+        oldest = islice(self.keys("episode/"), max(0, self.counter("count") - capacity))
+        self.drop_episodes({self._load(key).name for key in oldest})
 
     def cases(self) -> dict[str, list[str]]:
         """The pattern, role and episode of each, by key; the oldest first."""
@@ -138,12 +138,8 @@ class Tables:
     def _account(self, change: int) -> None:
         self._txn.put(_CHECKSUM, b"%d" % (int(self._txn.get(_CHECKSUM) or 0) + change))
 
-    def _load(self, key: str, kind: type[Any]) -> Any:
-        if (value := self.read(key)) is None:
-            return None
-        if not isinstance(record := RECORD.validate_json(value), kind):
-            raise ValueError(f"{key} holds a {record.kind}")
-        return record
+    def _load(self, key: str) -> Any:
+        return None if (value := self.read(key)) is None else RECORD.validate_json(value)
 
 
 def _crc(key: bytes, value: bytes | None) -> int:

@@ -13,17 +13,7 @@ from pydantic import ValidationError
 
 from sear.errors import StoreError, UsageError
 from sear.memory.store import corrections, prior
-from sear.memory.store.records import (
-    FORMAT,
-    RECORD,
-    Duel,
-    Episode,
-    Overruling,
-    Pitfall,
-    Record,
-    Trial,
-    Workflow,
-)
+from sear.memory.store.records import FORMAT, RECORD, Comparison, Episode, Lesson, Overruling, Record
 from sear.memory.store.tables import STARTER, Tables
 from sear.memory.store.writeback import teach
 
@@ -34,14 +24,16 @@ def exported(records: Sequence[Record]) -> bytes:
 
 
 def write_export(path: Path, records: Sequence[Record], *, overwrite: bool = False) -> None:
-    from sear.files.atomic import write_atomically  # sear.files loads every image codec
+    """Like the store, it is closed to other accounts."""
+    from sear.files.access import NOBODY  # sear.files loads every image codec
+    from sear.files.atomic import write_atomically
 
     try:
         if path.exists() and not path.is_file():
             raise UsageError(f"{path}: is not a plain file; give the name of one")
         if path.exists() and not overwrite:
             raise UsageError(f"{path}: exists; use another name, or --overwrite")
-        write_atomically(path, exported(records))
+        write_atomically(path, exported(records), like=NOBODY)
     except OSError as error:
         raise StoreError(f"{path}: cannot be written ({error.strerror})") from error
 
@@ -118,12 +110,9 @@ def _starter_file() -> Path:
     return Path(str(distribution("sear").locate_file("sear_memory_db/starter.jsonl")))
 
 
-def _evidence(lesson: Workflow | Duel | Pitfall | Trial) -> int:
-    if isinstance(lesson, Trial):
-        return lesson.photos
-    if isinstance(lesson, Workflow):
-        return lesson.successes + lesson.failures
-    return lesson.count if isinstance(lesson, Duel) else lesson.wins + lesson.losses
+def _evidence(lesson: Lesson) -> int:
+    """The photos behind it, by whichever of these fields it has."""
+    return sum(getattr(lesson, name, 0) for name in ("count", "photos", "successes", "failures", "losses"))
 
 
 def _announced(path: Path, line: str) -> int:
@@ -143,11 +132,9 @@ def _parsed(path: Path, number: int, line: str) -> Record:
     except ValidationError as error:
         first = error.errors()[0]
         if first["type"] == "json_invalid" and not line.endswith("\n"):
-            raise StoreError(
-                f"{path}, line {number}: the file ends in mid-record; it was cut short"
-            ) from error
+            raise StoreError(f"{path}, line {number}: the file was cut short in mid-record") from error
         place = ".".join(map(str, first["loc"]))
         raise StoreError(f"{path}, line {number}: {place}{': ' if place else ''}{first['msg']}") from error
-    if isinstance(record, Duel) and not prior.is_sound(record):
-        raise StoreError(f"{path}, line {number}: no observations could have given this duel's sums")
+    if isinstance(record, Comparison) and not prior.is_sound(record):
+        raise StoreError(f"{path}, line {number}: no observations could have given this comparison's sums")
     return record

@@ -1,17 +1,18 @@
 """A store's contents as `sear memory stats` and `show` give them: an object for JSON, with a line of text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 from sear.errors import UsageError
-from sear.memory.store import pitfalls, workflows
+from sear.memory.store import prior, workflows
 from sear.memory.store.memory import Memory
-from sear.memory.store.records import RECORD, Episode, Overruling, Pitfall, Trial, Workflow
+from sear.memory.store.records import ORDER, RECORD, SKIP, Comparison, Episode, Overruling, Trial, Workflow
 from sear.plugins.spelling import listed
 
 View = dict[str, Any]
-Shown = Workflow | Pitfall | Trial | Overruling | Episode
+Shown = Workflow | Trial | Overruling | Episode
 _RECENT = 200
 
 
@@ -23,7 +24,7 @@ def stats(memory: Memory) -> View:
         "starter_episodes": counts["starter episode"],
         "workflows": counts["workflow"],
         "demoted_workflows": sum(isinstance(x, Workflow) and not workflows.is_trusted(x) for x in lessons),
-        "pitfalls": sum(isinstance(x, Pitfall) and pitfalls.is_rule(x) for x in lessons),
+        "pitfalls": len(pitfalls(lessons)),
         "duels": counts["duel"],
         "overrulings": counts["overruling"],
         "rules": len(memory.rules()),
@@ -36,30 +37,42 @@ def stats(memory: Memory) -> View:
     }
 
 
-def overview(memory: Memory, episodes: int) -> Iterator[View]:
-    """The workflows, the pitfalls that keep losing, the trials, the overrulings and the latest episodes."""
-    for record in [*memory.lessons(), *memory.query(limit=episodes)]:
-        if isinstance(record, Workflow | Trial | Overruling | Episode) or (
-            isinstance(record, Pitfall) and pitfalls.is_rule(record)
-        ):
-            yield _view(record)
+def overview(memory: Memory, episodes: int) -> list[View]:
+    """The workflows, the trials, the overrulings, the pitfalls and the latest episodes."""
+    lessons = memory.lessons()
+    shown = [_view(lesson) for lesson in lessons if isinstance(lesson, Shown)]
+    return [*shown, *pitfalls(lessons), *map(_view, memory.query(limit=episodes))]
 
 
 def named(memory: Memory, name: str) -> list[View]:
-    """An episode, with its overruling if it has one; or a workflow, or a pitfall."""
-    records = [memory.episode(name), *memory.lessons()]
-    kinds = (record for record in records if isinstance(record, Shown))
-    if not (found := [_view(record) for record in kinds if _name(record) == name]):
+    """An episode, with its overruling if it has one; or a workflow, a trial or a pitfall."""
+    views = [*map(_view, filter(None, [memory.episode(name)])), *overview(memory, 0)]
+    if not (found := [view for view in views if view["name"] == name]):
         raise UsageError(f"memory holds nothing named {name!r}; `sear memory show` lists the names")
     return found
 
 
+def pitfalls(lessons: Iterable[object]) -> list[View]:
+    """The comparisons in which one step, or one order, keeps losing; the costliest first."""
+    found: list[View] = []
+    for comparison in (lesson for lesson in lessons if isinstance(lesson, Comparison)):
+        lead, early = prior.overall(comparison), comparison.subject == ORDER
+        (winner, loser), cost = comparison.options[:: 1 if lead.mean > 0 else -1], round(abs(lead.mean), 3)
+        if loser != SKIP and replace(lead, mean=cost).is_decisive:
+            fault = winner if early else comparison.subject
+            what = f"treating {loser} first" if early else loser
+            rival = "the other order" if early else winner or "leaving it alone"
+            summary = f"on {fault}, {what} loses to {rival}: by {cost:.1f} dB, over {lead.count} photos"
+            facts = {"fault": fault, "option": loser, "early": early, "cost": cost}
+            found.append({"kind": "pitfall", "name": comparison.name, "summary": summary} | facts)
+    return sorted(found, key=lambda view: -view["cost"])
+
+
 def details(view: View) -> Iterator[str]:
     for link in view.get("links", ()):
-        yield f"{link['step']}: {link['reward']:+.2f} dB, passed {link['passed']} of {link['checked']} checks"
+        yield f"{link['step']}: {link['reward']:+.2f} dB"
     if view["kind"] == "episode":
         yield from (f"step {s}: {r:+.2f} dB" for s, r in zip(view["steps"], view["rewards"], strict=True))
-        yield from (f"reviewer of {reviewer}: {vote}" for reviewer, vote in view["votes"].items())
         if replay := view["replay"]:
             yield f"the workflow {replay['workflow']} {'held' if replay['held'] else 'failed'}"
         yield from (f"tried {listed(steps)}: {gain:+.2f} dB" for steps, gain in view["tried"])
@@ -70,8 +83,6 @@ def details(view: View) -> Iterator[str]:
 def _view(record: Shown) -> View:
     if isinstance(record, Workflow):
         text = workflows.sentence(record) + ("" if workflows.is_trusted(record) else " (demoted)")
-    elif isinstance(record, Pitfall):
-        text = pitfalls.sentence(record)
     elif isinstance(record, Trial):
         text = f"{record.tool} was new, and won {record.wins} of the {record.photos} photos of its trial"
     elif isinstance(record, Overruling):
@@ -79,10 +90,5 @@ def _view(record: Shown) -> View:
     else:
         outcome = f"{record.route}, {record.gain:+.1f} dB, {record.verdict}"
         text = f"{record.damage} -> {listed(record.steps)} ({outcome})"
-    return {"kind": record.kind, "name": _name(record), "summary": text} | RECORD.dump_python(
-        record, mode="json"
-    )
-
-
-def _name(record: Shown) -> str:
-    return record.episode if isinstance(record, Overruling) else record.name
+    fields = RECORD.dump_python(record, mode="json")
+    return {"kind": record.kind, "name": record.name, "summary": text} | fields

@@ -1,18 +1,17 @@
-"""Workflows: distilled from episodes, tested by replays, and ranked for a photo."""
+"""Workflows: distilled from episodes, tested by replays, and matched to a photo."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sear.memory.store.fingerprint import Fingerprint
-from sear.memory.store.records import CITED, Episode, Link, Replay, Workflow
+from sear.memory.store.records import CITED, Episode, Link, Workflow
 from sear.plugins.degradation import DEGRADATIONS
-from sear.plugins.spelling import plain, unblended
+from sear.plugins.spelling import plain
 
 # Three failures in a row take any trust below the mark.
 _RECENT = 0.25
 _TRUSTED = 0.5
-_SAME = 0.01
 
 
 def distilled(episode: Episode, rivals: Iterable[str] = ()) -> Workflow:
@@ -29,36 +28,21 @@ def distilled(episode: Episode, rivals: Iterable[str] = ()) -> Workflow:
     )
 
 
-def credited(workflow: Workflow, episode: Episode) -> Workflow:
-    """After its own steps won an episode."""
+def credited(workflow: Workflow, episode: Episode, rewards: Sequence[float]) -> Workflow:
+    """After its own steps won on an episode's photo, with these rewards."""
     cited = (*workflow.episodes, episode.name)
     links = (
         replace(link, reward=round(link.reward + (reward - link.reward) / (workflow.successes + 1), 3))
-        for link, reward in zip(workflow.links, episode.rewards, strict=True)
+        for link, reward in zip(workflow.links, rewards, strict=True)
     )
+    spans = _spans(workflow, episode.damage)
     return replace(
-        _used(stretched(workflow, episode.damage), True),
+        used(workflow, True),
         links=tuple(links),
+        axes=tuple(spans),
+        low=tuple(map(min, spans.values())),
+        high=tuple(map(max, spans.values())),
         episodes=cited[:1] + cited[1:][1 - CITED :],
-    )
-
-
-def replayed(workflow: Workflow, replay: Replay, *, counted: bool) -> Workflow:
-    """With the checks of a replay and, if `counted`, its outcome."""
-    checks = {unblended(step): passed for step, passed in replay.checks.items()}
-    links = tuple(
-        replace(link, checked=link.checked + 1, passed=link.passed + checks[link.step])
-        if link.step in checks
-        else link
-        for link in workflow.links
-    )
-    return replace(_used(workflow, replay.held) if counted else workflow, links=links)
-
-
-def stretched(workflow: Workflow, damage: Fingerprint) -> Workflow:
-    spans = _spans(workflow, damage)
-    return replace(
-        workflow, axes=tuple(spans), low=tuple(map(min, spans.values())), high=tuple(map(max, spans.values()))
     )
 
 
@@ -70,19 +54,6 @@ def distance(workflow: Workflow, damage: Fingerprint) -> float:
     """In severities, from the fingerprints that it is known to suit."""
     spans = _spans(workflow, damage).values()
     return math.hypot(*(max(low - value, value - high, 0) for low, high, value in spans))
-
-
-def is_only_for(workflow: Workflow, damage: Fingerprint) -> bool:
-    return all(max(span) - min(span) < _SAME for span in _spans(workflow, damage).values())
-
-
-def merit(workflow: Workflow, damage: Fingerprint, rivals: Sequence[Workflow]) -> float:
-    """Similarity, value earned and frequency, with a bonus for the little-tried."""
-    most = max(1.0, *(rival.gain for rival in rivals))
-    value = workflow.trust + 0.1 * max(0.0, workflow.gain) / most
-    frequency = workflow.successes / (workflow.successes + 3)
-    novelty = 1 / math.sqrt(1 + workflow.successes + workflow.failures)
-    return -0.15 * distance(workflow, damage) + 0.5 * value + 0.1 * frequency + 0.1 * novelty
 
 
 def sentence(workflow: Workflow) -> str:
@@ -100,7 +71,7 @@ def _spans(workflow: Workflow, damage: Fingerprint) -> dict[str, tuple[float, fl
     return {a: (*known.get(a, (0.0, 0.0)), value) for a, value in zip(axes, damage.along(axes), strict=True)}
 
 
-def _used(workflow: Workflow, held: bool) -> Workflow:
+def used(workflow: Workflow, held: bool) -> Workflow:
     return replace(
         workflow,
         successes=workflow.successes + held,
