@@ -24,6 +24,7 @@ from sear.memory.questions import ask
 from sear.memory.store.records import Record
 
 _RESULTS = Path(__file__).with_name("results")
+_PER_MIX = 6
 _OTHER_MIXES = (
     *("haze+jpeg", "rain+jpeg", "rain+noise", "motion+noise"),
     *("motion+haze", "dark+lowres", "noise", "defocus"),
@@ -47,7 +48,7 @@ def _store(records: Sequence[Record] = (), kind: type[Memory] = Memory) -> Itera
 
 class Study:
     def __init__(self, train: Path, unseen: Path, real: Path, each: int) -> None:
-        self._train = shuffled(cases.photos_in(train), list(MIXES), each)
+        self._train = shuffled(cases.photos_in(train), list(MIXES), _PER_MIX)
         self._unseen = shuffled(cases.photos_in(unseen), list(MIXES), each)
         self._shifted = {
             "other mixes": shuffled(cases.photos_in(unseen), _OTHER_MIXES, 3),
@@ -147,7 +148,7 @@ def main() -> None:
     parser.add_argument("train", type=Path, help="clean photos to learn on")
     parser.add_argument("unseen", type=Path, help="other clean photos, that no network was trained on")
     parser.add_argument("real", type=Path, help="real damaged photos, as NAME.ext beside NAME.gt.ext")
-    parser.add_argument("--each", type=int, default=6, help="photos for each mix")
+    parser.add_argument("--each", type=int, default=_PER_MIX, help="unseen photos for each mix")
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--tables", type=Path, default=Path("runs/memory"), help="for each part's table")
     given = parser.parse_args()

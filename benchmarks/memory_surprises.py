@@ -32,7 +32,6 @@ WITHOUT: dict[str, Callable[[], AbstractContextManager[Any]]] = {
     "the prior": partial(patch.object, experience, "Prior", lambda own, damage, others: Prior((), damage)),
     "trust": partial(patch.object, workflows, "is_trusted", lambda _: True),
     "step checks": partial(patch.object, replay, "_WEAK", -math.inf),
-    "challenges": partial(patch.object, replay, "_WORTH_A_CALL", math.inf),
     "trials": partial(patch.object, experience, "TRIAL_PHOTOS", 0),
 }
 

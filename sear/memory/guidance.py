@@ -26,11 +26,11 @@ class Guidance:
     def may_skip(self, move: Move) -> bool:
         return any(isinstance(other, Skip) for other in self.stage(move).moves)
 
-    def rivals(self, move: Move) -> dict[Step, float]:
-        """The best other step of each tool, with the lead that it is expected to have; the largest first."""
+    def rivals(self, move: Move) -> list[Step]:
+        """The best other step of each tool; the likeliest to beat the move comes first."""
         steps = sorted((step for step in self.stage(move).steps if step != move), key=self._regret)
         best = {step.tool.name: step for step in reversed(steps)}.values()
-        return dict(sorted(((s, self._margin(s, move).mean) for s in best), key=lambda pair: -pair[1]))
+        return sorted(best, key=lambda step: -self._margin(step, move).mean)
 
     def moves(self, prefix: tuple[Move, ...], *, without_pitfalls: bool = False) -> list[Move]:
         """The agenda's moves, the best first."""

@@ -15,13 +15,12 @@ from sear.reward.thresholds import NAMED
 
 _WEAK = 0.5  # A step that earns less than this share of its usual reward meets every rival.
 _LEAST_USUAL = 0.8  # dB. Otherwise a poor step that won once would never be doubted.
-_WORTH_A_CALL = 0.15  # dB by which any other rival must be expected to win
 _CLEARLY = 0.3  # dB. A step that earns less may be needless, and one that is beaten by more has not held.
 
 
 @dataclass(frozen=True)
 class Replayer:
-    """`on_trial` are new tools, which compete whatever the prior expects of them."""
+    """`on_trial` are new tools, which compete however well the remembered step does."""
 
     assessor: Assessor
     guidance: Guidance
@@ -46,9 +45,7 @@ class Replayer:
         """The move itself, a rival that does better so far, and no step at all if none earns much."""
         gain, own, treated = self.assessor.gain, self._then(done, move), treated_by((*done, *later))
         earned = gain(own) - gain(done) if own != done else -math.inf
-        # A rival that wins makes the later steps run again, so it needs a larger lead.
-        price = _WORTH_A_CALL * (1 + len(later))
-        rivals = self._rivals(move, self._doubt(move, earned, usual, alone=not treated), price)
+        rivals = self._rivals(move, is_weak=earned < _WEAK * usual, alone=not treated)
         others = (self._then(done, step) for step in rivals if treated.isdisjoint(step.tool.covers))
         best = max((each for each in (own, *others) if each != done), key=gain, default=done)
         if isinstance(move, Skip):
@@ -56,19 +53,15 @@ class Replayer:
         needless = self.guidance.may_skip(move) and gain(best) < gain(done) + _CLEARLY
         return list(dict.fromkeys([own if own != done else best, best, done if needless else best]))
 
-    def _doubt(self, move: Move, earned: float, usual: float, *, alone: bool) -> float:
-        """How many rivals a move must meet, whatever the prior expects of them."""
-        if self.guidance.stage(move).probability < NAMED:
-            return 0
+    def _rivals(self, move: Move, *, is_weak: bool, alone: bool) -> list[Step]:
+        """A new tool at each of its strengths; and the other tools, if the move is in doubt."""
+        stage = self.guidance.stage(move)
+        new = [step for step in stage.steps if step.tool in self.on_trial]
+        if stage.probability < NAMED:
+            return new
         if isinstance(move, Skip):  # That no tool helped on other photos is no reason to try none here.
-            return math.inf if alone else 1
-        return math.inf if earned < _WEAK * usual or move.tool in self.on_trial else 0
-
-    def _rivals(self, move: Move, least: float, price: float) -> list[Step]:
-        """Those that are expected to win, and a new tool at each of its strengths."""
-        rivals = self.guidance.rivals(move)
-        hopeful = [step for i, step in enumerate(rivals) if i < least or rivals[step] > price]
-        return [*hopeful, *(step for step in self.guidance.stage(move).steps if step.tool in self.on_trial)]
+            return [*self.guidance.rivals(move)[: None if alone else 1], *new]
+        return [*self.guidance.rivals(move), *new] if is_weak or move.tool in self.on_trial else new
 
     def _then(self, done: Trajectory, move: Move) -> Trajectory:
         """With the step if it works, turned down at once if it went too far, before later ones run."""

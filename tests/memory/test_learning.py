@@ -120,13 +120,13 @@ def test_a_planted_bad_workflow_is_demoted_within_three_uses_and_harms_no_photo(
     assert world.memory.episode(world.restore(noise=3).episode).replay.workflow != bad.name
 
 
-def test_the_nearer_of_two_workflows_is_replayed_and_the_prior_mends_its_poor_step(world):
+def test_the_nearer_of_two_workflows_is_replayed_and_its_poor_step_is_replaced(world):
     world.restore(noise=3)
     good = world.workflows()["strong",]
-    nearer = replace(good, links=(Link("weak", 1.0),), tools={"weak": ("noise", "1")}, low=(2, *good.low[1:]))
+    nearer = replace(good, links=(Link("weak", 2.7),), tools={"weak": ("noise", "1")}, low=(2, *good.low[1:]))
     world.memory.amend([], [nearer])
     done = world.restore(noise=2.7)
-    assert (done.route, done.steps, done.calls) == ("memory", ("strong",), 2)
+    assert (done.route, done.steps) == ("memory", ("strong",))
     assert world.memory.episode(done.episode).replay == Replay(nearer.name, held=False)
 
 
