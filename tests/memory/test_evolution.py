@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.memory_surprises import WITHOUT
-from benchmarks.memory_toys import tool
+from benchmarks.memory_toys import levels_of, tool
 from sear import UsageError
 from sear.memory.store import workflows
 from sear.memory.store.fingerprint import Fingerprint
@@ -71,6 +71,15 @@ def test_the_gate_rejects_a_change_that_wins_nothing(world):
     world.restore(noise=3)
     world.tools.append(tool("twin", "noise", lambda noise, **_: {"noise": 0.1 * noise}))
     assert [(change.admitted, change.reason) for change in world.evolve()] == [(False, "it wins no case")]
+
+
+@pytest.mark.parametrize(("share", "admitted"), [(0.4, False), (0.6, True)])
+def test_the_gate_rejects_a_tool_that_scores_well_but_is_more_wrong_than_right(world, share, admitted):
+    world.scorer = replace(world.scorer, share=lambda _, c: share if levels_of(c.crops)["bait"] > 0.5 else 1)
+    world.restore(noise=3)
+    world.tools.append(tool("glossy", "noise", lambda **_: {"noise": 0, "bait": 1}))
+    (change,) = world.evolve()
+    assert (change.admitted, change.score.margin > 1) == (admitted, True)
 
 
 def test_in_the_gate_a_users_word_outweighs_the_reward(world):

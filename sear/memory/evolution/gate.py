@@ -16,6 +16,7 @@ from sear.planning.agenda import Agenda
 from sear.plugins.registry import degradations, enlarges
 from sear.plugins.tool import Trajectory, spelled
 from sear.reward.assessor import Assessor
+from sear.reward.thresholds import HALF_WRONG
 
 _TIE = 0.05  # dB
 
@@ -34,6 +35,10 @@ class Case:
         """Steps that cannot run here do as little as they can."""
         options = (self.toolbox.fitted(steps, self.agenda), self.agenda.least, ())
         return next(each for each in options if each is not None and self.assessor.trials.viable(each))
+
+    def strays(self, trajectory: Trajectory) -> bool:
+        """Whether a step is more wrong than right. It then leads away from the truth, however it looks."""
+        return any(self.assessor.share(trajectory[: i + 1]) < HALF_WRONG for i in range(len(trajectory)))
 
 
 @dataclass(frozen=True)
@@ -72,12 +77,13 @@ def case_of(
 
 
 def gate(cases: Sequence[Case], candidate: Sequence[str], incumbent: Sequence[str]) -> Score:
-    """On each case the user's word decides, then the judge's, then the reward."""
+    """On each case the user's word decides. Then a candidate that alone strays loses; then as in a search."""
     verdicts, leads = [], []
     for case in cases:
         new, old = case.run(candidate), case.run(incumbent)
         leads.append(lead := case.assessor.gain(new) - case.assessor.gain(old))
         liking = favour(case.overrulings, spelled(new)) - favour(case.overrulings, spelled(old))
-        verdicts.append(liking or case.assessor.judge(new, old) or (lead > _TIE) - (lead < -_TIE))
+        veto = -(case.strays(new) and not case.strays(old))
+        verdicts.append(liking or veto or case.assessor.judge(new, old) or (lead > _TIE) - (lead < -_TIE))
     wins, losses = sum(each > 0 for each in verdicts), sum(each < 0 for each in verdicts)
     return Score(wins, losses, len(cases) - wins - losses, round(sum(leads) / len(cases), 3))
