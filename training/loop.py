@@ -41,8 +41,9 @@ def train(
     over the same `validation_batches` seeds. The file, and the network on return, hold the weights that had
     the lowest; without it they hold the last. An `adversary` learns from the same loss, but is not in it.
     """
-    if run.tune and (WEIGHTS / f"{name}.safetensors").exists():
-        network.load_state_dict(load_file(WEIGHTS / f"{name}.safetensors"))
+    file = WEIGHTS / f"{name}.safetensors"
+    if shipped := load_file(file) if run.tune and file.exists() else None:
+        network.load_state_dict(shipped)
     channels_last(network.to(run.device)).train()
     learners = nn.ModuleList([network, *([channels_last(adversary.to(run.device))] if adversary else [])])
     optimisers, folders = [Optimiser(learner) for learner in learners], provenance.data(run)
@@ -104,6 +105,9 @@ def train(
         held_out = f" validation {latest['figure']:.4f} (best {best['figure']:.4f})" * bool(validation)
         print(f"{name} step {step} ({done:.0%}) loss {mean:.4f}{held_out} {spent:.0f} s", flush=True)
         losses.clear()
+    if shipped and validation:  # The mean of the start and the end often beats both (Wortsman et al., 2022).
+        network.load_state_dict({k: (v + shipped[k].to(v)) / 2 for k, v in network.state_dict().items()})
+        best = min(best, measured(step), key=lambda each: each["figure"])
     if not best["step"]:
         print(f"{name}: no checkpoint beat the starting weights in validation, so the file holds those")
     network.load_state_dict(best["weights"])
