@@ -40,8 +40,8 @@ def scan(
         lay(page, _printed(photo, 2 * half.astype(int), rng), places[-1], shade)
     for x, y in rng.random((30, 2)) * size:
         cv2.circle(page, (int(x), int(y)), int(rng.integers(1, 3)), (0.5, 0.5, 0.5), -1)
-    page += rng.uniform(0.002, 0.012) * rng.standard_normal(page.shape, np.float32)
-    pixels = (255 * page.clip(0, 1)).round().astype(np.uint8)
+    grain = rng.uniform(0.002, 0.012) * rng.standard_normal(page.shape, np.float32)
+    pixels = (255 * (page + grain).clip(0, 1)).round().astype(np.uint8)
     if rng.random() < 0.5:
         coded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(75, 96))])[1]
         pixels = np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR))

@@ -75,7 +75,7 @@ class Choices:
         if shot.state != "edited":
             return self.choose(seen, shot.version, order)
         with self._changing(replace(seen, over_edit=True)) as (record, shot, said):
-            choice = shot.version.to_json() | {"notes": [], "edit": shot.held}
+            choice = {**shot.version.to_json(), "notes": [], "edit": shot.held}
             record.add(_with(shot.entry, choice, [*_undo_of(shot), _as_it_is(shot)]))
         return said
 

@@ -19,7 +19,8 @@ def test_steps_can_be_added_weakened_and_removed_after_a_reload_and_a_restart(di
     visit.open("a.png")
 
     def restart():
-        visit.stop()
+        with page.expect_event("requestfailed", lambda request: "/api/status" in request.url):
+            visit.stop()
         expect(page.locator("#problem")).to_be_visible()
         with page.expect_response("**/api/tools"):
             visit.serve()
