@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from benchmarks.changes import Change, Job, restored, write_sheet
-from benchmarks.harness import table
+from benchmarks.harness import restorer, table
 from sear.bench.cases import photos_in, read_rgb
 from sear.bench.parallel import parallel_map
 from sear.imaging import compress, from_bytes, to_bytes
@@ -158,8 +158,41 @@ def dark_and_hazy(run: Run) -> list[Line]:
     ]
 
 
+def shaken(run: Run) -> list[Line]:
+    paths = [path for path in run.files("real/motion_blur") if path.name.startswith(("real_", "kohler_"))]
+    done = run.changes("shaken", (Job(path.stem, path) for path in paths))
+    deblurred = _count(done, lambda c: {"motion_blur", "defocus_blur"} & set(c.account["treated"]))
+    return [("really shaken photos: deblurred", deblurred)]
+
+
+def rain(run: Run) -> list[Line]:
+    sets = [path for path in run.files("real/rain") if path.name.startswith("real_")], run.files("dev")
+    named = (f"{sum(bool(restorer().diagnose(p)['rain'].severity) for p in ps)} of {len(ps)}" for ps in sets)
+    return [("rain named: in real rain; in clean photos", "; ".join(named))]
+
+
+def prints(run: Run) -> list[Line]:
+    done = run.changes(
+        "prints", (Job(path.stem, path, None, {"upscale": 1}) for path in run.files("real/prints"))
+    )
+    treated = _count(done, lambda c: {"fading", "colour_cast", "scratches"} & set(c.account["treated"]))
+    return [("old prints: treated for fading, a cast or scratches", treated)]
+
+
 _PARTS = {
-    part.__name__: part for part in (finished, everyday, misjudged, reported, enlarged, pairs, dark_and_hazy)
+    part.__name__: part
+    for part in (
+        finished,
+        everyday,
+        misjudged,
+        reported,
+        enlarged,
+        pairs,
+        dark_and_hazy,
+        shaken,
+        rain,
+        prints,
+    )
 }
 
 

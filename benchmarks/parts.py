@@ -1,4 +1,4 @@
-"""The learned parts on their own: the diagnoser, the critic and the denoiser."""
+"""The learned parts on their own: the diagnoser, the reward and the denoiser."""
 
 import json
 import math
@@ -7,16 +7,19 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from torch import Tensor
 
 from benchmarks.ablations import oracle
 from benchmarks.harness import Setup, restorer, table
-from sear import DEGRADATIONS, Proxy, Scorer, Tool, imaging, restore
+from sear import DEGRADATIONS, Proxy, Settings, Tool, imaging, restore
 from sear.bench import cases, damage, metrics
 from sear.execution.trials import Trials
+from sear.imaging.borders import Interior
 from sear.imaging.pixels import to_tensor
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
 from sear.reward.assessor import Assessor
+from sear.reward.scorers import scorers_for
 from training.candidates import HELD_OUT
 
 _SIGMA = 25 / 255
@@ -87,14 +90,18 @@ def diagnosis(setup: Setup) -> str:
     )
 
 
+def _proxy(photo: Tensor) -> Proxy:
+    return Proxy.of(Interior.of(photo).cut(photo))
+
+
 def _verdicts(path: Path) -> dict[str, list[tuple[float, float]]]:
-    """For each tool, the critic's gain and the true one, on a photo that has its fault and on a clean one."""
-    clean, critic, verdicts = cases.read_rgb(path), Registry(Scorer)["critic"], {}
+    """For each tool, the reward and the true gain, on a photo that has its degradation and on a clean one."""
+    clean, reward, verdicts = cases.read_rgb(path), scorers_for(Settings(prefer="fidelity")), {}
     for task in _SINGLE:
         benches = [
             [
-                Assessor(Trials(Proxy.of(to_tensor(image))), [(scorer, 1.0)])
-                for scorer in (critic, oracle(image, clean))
+                Assessor(Trials(_proxy(to_tensor(image))), scorers)
+                for scorers in (reward, [(oracle(image, clean), 1.0)])
             ]
             for image in (damage.degrade(clean, task, np.random.default_rng(int(clean.sum()))), clean)
         ]
@@ -125,12 +132,12 @@ def critic(setup: Setup) -> str:
         "Tool",
         "In its training",
         "True gain",
-        "Critic's",
+        "Estimate",
         "Correlation",
         "Sign right",
         "Refused on clean photos",
     )
-    return table("The critic, tool by tool", headings, lines)
+    return table("The reward, tool by tool, with `--prefer fidelity`", headings, lines)
 
 
 def _denoised(job: tuple[Path, Path]) -> list[float]:

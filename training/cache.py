@@ -2,7 +2,8 @@
 
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import torch
 from numpy.random import Generator, default_rng
@@ -14,12 +15,22 @@ from training.run import Run
 from training.weights import metadata, save
 
 _SHARD = 250
+Item = TypeVar("Item")
 
 
 def cached(
     name: str, count: int, make: Callable[[Generator], dict[str, Tensor]], run: Run
 ) -> dict[str, Tensor]:
-    """The rows of `count` calls of `make`, joined. They are saved in shards, so this resumes too."""
+    """The rows of `count` seeded calls of `make`, joined."""
+    stream = zlib.crc32(name.encode())
+    return cached_each(name, range(count), lambda index: make(default_rng([run.seed, stream, index])), run)
+
+
+def cached_each(
+    name: str, items: Sequence[Item], make: Callable[[Item], dict[str, Tensor]], run: Run
+) -> dict[str, Tensor]:
+    """The rows that `make` gives for each item, joined. They are saved in shards, so this resumes too."""
+    count = len(items)
     shards, folders = [], provenance.data(run)
     provenance.inputs(folders)  # Reads the code now, before anybody can edit it.
     for first in range(0, count, _SHARD):
@@ -32,8 +43,7 @@ def cached(
                 usable = False
                 print(f"{name}: {changed[0]} has changed, so examples {first} to {last} are made again")
         if not usable:
-            seeds = ([run.seed, zlib.crc32(name.encode()), index] for index in range(first, last))
-            rows = _joined([make(default_rng(seed)) for seed in seeds])
+            rows = _joined([make(item) for item in items[first:last]])
             save(rows, path, {"inputs": json.dumps(provenance.inputs(folders))})
             print(f"{name} {last}/{count}", flush=True)
         shards.append(load_file(path))

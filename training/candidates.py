@@ -1,9 +1,11 @@
 """What the real tools make of damaged scenes, with the truth beside it: the critics' examples."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+import cv2
+import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.random import Generator
@@ -18,17 +20,51 @@ from sear.plugins.tool import Step, Tool, Trajectory
 from sear_tools.blur.kernels import blur_facts
 from sear_tools.filters import box
 from sear_tools.judging import detail
-from sear_tools.judging.provenance import provenance
-from training import faults, perceptual
+from training import faults, perceptual, scenes
+from training.loop import Run, cached
+from training.photos import Photos
 from training.scenes import Scene
 
 # The critics never meet these in training, so that their judgement of unknown tools can be measured.
 HELD_OUT = ("rejpeg", "streaks", "dark-channel", "gamma", "lsdir-compact-c3-x4")
 CANDIDATES = 8
-SIDE = 80
-_RUN_SIDE, _RIM = 112, 16
+SIDE = 128
+_RUN_SIDE, _RIM = 160, 16
 _SMALL_RIM = 12
+_FARTHEST = 10  # shift, in pixels
 _LOCAL = [task for task in in_order() if task in (*detail.TASKS, "low_resolution")]
+
+
+# How often each kind of scene is drawn, and how often a diagnosis might suspect it of each fault.
+_KINDS: dict[Callable[[Photos, Generator], Scene], tuple[float, dict[str, float]]] = {
+    scenes.scene: (2.6, {}),
+    scenes.tangled_scene: (3.2, {}),
+    scenes.web_scene: (1.2, {}),
+    scenes.soft_scene: (0.7, {"defocus_blur": 0.6, "jpeg": 0.3}),
+    scenes.good_scene: (
+        0.7,
+        {"noise": 0.6, "jpeg": 0.4, "rain": 0.3, "defocus_blur": 0.4, "motion_blur": 0.4},
+    ),
+    scenes.enlarged_scene: (0.4, {"defocus_blur": 0.9, "jpeg": 0.3, "motion_blur": 0.3}),
+    scenes.snapshot_scene: (3.0, {"defocus_blur": 0.35, "motion_blur": 0.35}),
+}
+SCENES = 2000
+
+
+@torch.no_grad()
+def detail_examples(run: Run, *, held_out: bool = False) -> dict[str, Tensor]:
+    """The critic, the opinion scorer and the chance of harm all learn from these, which are made once."""
+    photos, tools = Photos(run.photos, held_out=held_out), known_tools()
+    odds = np.array([odds for odds, _ in _KINDS.values()])
+
+    def make(rng: Generator) -> dict[str, Tensor]:
+        kind = list(_KINDS)[rng.choice(len(odds), p=odds / odds.sum())]
+        suspected = [task for task, chance in _KINDS[kind][1].items() if rng.random() < chance]
+        return detail_candidates(kind(photos, rng), tools, rng, suspected)
+
+    if held_out:
+        return cached("detail-candidates-held-out", max(1, run.scenes // 7), make, run)
+    return cached("detail-candidates", run.scenes, make, run)
 
 
 def known_tools() -> list[Tool]:
@@ -55,7 +91,7 @@ def draw_step(tools: Sequence[Tool], task: str, rng: Generator, unlike: Step | N
 def detail_candidates(
     case: Scene, tools: Sequence[Tool], rng: Generator, suspected: Collection[str] = ()
 ) -> dict[str, Tensor]:
-    """Two patches of one scene: before the local steps, after each of several trajectories, and the truth.
+    """A patch of a scene: before the local steps, after each of several trajectories, and the truth.
 
     As in a search, each trajectory differs from an earlier one in a choice or two.
     """
@@ -64,12 +100,12 @@ def detail_candidates(
     whole = Proxy.of(to_tensor(case.damaged))
     truth = whole.like(to_tensor(faults.render(case.clean.clip(0, 1), tone)))
     if case.scale == 1:
-        places = [(0, 0, 0), (int(rng.integers(1, 4)) % len(whole.crops), 0, 0)]
+        places = [(int(rng.choice(4, p=(0.35, 0.3, 0.2, 0.15))) % len(whole.crops), 0, 0)]
         source, truth = (_cut(proxy, places, _RUN_SIDE) for proxy in (whole, truth))
     else:  # Only the enlargement runs on small pieces.
         side = (SIDE // case.scale + 2 * _SMALL_RIM) // 4 * 4
         places = [
-            (0, top, left) for top, left in rng.integers(len(case.damaged) - side + 1, size=(2, 2)).tolist()
+            (0, top, left) for top, left in rng.integers(len(case.damaged) - side + 1, size=(1, 2)).tolist()
         ]
         large = [(i, top * case.scale, left * case.scale) for i, top, left in places]
         source, truth = whole, _cut(truth, large, side * case.scale)
@@ -104,17 +140,25 @@ def detail_candidates(
 
     rim = _RIM if case.scale == 1 else _SMALL_RIM * case.scale
     pictures = [results[0].plain, toned(truth).crops, *(result.crops for result in results)]
-    patches = torch.stack(pictures)[..., rim : rim + SIDE, rim : rim + SIDE]
-    maps = [one.unflatten(0, (-1, 2)) for one in perceptual.features(patches.flatten(0, 1))]
-    distances = perceptual.distance_map(
-        [one.flatten(0, 1) for one in maps], [one[1].repeat(len(one), 1, 1, 1) for one in maps]
-    )
+    patches = torch.cat(pictures)[..., rim : rim + SIDE, rim : rim + SIDE]
+    # Nobody sees that a whole picture lies a few pixels aside, so the look is measured at the best shift.
+    moves = "motion_blur" in case.tasks
+    aligned = torch.stack([_aligned(one[0], patches[1]) for one in pictures]) if moves else patches
+    maps = perceptual.features(aligned)
     return {
         "patches": patches.half()[None],  # before, the truth, and then the candidates
-        "distances": distances.unflatten(0, (-1, 2)).half()[None],
-        "steps": torch.cat([provenance(result) for result in results])[None],
+        "distances": perceptual.distance_map(maps, [one[1:2] for one in maps]).half()[None],
         "facts": blur_facts(whole.crops, case.scale),
     }
+
+
+def _aligned(picture: Tensor, truth: Tensor) -> Tensor:
+    """The part of `picture` that is nearest to the smaller `truth`."""
+    rim = (picture.shape[-1] - SIDE) // 2 - _FARTHEST
+    picture = picture[:, rim : picture.shape[1] - rim, rim : picture.shape[2] - rim]
+    errors = cv2.matchTemplate(picture[1].contiguous().numpy(), truth[1].contiguous().numpy(), cv2.TM_SQDIFF)
+    left, top = cv2.minMaxLoc(errors)[2]
+    return picture[:, top : top + SIDE, left : left + SIDE]
 
 
 def _trajectories(
@@ -178,4 +222,4 @@ def _spoiled(proxy: Proxy, rng: Generator) -> Proxy:
         crops = plain.lerp(crops, mask)
     else:
         crops = plain.lerp(crops, rng.uniform(1.1, 1.8))
-    return replace(proxy, crops=crops.clamp(0, 1), steps=proxy.steps if kind <= 1 else (("spoiled", 1),))
+    return replace(proxy, crops=crops.clamp(0, 1))

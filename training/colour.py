@@ -1,6 +1,5 @@
 """Train the network that names and undoes fading and colour casts."""
 
-from collections.abc import Iterable
 from functools import partial
 
 import cv2
@@ -14,13 +13,10 @@ from sear.imaging import luma
 from sear_tools.prints import colour
 from sear_tools.prints.colour import SIDE, STATES
 from training import ageing, faults, good, lighting
-from training.loop import Run, export, log_error, train
+from training.loop import Run, log_error, train
 from training.photos import Photos
 
 _BATCH = ["fine"] * 14 + ["fading"] * 16 + ["colour_cast"] * 13 + ["other"] * 5
-# The shares of ordinary photos that are accused of fading and of a cast: where those are expected,
-# where they are not, and beside another fault, which may be all that is wrong.
-_ACCUSED = ((0.03, 0.045), (0.01, 0.045), (0.002, 0.004))
 
 
 def _view(photos: Photos, rng: Generator) -> np.ndarray:
@@ -108,25 +104,6 @@ def main(run: Run) -> None:
         )
 
     train("colour", network, partial(loss, photos), run, rate=2e-3, validation=partial(loss, unseen))
-    _calibrate(network, unseen, run)
-    export("colour", network, run)
-
-
-@torch.no_grad()
-def _calibrate(network: colour.ColourNet, photos: Photos, run: Run) -> None:
-    """On photos that the network cannot have learned by heart."""
-    rng, count = np.random.default_rng(run.seed), max(8, run.steps // 5)
-
-    def odds(frames: Iterable[np.ndarray]) -> Tensor:
-        return colour.log_odds(network(run.batch(frames)).states)
-
-    fine = odds(_ordinary(photos, rng, odd=0.01) for _ in range(3 * count))
-    faulty = [odds(example(photos, state, rng)[0] for _ in range(count)) for state in STATES[1:3]]
-    for row, shares in enumerate(_ACCUSED):
-        for i, share in enumerate(shares):
-            network.thresholds[row, i] = threshold = fine[:, i].quantile(1 - share)
-            found = (faulty[i][:, i] > threshold).float().mean()
-            print(f"{STATES[1 + i]}: from {threshold:.2f}, {share:.1%} unseen accused, found {found:.0%}")
 
 
 if __name__ == "__main__":

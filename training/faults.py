@@ -101,7 +101,7 @@ def dark(rng: Generator, *, deep: bool = False) -> Fault:
             return imaging.map_value(image, lambda v: v - drop)
         if kind < 0.54:
             power = 1 / rng.uniform(0.46, 0.73)
-            return imaging.map_value(image, lambda v: v**power)
+            return imaging.map_value(image, lambda v: v.clip(0) ** power)
         if kind < 0.81:
             return image * (min(rng.uniform(85, 165) / 255 / max(float(image.max()), 1e-3), 0.7))
         # Dusk and back-light: the shadows sink while lamps and sky stay bright.

@@ -58,6 +58,26 @@ def foggy(image: np.ndarray, rng: Generator) -> np.ndarray:
     return (air + (shapes - air) * (near + rng.uniform(0, 0.05))).clip(0, 1).astype(np.float32)
 
 
+def on_a_backdrop(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """A subject on a wall, a cloth or a sky of one colour, which is no cast."""
+    field = imaging.smooth_field(image.shape, int(rng.integers(3, 8)), rng)
+    edge = float(np.quantile(field[::4, ::4], rng.uniform(0.6, 0.96)))
+    subject = np.clip((field - edge) * log_uniform(rng, 30, 300), 0, 1)[..., None]
+    hsv = np.array([[[rng.uniform(0, 360), rng.uniform(0.15, 1), rng.uniform(0.55, 1)]]], np.float32)
+    shade = 1 - rng.uniform(0, 0.3) * imaging.smooth_field(image.shape, 2, rng)[..., None]
+    backdrop = cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB) * shade
+    return (backdrop + (image - backdrop) * subject).astype(np.float32)
+
+
+def close_up(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """A small part of a square picture, which seldom holds a black, a white or a grey."""
+    side = round(len(image) * rng.uniform(0.3, 0.65))
+    top, left = rng.integers(len(image) - side + 1, size=2)
+    size = [round(side * rng.uniform(1, 2.2)) // 4 * 4] * 2
+    part = image[top : top + side, left : left + side]
+    return cv2.resize(part, size, interpolation=cv2.INTER_CUBIC).clip(0, 1)
+
+
 def drawn(image: np.ndarray, rng: Generator) -> np.ndarray:
     kind = rng.random()
     if kind < 0.45:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 
-from sear.imaging import from_bytes, to_bytes
+from sear.imaging import from_bytes, smooth_field, to_bytes
 
 _LETTERS = np.array(list(string.ascii_lowercase * 3 + string.ascii_uppercase + string.digits + " " * 18))
 _font = functools.cache(ImageFont.load_default)
@@ -87,15 +87,33 @@ def wired(image: np.ndarray, rng: Generator) -> np.ndarray:
     return image - (image - rng.uniform(0.1, 0.4)).clip(0) * wires[..., None]
 
 
-def starry(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """A night sky with stars or their trails, above a skyline that `image` fills dimly."""
+def striped(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """With the nearly upright, evenly spaced lines of panelling, a fence or hatching on a part of it."""
+    y, x = np.indices(image.shape[:2], np.float32)
+    across = x + rng.normal(0, 0.08) * y + rng.uniform(0, 4) * smooth_field(image.shape, 6, rng)
+    phase = across / rng.uniform(3.5, 14) * (1 + rng.uniform(-0.2, 0.5) * x / x.max())
+    lines = ((0.5 + 0.5 * np.cos(2 * np.pi * phase)) ** rng.uniform(1, 5)).astype(np.float32)
+    worn = (1.3 - rng.uniform(0, 1.2) * smooth_field(image.shape, int(rng.integers(20, 150)), rng)).clip(0, 1)
+    part = (12 * (smooth_field(image.shape, 4, rng) - rng.uniform(0, 0.5))).clip(0, 1)
+    cover = lines * worn * part * rng.uniform(0.25, 0.9)
+    return image + (float(rng.random() < 0.3) - image) * cover[..., None]
+
+
+def starry(image: np.ndarray, rng: Generator, *, falling: bool = False) -> np.ndarray:
+    """A night sky with stars or their trails, above a skyline that `image` fills dimly.
+
+    `falling` ones are many and nearly upright, as seen towards the east or the west.
+    """
     height, width = image.shape[:2]
     down = np.linspace(0, 1, height, dtype=np.float32)[:, None, None]
     glow = np.array([rng.uniform(0.3, 1), rng.uniform(0.5, 1), 1], np.float32) * rng.uniform(0, 0.62) ** 2
-    trails = rng.random() < 0.5
-    count = int(height * width * np.exp(rng.uniform(-8.5, -5.3 if trails else -4.5))) + 1
+    trails = rng.random() < 0.5 or falling
+    density = rng.uniform(-7, -4.8) if falling else rng.uniform(-8.5, -5.3 if trails else -4.5)
+    count = int(height * width * np.exp(density)) + 1
     places = (1.2 * rng.random(count) - 0.1) * width + 1j * (1.2 * rng.random(count) - 0.1) * height
     pole = complex(*rng.normal(0.5, 2 if rng.random() < 0.5 else 20, 2)) * width
+    if falling:
+        pole = rng.choice((-1, 1)) * rng.uniform(2, 40) * width * np.exp(1j * rng.normal(0, 0.3))
     turn = (rng.uniform(10, 80) if trails else 1) / (abs(pole - complex(width, height) / 2) + width / 2)
     paths = pole + (places[:, None] - pole) * np.exp(1j * turn * np.linspace(0, 1, 5))
     brightness = rng.random(count) ** rng.uniform(1, 4) + rng.uniform(0.03, 0.2)

@@ -20,10 +20,10 @@ from sear_tools.networks.store import channels_last, fast_precision
 @functools.cache
 def _features(device: torch.device) -> nn.Module:
     network = timm.create_model("resnet50.a1_in1k", pretrained=True, features_only=True, out_indices=range(3))
-    return channels_last(_folded(network.eval()).to(device)).requires_grad_(False)
+    return channels_last(folded(network.eval()).to(device)).requires_grad_(False)
 
 
-def _folded(network: nn.Module) -> nn.Module:
+def folded(network: nn.Module) -> nn.Module:
     """With each normalisation folded into the convolution before it, which saves a third of the time."""
     for parent in list(network.modules()):
         children = list(parent.named_children())

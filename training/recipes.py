@@ -17,8 +17,11 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "naturalness": (),
     "detail": ("blur",),
     "tone_diagnoser": (),
-    "tone_critic": ("tone",),
+    "backbone": (),
+    "fusion": ("backbone", "detail", "tone", "colour", "tone_diagnoser"),
+    "tone_critic": ("tone", "colour", "tone_diagnoser"),
     "detail_critic": (*_TOOLS, "scratch_finder", "detail"),
+    "opinion": ("backbone", "tone_critic", "detail_critic"),
 }
 
 

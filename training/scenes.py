@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sear.imaging import kernels
-from training import faults, good
+from training import faults, good, handheld
 from training.faults import Fault
 from training.photos import Photos
 
@@ -63,26 +63,47 @@ def any_scene(photos: Photos, camera: Photos, rng: Generator) -> Scene:
     return make(camera if make is camera_scene else photos, rng)
 
 
-def scene(photos: Photos, rng: Generator) -> Scene:
+def mixture(rng: Generator) -> set[str]:
     count = rng.choice(4, p=(0.16, 0.3, 0.38, 0.16))
     odds = np.array(list(_ODDS.values()))
-    kinds = set(rng.choice(list(_ODDS), count, replace=False, p=odds / odds.sum()))
-    return _scene(photos, kinds, rng.random() < (0.55 if count == 1 else 0.3), rng)
+    return set(rng.choice(list(_ODDS), count, replace=False, p=odds / odds.sum()))
+
+
+def tangle(rng: Generator) -> set[str]:
+    """Faults that hide or amplify each other, which random mixing draws too seldom to learn from."""
+    kinds = set(_TANGLES[rng.integers(len(_TANGLES))].split("+"))
+    return kinds | {kind for kind in ("haze", "dark") if rng.random() < 0.08}
+
+
+def scene(photos: Photos, rng: Generator) -> Scene:
+    kinds = mixture(rng)
+    return _scene(photos, kinds, rng.random() < (0.55 if len(kinds) == 1 else 0.3), rng)
 
 
 def tangled_scene(photos: Photos, rng: Generator) -> Scene:
-    """Faults that hide or amplify each other, which random mixing draws too seldom to learn from."""
-    kinds = set(_TANGLES[rng.integers(len(_TANGLES))].split("+"))
-    kinds |= {kind for kind in ("haze", "dark") if rng.random() < 0.08}
-    return _scene(photos, kinds, rng.random() < 0.08, rng)
+    return _scene(photos, tangle(rng), rng.random() < 0.08, rng)
 
 
-def shaken_scene(photos: Photos, rng: Generator) -> Scene:
-    """A hand-held camera's blur, which has any shape and often varies over the frame."""
-    clean = faults.quantise(photos.patch(_SIDE, rng, rng.uniform(0.8, 1.5)))
-    blur = faults.motion(rng, "shake") if rng.random() < 0.45 else faults.uneven_motion(rng)
-    after = [faults.camera_noise(rng, 0.3, 2.5), faults.jpeg(rng, 80, 98)][: rng.integers(3)]
-    return Scene(clean, faults.quantise(faults.render(clean, [blur, *after])), [blur], {})
+def snapshot_scene(photos: Photos, rng: Generator) -> Scene:
+    """A snapshot that was shaken, out of focus or rained on, and then sharpened and saved by its camera."""
+    clean = photos.patch(_SIDE, rng, rng.uniform(0.7, 1.3))
+    unsure = {}
+    if rng.random() < 0.25:
+        unsure = {"dark": math.nan}
+        clean = good.low_key(clean, rng) if rng.random() < 0.3 else faults.dark(rng).render(clean)
+    clean = faults.quantise(clean.clip(0, 1))
+    fault = (handheld.shake, handheld.missed_focus, handheld.downpour)[rng.choice(3, p=(0.58, 0.3, 0.12))](
+        rng
+    )
+    damaged, levels = measured(clean, [fault])
+    return Scene(clean, developed(damaged, rng), [fault], levels | unsure)
+
+
+def developed(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """With no more grain, sharpening and compression than any snapshot has."""
+    image = faults.render(image, [faults.camera_noise(rng, 0.2, 2.2)] * (rng.random() < 0.8))
+    image = good.sharpened(image, rng) if rng.random() < 0.2 else image
+    return faults.quantise(faults.render(image, [faults.jpeg(rng, 72, 98)] * (rng.random() < 0.65)))
 
 
 def _scene(photos: Photos, kinds: set[str], camera: bool, rng: Generator) -> Scene:
@@ -98,7 +119,17 @@ def _scene(photos: Photos, kinds: set[str], camera: bool, rng: Generator) -> Sce
         clean = faults.in_part(faults.defocus(rng), rng.uniform(0.2, 0.6), rng).render(clean)
     clean = faults.quantise(clean)
 
-    chain, damaged, levels = _chain(kinds, camera, rng), clean, {}
+    chain = chain_of(kinds, camera, rng)
+    damaged, levels = measured(clean, chain)
+    if "jpeg" not in kinds and rng.random() < (0.6 if camera else 0.1):
+        damaged = faults.jpeg(rng, 85, 98).render(damaged)
+    return Scene(clean, faults.quantise(damaged), chain, levels)
+
+
+def measured(clean: np.ndarray, chain: list[Fault]) -> tuple[np.ndarray, dict[str, float]]:
+    """The damaged picture, and the level of each local fault."""
+    damaged, levels = clean, {}
+    reduced = any(fault.task == "low_resolution" for fault in chain)
     for fault in chain:
         before, damaged = damaged, faults.render(damaged, [fault])
         if fault.task in ("noise", "rain"):
@@ -106,11 +137,10 @@ def _scene(photos: Photos, kinds: set[str], camera: bool, rng: Generator) -> Sce
         else:
             amount = -fault.amount if fault.task == "jpeg" else fault.amount
         if fault.task in _SCALES:
-            amount /= 3 if "lowres" in kinds and len(before) == len(clean) else 1
-            levels[fault.task] = _level(fault.task, amount)
-    if "jpeg" not in kinds and rng.random() < (0.6 if camera else 0.1):
-        damaged = faults.jpeg(rng, 85, 98).render(damaged)
-    return Scene(clean, faults.quantise(damaged), chain, levels)
+            levels[fault.task] = _level(
+                fault.task, amount / (3 if reduced and len(before) == len(clean) else 1)
+            )
+    return damaged, levels
 
 
 def good_scene(photos: Photos, rng: Generator) -> Scene:
@@ -193,7 +223,7 @@ def soft_scene(photos: Photos, rng: Generator) -> Scene:
     return Scene(clean, faults.quantise(damaged), chain, levels)
 
 
-def _chain(kinds: set[str], camera: bool, rng: Generator) -> list[Fault]:
+def chain_of(kinds: set[str], camera: bool, rng: Generator) -> list[Fault]:
     deep = "dark" in kinds and camera and rng.random() < 0.6
     tone = [faults.haze(rng)] if "haze" in kinds else [faults.dark(rng, deep=deep)] if "dark" in kinds else []
     blur = []

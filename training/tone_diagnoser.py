@@ -1,5 +1,7 @@
 """Train the network that names darkness and haze, and tells them from a picture's chosen mood."""
 
+from functools import partial
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -7,16 +9,13 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.imaging import luma
-from sear_tools.judging.tone_diagnoser import MEMBERS, may_be_sure, statistics, tone_diagnoser
+from sear_tools.judging.tone_diagnoser import MEMBERS, statistics, tone_diagnoser
 from sear_tools.light.tone import SIDE, TASKS
 from training import good, graphics, lighting
-from training.loop import Run, cached, export, train
+from training.loop import Run, cached, train
 from training.photos import Photos
 
 _KINDS = ["photo"] * 12 + ["drawn"] * 3 + ["moody"] * 3 + ["haze"] * 6 + ["dark"] * 8
-# The shares of good photos that are accused of each task: enough for a suggestion, for a change where
-# other faults are plain, and for a change without that.
-_ACCUSED = ((0.04, 0.08), (0.012, 0.035), (0.002, 0.0015))
 
 
 def _exposed(photos: Photos, rng: Generator) -> np.ndarray:
@@ -43,7 +42,9 @@ def _example(photos: Photos, kind: str, rng: Generator) -> tuple[np.ndarray, np.
         return lighting.hazy(clean, rng, distant=distant), clean, not distant
     if kind == "dark":
         sort = rng.random() ** 0.85
-        return *lighting.darkened(clean, sort, rng), sort < lighting.UNDEREXPOSED
+        frame, aim = lighting.darkened(clean, sort, rng)
+        # Even at dusk, nobody means a frame to hold nothing bright at all.
+        return frame, aim, sort < lighting.UNDEREXPOSED or bool(frame.max() < 0.7)
     return clean, clean, False
 
 
@@ -72,10 +73,8 @@ def main(run: Run) -> None:
     folds, network = Photos(run.photos).split(MEMBERS), tone_diagnoser()
     rows = cached("tone-survey", max(1, run.scenes // len(_KINDS)), lambda rng: _rows(folds, run, rng), run)
     rows = {key: row.to(run.device) for key, row in rows.items()}
-    dark = TASKS.index("dark")  # Even at dusk, nobody means a frame to hold nothing bright at all.
-    rows["unintended"][:, dark] |= (rows["present"] & may_be_sure(rows["features"]))[:, dark]
 
-    def loss(rng: Generator) -> Tensor:
+    def loss(rng: Generator, *, unseen: bool = False) -> Tensor:
         chosen = torch.from_numpy(rng.integers(len(rows["fold"]), size=256))
         batch = {key: row[chosen].float() for key, row in rows.items()}
         verdict = network(batch["features"] + 0.15 * torch.randn_like(batch["features"]))
@@ -85,25 +84,10 @@ def main(run: Run) -> None:
             + F.binary_cross_entropy_with_logits(verdict.unintended, unintended, reduction="none")
             + 0.2 * present * (verdict.level - batch["level"][:, None]).square()
         )
-        return (
-            errors * (batch["fold"] != torch.arange(MEMBERS, device=run.device)[:, None])[..., None]
-        ).mean()
+        own = batch["fold"] == torch.arange(MEMBERS, device=run.device)[:, None]
+        return (errors * (own == unseen)[..., None]).mean()
 
-    train("tone_diagnoser", network, loss, run, rate=2e-3)
-
-    with torch.no_grad():
-        verdict = network(rows["features"].float())
-    unseen = [part[rows["fold"], torch.arange(len(rows["fold"]))] for part in verdict[:2]]
-    present, unintended = unseen
-    surely = unintended.where(may_be_sure(rows["features"]), -100)
-    for row, (logits, shares) in enumerate(zip((present, unintended, surely), _ACCUSED, strict=True)):
-        for i, task in enumerate(TASKS):
-            network.thresholds[row, i] = threshold = logits[rows["photo"], i].quantile(1 - shares[i])
-            found = (logits[rows["present"][:, i], i] > threshold).float().mean()
-            print(
-                f"{task}: from {threshold:.2f}, {shares[i]:.1%} of unseen photos accused, found {found:.0%}"
-            )
-    export("tone_diagnoser", network, run)
+    train("tone_diagnoser", network, loss, run, rate=2e-3, validation=partial(loss, unseen=True))
 
 
 if __name__ == "__main__":

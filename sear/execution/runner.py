@@ -68,19 +68,11 @@ def fit(tool: Tool, proxy: Proxy, kind: Degradation | None = None) -> Fit:
         return Fit(tool.fit(proxy) if tool.fit else None, region)
 
 
-def _evidence(tool: Tool, fitted: Fit) -> float:
-    with _blamed_on(tool):
-        return float(tool.evidence(fitted.parameters)) if tool.evidence else 0.0
-
-
 def run_on_proxy(step: Step, fitted: Fit, proxy: Proxy, *, unscored: bool = False) -> Proxy:
     """An `unscored` step changes `plain` as well, so that the scorers do not see it."""
     crops, scale = _apply(step, fitted, proxy.crops, proxy.windows), step.tool.scale
-    proxy = replace(proxy, evidence=proxy.evidence + _evidence(step.tool, fitted))
     if not (step.tool.is_global or unscored) or scale > 1:
-        return replace(
-            proxy.enlarged(scale), crops=crops, steps=(*proxy.steps, (step.tool.name, step.strength))
-        )
+        return replace(proxy.enlarged(scale), crops=crops)
     whole = proxy.windows.new_tensor([_WHOLE])
     same = torch.equal(proxy.plain, proxy.crops)
     plain = crops if same else _apply(step, fitted, proxy.plain, proxy.windows)

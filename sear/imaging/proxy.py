@@ -4,7 +4,7 @@ Pixels, here and everywhere inside SEAR, are float32 tensors of N x 3 x H x W: R
 """
 
 import dataclasses
-from collections.abc import Mapping
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -36,10 +36,7 @@ class Proxy:
     plain: the crops with the global steps alone, and plainly enlarged; so `crops - plain` is what
         the local steps did.
     margin: the width of the crops' rim, where tools lacked context and scorers should not look.
-    evidence: what the steps' own measurements speak for them, in decibels; see `Tool.evidence`.
     original: the crops before any step. By default, `crops`.
-    beliefs: the probability of each degradation, as far as the photo has been diagnosed.
-    steps: the name and strength of each tool behind `crops - plain`.
     expected: the degradations that the user has said are likely. A detector may need less evidence of them.
     """
 
@@ -48,10 +45,7 @@ class Proxy:
     overview: Tensor
     plain: Tensor
     margin: int
-    evidence: float = 0.0
     original: Tensor = None  # type: ignore[assignment]
-    beliefs: Mapping[str, float] = dataclasses.field(default_factory=dict)
-    steps: tuple[tuple[str, float], ...] = ()
     expected: frozenset[str] = frozenset()
     _picture: Tensor | None = None
     _regions: dict[Locator, Region] = dataclasses.field(default_factory=dict)
@@ -92,6 +86,13 @@ class Proxy:
         """The same with `region` in place of what `locate` finds."""
         return replace(self, _regions=self._regions | {locate: region})
 
+    def view(self, area: int) -> Tensor:
+        """The whole photo before any step, reduced to `area` pixels. Without it at hand, the overview."""
+        if self._picture is None:
+            return self.overview
+        factor = math.sqrt(area / self._picture[0, 0].numel())
+        return _reduced(self._picture, factor).to(self.overview.device)
+
     def including(self, region: Region) -> "Proxy":
         """The untouched proxy with more crops after its own, where the region is densest."""
         if self.is_whole or self._picture is None:
@@ -112,7 +113,7 @@ class Proxy:
 
     def afresh(self) -> "Proxy":
         """What the steps have left, as a photo of its own."""
-        return replace(self, plain=self.crops, original=self.crops, steps=(), _picture=None, _regions={})
+        return replace(self, plain=self.crops, original=self.crops, _picture=None, _regions={})
 
     def surveying(self, pixels: Tensor) -> "Proxy":
         """The proxy of the same `pixels` with many small crops, spread evenly over the frame."""
@@ -155,7 +156,6 @@ class Proxy:
             crops=start.crops.lerp(other.crops, share),
             plain=start.plain.lerp(other.plain, share),
             overview=start.overview.lerp(other.overview, share),
-            evidence=self.evidence + share * (other.evidence - self.evidence),
         )
 
     @property
@@ -222,8 +222,11 @@ def _checked(region: Region, pixels: Tensor) -> Region:
 
 
 def _overview(pixels: Tensor) -> Tensor:
-    height, width = pixels.shape[-2:]
-    factor = min(1.0, OVERVIEW / max(height, width))
+    return _reduced(pixels, OVERVIEW / max(pixels.shape[-2:]))
+
+
+def _reduced(pixels: Tensor, factor: float) -> Tensor:
+    (height, width), factor = pixels.shape[-2:], min(1.0, factor)
     size = max(1, round(height * factor)), max(1, round(width * factor))
     return resize(pixels, *size) if pixels.is_floating_point() else averaged(pixels, *size)
 

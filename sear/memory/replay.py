@@ -61,6 +61,8 @@ class Replayer:
             return new
         if isinstance(move, Skip):  # That no tool helped on other photos is no reason to try none here.
             return [*self.guidance.rivals(move)[: None if alone else 1], *new]
+        # Another photo's need of a lesser strength says little of this one's.
+        new += [step for step in stage.first_steps if step.tool == move.tool and step != move]
         return [*self.guidance.rivals(move), *new] if is_weak or move.tool in self.on_trial else new
 
     def _then(self, done: Trajectory, move: Move) -> Trajectory:

@@ -17,6 +17,7 @@ from sear.plugins.tool import Trajectory, scale_of
 from sear.reward.assessment import Assessment
 from sear.reward.thresholds import (
     FIX_UNDER_HARM,
+    GOOD,
     HALF_WRONG,
     NAMED,
     SUGGEST_UP_TO_HARM,
@@ -106,7 +107,9 @@ def decide(
 
 def doubtful(diagnosis: Diagnosis, settings: Settings) -> frozenset[str]:
     """The degradations that may be how this photo was meant to look."""
-    kinds = degradations().values() if settings.expect == "mixed" else ()
+    if settings.expect == "damaged":
+        return frozenset()
+    kinds = (k for k in degradations().values() if not (k.on_prints and settings.expect == "prints"))
     return frozenset(k.name for k in kinds if k.sure > NAMED and diagnosis[k.name].probability < k.sure)
 
 
@@ -129,7 +132,10 @@ def _objections(
         yield Objection(candidate.limit, "your rules do not let SEAR make that change by itself")
     tasks = {step.tool.task for step in verdict.trajectory}
     if doubts := sorted(tasks & doubtful(diagnosis, settings) - candidate.wanted):
-        yield Objection("suggest", f"the {' and '.join(map(label_of, doubts))} may be intended")
+        doubt = f"the {' and '.join(map(label_of, doubts))} may be intended"
+        if diagnosis.quality is not None and diagnosis.quality >= GOOD and not candidate.asked:
+            yield Objection("leave", f"{doubt}, and the photo looks good as it is")
+        yield Objection("suggest", doubt)
     if candidate.asked:
         return
     if _judged(verdict, baseline) < 0:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from sear.errors import PhotoError
 from sear.imaging.proxy import Proxy
@@ -18,8 +17,7 @@ def findings_of(diagnoser: Diagnoser, proxy: Proxy, scale: int) -> dict[str, Fin
         findings = dict(diagnoser.diagnose(proxy, scale))
     for name, kind in degradations().items():
         if kind.enlarges or (name not in DEGRADATIONS and name not in findings):
-            beliefs = {other: finding.probability for other, finding in findings.items()}
-            findings[name] = detected(kind, replace(proxy, beliefs=beliefs), scale)
+            findings[name] = detected(kind, proxy, scale)
     return findings
 
 

@@ -40,8 +40,6 @@ class Tool:
     apply: maps N x 3 x H x W pixels to pixels `scale` times the size, without changing its argument.
     covers: other tasks that it undoes as well; the search never pairs it with a tool for those.
     fit: estimates parameters from the proxy, once a photo.
-    evidence: from what `fit` returned, the decibels by which a judge who sees only the result
-        underrates it. A measured blur kernel is such knowledge. The built-in critic adds it, up to 6.
     strengths: those that the search tries, the likeliest first.
     scale: 2 or 4 if its degradation `enlarges`, and otherwise 1.
     cost: time a pixel, where the built-in denoiser is 1.
@@ -56,7 +54,6 @@ class Tool:
     task: str
     apply: Callable[[Tensor, Call], Tensor]
     fit: Callable[[Proxy], Any] | None = None
-    evidence: Callable[[Any], float] | None = None
     covers: tuple[str, ...] = ()
     summary: str = ""
     strengths: tuple[float, ...] = (1.0,)

@@ -29,8 +29,7 @@ class Assessor:
         scale: int = 1,
     ) -> None:
         self.trials, self.scorers, self.jury, self._scale = trials, scorers, jury, scale
-        self._diagnosis = diagnosis = diagnosis or Diagnosis({})
-        self._beliefs = {name: finding.probability for name, finding in diagnosis.findings.items()}
+        self._diagnosis = diagnosis or Diagnosis({})
         self._jury = Reward(jury, trials.source)
         self._rewards: dict[Trajectory, Reward] = {}  # by the unscored cures that they start from
         self._reliefs: dict[Trajectory, float] = {}
@@ -101,9 +100,7 @@ class Assessor:
         """The scorers never see such a cure: they start from its result."""
         if cures not in self._rewards:
             cured = self.trials.proxy(cures)
-            self._rewards[cures] = Reward(
-                self.scorers, replace(cured, plain=cured.crops, beliefs=self._beliefs)
-            )
+            self._rewards[cures] = Reward(self.scorers, replace(cured, plain=cured.crops))
         return self._rewards[cures]
 
     def _reward_of(self, trajectory: Trajectory) -> float:

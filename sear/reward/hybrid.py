@@ -48,7 +48,7 @@ class Reward:
         start = before.enlarged(after.crops.shape[-1] // before.crops.shape[-1])
         # Seen as a photo of its own, so that `after` differs from it by this step alone.
         plain = after.crops if is_global else start.crops
-        alone = replace(after, plain=plain, steps=after.steps[len(before.steps) :])
+        alone = replace(after, plain=plain)
         source = replace(start, plain=start.crops)
         told = [
             (_ask(s, s.share, source, alone), weight) for s, weight in self._scorers if s.share and weight > 0

@@ -27,6 +27,7 @@ SUGGEST_UP_TO_HARM = 0.5  # Above this it is left.
 # Quality, from 0 to 100
 POOR = 40  # Below this, a photo in which no degradation is named has its likeliest ones tried.
 LIKELIEST = 3  # how many
+GOOD = 63  # From here, what may be intended is taken to be, and gets no suggestion.
 
 # Probabilities of a degradation
 WORTH_A_TRY = 0.2  # It gets a stage on the agenda, beside one that is named.

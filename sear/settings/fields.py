@@ -108,10 +108,10 @@ class Settings:
     max_megapixels: Positive = _flag(250, "N", "Refuse a photo whose result would be larger. Default: 250.")
     diagnoser: values.Name = "builtin"
     scorers: values.Weights = field(
-        default_factory=lambda: {"critic": 1.0, "naturalness": 1.0},
+        default_factory=lambda: {"critic": 1.0, "opinion": 1.0},
         hash=False,
         metadata={
-            "flag": Flag("NAME=WEIGHT,...", "The reward, or the preset `paper`. Default: critic,naturalness.")
+            "flag": Flag("NAME=WEIGHT,...", "The reward, or the preset `paper`. Default: critic,opinion.")
         },
     )
     tool_timeout: Positive = 120

@@ -95,7 +95,4 @@ def test_the_default_path_asks_nothing_of_mps_that_it_lacks(machine, damaged, tm
         results = [restorer.restore(pixels, expect=expect) for pixels, expect in photos]
     assert mps.operations > tried > 0
     assert all(result.trajectory and np.ptp(result.image) for result in results)
-    in_judging = sorted(refusal for refusal in mps.refusals if "/judging/" in refusal)
-    assert mps.refusals == set(in_judging)
-    if in_judging:
-        pytest.xfail("\n".join(in_judging))
+    assert sorted(mps.refusals) == []

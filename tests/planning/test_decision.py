@@ -39,6 +39,20 @@ def test_a_cheap_tool_that_tints_green_does_not_replace_the_costly_one(restore):
     ]
 
 
+@pytest.mark.parametrize(
+    ("quality", "expect", "suggested"), [(45, "mixed", 1), (45, "prints", 1), (80, "mixed", 0)]
+)
+def test_what_may_be_intended_is_suggested_unless_the_photo_looks_good(quality, expect, suggested):
+    diagnoser = sear.Diagnoser(
+        name="told", diagnose=lambda *_: {"dark": Finding(0.7, 2)}, quality=lambda _: quality
+    )
+    settings = sear.Settings(no_memory=True, scorers="change", only="dark", expect=expect, upscale=1)
+    scorer = Scorer(name="change", score=larger_change)
+    result = sear.Restorer(settings, scorers=[scorer], diagnoser=diagnoser).restore(DARK)
+    assert (result.trajectory, len(result.suggested)) == ((), suggested)
+    assert "may be intended" in result.reason
+
+
 def test_a_follow_up_meets_the_judge(restore):
     def found(proxy):
         dark = float(proxy.overview.mean() < 0.2)

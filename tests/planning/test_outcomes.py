@@ -131,11 +131,11 @@ def test_installed_scorers_join_in_on_the_finalists_as_far_as_the_effort_affords
     ]
 
     def judged(**settings):
-        settings = {"scorers": "critic,naturalness", **settings}
+        settings = {"scorers": "critic,opinion", **settings}
         return restore(DARK, {"dark": Finding(1, 3)}, tools, others=others, **settings)
 
     result = judged()
-    assert (result.scorers, result.trajectory) == (("critic", "naturalness", "stern"), ())
+    assert (result.scorers, result.trajectory) == (("critic", "opinion", "stern"), ())
     assert len(seen) <= len(result.finalists) < len(result.tried)
     fast = judged(effort="fast")
     assert fast.trajectory

@@ -1,4 +1,5 @@
 import copy
+import csv
 import importlib
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import timm
 import torch
 from numpy.random import default_rng
 from PIL import Image
+from PIL.ImageFilter import GaussianBlur
 from safetensors.torch import load_file
 from skimage import data
 
@@ -14,6 +16,7 @@ from sear.models import installed
 from sear_tools.networks import store, unet
 from sear_tools.networks.store import WEIGHTS
 from training import loop, perceptual, upscaler
+from training.rated import LABELS
 from training.recipes import NEEDS, with_needs
 from training.weights import metadata
 
@@ -25,7 +28,20 @@ def run(tmp_path_factory):
     photos = tmp_path_factory.mktemp("photos")
     for name in ("astronaut", "coffee", "chelsea"):
         Image.fromarray(getattr(data, name)()).save(photos / f"{name}.png")
-    return loop.Run(photos, tmp_path_factory.mktemp("runs"), steps=2, scenes=6, seed=0, device=CPU)
+    out, rated = tmp_path_factory.mktemp("runs"), rated_folder(tmp_path_factory.mktemp("rated"))
+    return loop.Run(photos, out, steps=2, scenes=6, seed=0, device=CPU, rated=rated)
+
+
+def rated_folder(folder):
+    """Ever softer pictures with ever lower scores, under names that have labels."""
+    with (LABELS / "results.csv").open(encoding="utf-8") as file:
+        names = list(dict.fromkeys(row["file"] for row in csv.DictReader(file)))[:5]
+    lines = ["file,mos,use", "never-opened.png,50,measure"]
+    for number, name in enumerate(names):
+        Image.fromarray(data.astronaut()[:200, 150:350]).filter(GaussianBlur(number)).save(folder / name)
+        lines.append(f"{name},{85 - 12 * number},train")
+    (folder / "opinion.csv").write_text("\n".join(lines))
+    return folder
 
 
 class Teacher(torch.nn.Module):
@@ -38,7 +54,11 @@ def no_downloads(monkeypatch):
     """A tiny untrained ResNet gives the perceptual distance, and the shipped upscaler is its own teacher."""
     create, tiny = timm.create_model, {"layers": (1, 1, 1, 1), "channels": (8, 8, 8, 8), "stem_width": 8}
     torch.manual_seed(0)
-    monkeypatch.setattr(timm, "create_model", lambda name, pretrained, **rest: create(name, **rest, **tiny))
+    monkeypatch.setattr(
+        timm,
+        "create_model",
+        lambda name, pretrained, **rest: create(name, **rest, **tiny if "resnet" in name else {}),
+    )
     monkeypatch.setattr(installed, "weights_of", str)
     monkeypatch.setattr(upscaler, "read_network", lambda path: SimpleNamespace(model=Teacher()))
     yield

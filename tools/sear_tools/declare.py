@@ -12,6 +12,7 @@ from sear import Degradation, Tool
 
 learned = partial(Tool, licence="CC-BY-SA-4.0", rank=0)
 classical = partial(Tool, licence="Apache-2.0", rank=2, cost=0.3)
+SURE = 0.9  # What may be a matter of taste is fixed unasked from this probability.
 
 
 def later(module: str, function: str, *first: str) -> Callable[..., Any]:

@@ -32,7 +32,6 @@ TOOLS = [
         task="motion_blur",
         summary="undoes a straight movement",
         fit=estimate_motion,
-        evidence=lambda blur: blur.evidence,
         version="3",
     ),
     _deconvolving(
@@ -40,7 +39,6 @@ TOOLS = [
         task="motion_blur",
         summary="traces and undoes a shake of any shape",
         fit=estimate_shake,
-        evidence=lambda blur: blur.evidence,
         covers=("defocus_blur",),  # the trace is the whole blur, and undoing any of it twice rings
         rank=1,
     ),

@@ -20,13 +20,11 @@ _CAUTION = 0.35
 class Blur:
     """kernels: the guesses, with `weights` that sum to one.
     noise: the power of the noise over that of the sharp picture's gradients.
-    evidence: for `Tool.evidence`.
     """
 
     kernels: tuple[np.ndarray, ...]
     weights: tuple[float, ...]
     noise: float
-    evidence: float = 0.0
 
 
 def deconvolve(pixels: Tensor, blur: Blur, strength: float = 1.0) -> Tensor:

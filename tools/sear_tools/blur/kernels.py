@@ -19,10 +19,6 @@ _SIDE_GAIN, _HEADING_GAIN, _NOISY = 600, 5, 0.08
 # Reduction leaves aliasing in a small photo, which deconvolution must treat as noise.
 _ALIASING = 0.008
 _TRACING_ERROR = 0.015
-# In decibels. No judge can see whether a picture was moved back to its place or further away, so the
-# critic is told when the spectrum shows a straight movement and its direction, and when it denies one.
-_SURE_LINE, _NO_LINE = 5.0, 6.0
-_NO_PATH = 1.0  # A trace is centred, so it leaves what a straight trail blurred some pixels aside.
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -54,11 +50,7 @@ def estimate_motion(proxy: Proxy) -> Blur:
         for k, share in zip(way, shares, strict=True)
     ]
     total = sum(weight for _, weight in both)
-    odds = guess.motion[0].softmax(0)
-    evidence = float(
-        _SURE_LINE * odds[2:][indices].sum() * abs(2 * ahead - 1) - _NO_LINE * odds[:2].sum() ** 4
-    )
-    return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise, evidence)
+    return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise)
 
 
 def _ahead(proxy: Proxy, forward: Blur, backward: Blur, turn: int) -> float:
@@ -76,9 +68,7 @@ def _ahead(proxy: Proxy, forward: Blur, backward: Blur, turn: int) -> float:
 
 
 def estimate_shake(proxy: Proxy) -> Blur:
-    guess, noise = _guess(proxy)
-    straight = float(guess.motion[0].softmax(0)[2:].sum())
-    return Blur((trace(proxy.plain),), (1.0,), noise + _TRACING_ERROR, -_NO_PATH * straight)
+    return Blur((trace(proxy.plain),), (1.0,), _guess(proxy)[1] + _TRACING_ERROR)
 
 
 def blur_facts(crops: Tensor, scale: int) -> Tensor:

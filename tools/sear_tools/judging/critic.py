@@ -1,104 +1,95 @@
-"""The change critic: the expected gain in decibels, for tone and for detail separately.
+"""The change critic: the expected gain in decibels, for tone and colour and for detail separately.
 
 Summing two gains, instead of two errors, lets removed noise count in a photo whose exposure is
-further off than its noise.
+further off than its noise. It sees pixels alone, and is not told which tools made them.
 """
 
 import math
-from functools import partial
+from typing import NamedTuple
 
 import torch
-from torch.utils.weak import WeakTensorKeyDictionary
+from torch import Tensor
 
 from sear import Proxy, Scorer
 from sear_tools.blur.kernels import blur_facts
-from sear_tools.judging import critics, detail_critic
-from sear_tools.judging.diagnoser import tone_findings
+from sear_tools.judging import critics, detail_critic, tone_critic
 from sear_tools.judging.patches import judged_patches
-from sear_tools.judging.provenance import cleanings, is_strange, is_weighed, provenance
-from sear_tools.light import tone
-from sear_tools.networks.store import fast_precision, load
+from sear_tools.networks.store import fast_precision, load, once_each
 
-# A change to a good photo is a loss from this error upwards, which is 40 dB.
-_UNNOTICED = 1e-4
-_MOST_EVIDENCE = 6.0
 # The look's share under `--prefer look`. The rest is fidelity, which keeps shapes where they were.
 _BY_LOOK = 0.75
-_LOOK_IN_DECIBELS = 2.0  # A restoration gains about twice as much in squared error as in perceptual distance.
-# Two biases of the network's look on enlargements, as measured on training photos.
-_UNHEDGED = 2.0  # It foresees only half of what an enlarger gains that it does not know.
-_CLEANED_TWICE = 0.25  # It overrates cleaning by this many decibels, since the good enlargers clean too.
-_facts = WeakTensorKeyDictionary()
+_OF_LOST_TONE, _OF_LOST_DETAIL = 0.3, 0.5
+LOOK_IN_DECIBELS = 2.0  # A restoration gains about twice as much in squared error as in perceptual distance.
 
 
-def _tone(source: Proxy, candidate: Proxy) -> tuple[float, float]:
-    """The gain and the share that was right."""
+class Estimate(NamedTuple):
+    """Two gains in decibels, and the share of the change that was right."""
+
+    fidelity: float = 0.0
+    look: float = 0.0
+    share: float = 1.0
+
+
+def of_tone(source: Proxy, candidate: Proxy) -> Estimate:
     if torch.equal(source.overview, candidate.overview):
-        return 0.0, 1.0
-    first, second = tone.read(source.overview), tone.read(candidate.overview)
-    features = critics.tone_features(first, second, source.overview, candidate.overview)
-    split = load(critics.tone_critic, features.device)(features)
-    return float(split.gain(critics.TONE_FLOOR)) if _is_off(source) else _loss(split), float(
-        split.overall_share()
-    )
+        return Estimate()
+    features = tone_critic.features_of(source.overview, candidate.overview)
+    split = load(tone_critic.tone_critic, features.device)(features)
+    gain = float(split.gain(tone_critic.FLOOR))
+    return Estimate(gain, gain, float(split.overall_share()))
 
 
-def _is_off(source: Proxy) -> bool:
-    """Whether darkness or haze is named. If that is only the picture's mood is for the user to say."""
-    beliefs = source.beliefs or {
-        task: found.probability for task, found in tone_findings(source.overview, {}).items()
-    }
-    return any(beliefs.get(task, 0) >= 0.5 for task in tone.TASKS)
+def of_detail(source: Proxy, candidate: Proxy) -> Estimate:
+    if torch.equal(candidate.plain, candidate.crops):
+        return Estimate()
+    before, after = (judged_patches(candidate, c, critics.CELL) for c in (candidate.plain, candidate.crops))
+    scale, facts = _scale(source, candidate), _facts_by_scale(source.original)
+    if scale not in facts:
+        facts[scale] = blur_facts(source.original, scale)
+    return of_patches(before, after, facts[scale])
 
 
-def _loss(split: critics.Split) -> float:
-    """To a frame that was fine, the whole change is error."""
-    return -10 * math.log10(1 + float(split.change) / _UNNOTICED)
+def of_patches(before: Tensor, after: Tensor, facts: Tensor) -> Estimate:
+    with fast_precision(after.device):
+        split, look = load(detail_critic.detail_critic, after.device)(before, after, facts)
+    fidelity = float(split.gain(detail_critic.FLOOR))
+    return Estimate(fidelity, LOOK_IN_DECIBELS * float(look.gain()), float(split.overall_share()))
+
+
+@once_each
+def _facts_by_scale(crops: Tensor) -> dict[int, Tensor]:
+    return {}
 
 
 def _scale(source: Proxy, candidate: Proxy) -> int:
     return candidate.crops.shape[-1] // source.original.shape[-1]
 
 
-def _detail(source: Proxy, candidate: Proxy) -> tuple[float, float, float]:
-    """The gain in fidelity and in look, and the share that was right."""
-    if torch.equal(candidate.plain, candidate.crops):
-        return 0.0, 0.0, 1.0
-    before, after = (judged_patches(candidate, c, critics.CELL) for c in (candidate.plain, candidate.crops))
-    scale = _scale(source, candidate)
-    facts = _facts.setdefault(source.original, {})
-    if scale not in facts:
-        facts[scale] = blur_facts(source.original, scale)
-    with fast_precision(after.device):
-        split, look = load(detail_critic.detail_critic, after.device)(
-            before, after, facts[scale], provenance(candidate)
-        )
-    return float(split.gain(detail_critic.FLOOR)), float(look.gain()), float(split.overall_share())
+def _fidelity(source: Proxy, candidate: Proxy) -> float:
+    return of_tone(source, candidate).fidelity + of_detail(source, candidate).fidelity
 
 
-def _unbiased(gain: float, enlarged: Proxy) -> float:
-    if gain > 0 and is_strange(enlarged):
-        return _UNHEDGED * gain
-    return gain - _CLEANED_TWICE * cleanings(enlarged)
+def _look(source: Proxy, candidate: Proxy) -> float:
+    """A photo has no one right tone, and a result may be far from its truth and still look better.
+
+    So the size of a gain in tone, or of any loss, says little of real photos, and is levelled off.
+    """
+    # Among enlargers, fidelity favours the ones that keep the input's grit.
+    by_look = 1.0 if _scale(source, candidate) > 1 else _BY_LOOK
+    detail = of_detail(source, candidate)
+    toned = math.asinh(of_tone(source, candidate).look)
+    detailed = (1 - by_look) * detail.fidelity + by_look * detail.look
+    return max(toned, _OF_LOST_TONE * math.asinh(toned)) + max(
+        detailed, _OF_LOST_DETAIL * math.asinh(detailed)
+    )
 
 
-def _score(source: Proxy, candidate: Proxy, *, by_look: float = 0.0) -> float:
-    fidelity, look, _ = _detail(source, candidate)
-    if by_look and _scale(source, candidate) > 1:
-        # Among enlargers, fidelity favours the ones that keep the input's grit.
-        detail = _LOOK_IN_DECIBELS * _unbiased(look, candidate)
-    else:
-        detail = (1 - by_look) * fidelity + by_look * _LOOK_IN_DECIBELS * look
-    # The network has learned what speaks for a straight movement, but too little of what speaks against.
-    evidence = min(candidate.evidence, 0.0 if is_weighed(candidate) else _MOST_EVIDENCE)
-    return _tone(source, candidate)[0] + detail + evidence
-
-
-SCORER = Scorer(
-    name="critic",
-    score=_score,
-    look=partial(_score, by_look=_BY_LOOK),
-    share=lambda source, candidate: min(_tone(source, candidate)[1], _detail(source, candidate)[2]),
-    version="5",
-)
-SCORERS = [SCORER]
+SCORERS = [
+    Scorer(
+        name="critic",
+        score=_fidelity,
+        look=_look,
+        share=lambda source, candidate: min(part(source, candidate).share for part in (of_tone, of_detail)),
+        version="6",
+    )
+]

@@ -7,6 +7,7 @@ from sear_tools.blur import spectrum
 from sear_tools.networks.unet import high_pass
 
 TASKS = ("noise", "jpeg", "motion_blur", "defocus_blur", "rain")
+SUMMARY = 192
 
 
 def compand(signal: Tensor) -> Tensor:
@@ -35,13 +36,17 @@ class DetailNet(nn.Module):
             nn.ReLU(inplace=True),
         )
         self.trunk = spectrum.SpectrumTrunk()
-        self.mix = nn.Sequential(nn.Linear(2 * 96 + 3 * spectrum.WIDTH, 192), nn.GELU(), nn.Dropout(0.1))
-        self.head = nn.Linear(192, 2 * len(TASKS))
+        self.mix = nn.Sequential(nn.Linear(2 * 96 + 3 * spectrum.WIDTH, SUMMARY), nn.GELU(), nn.Dropout(0.1))
+        self.head = nn.Linear(SUMMARY, 2 * len(TASKS))
         self.temperature: Tensor
         self.register_buffer("temperature", torch.ones(len(TASKS)))
 
     def forward(self, crops: Tensor, spectra: Tensor, small: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and levels of N photos, each with the same number of consecutive crops."""
+        logits, levels = self.head(self.summary(crops, spectra, small)).float().chunk(2, 1)
+        return logits / self.temperature, levels + 2
+
+    def summary(self, crops: Tensor, spectra: Tensor, small: Tensor) -> Tensor:
         stacked = torch.cat([3 * crops - 1.5, compand(high_pass(crops))], 1)
         local = self.crops(stacked.contiguous(memory_format=torch.channels_last)).float()
         local = local.mean((2, 3)).unflatten(0, (len(spectra), -1))
@@ -57,8 +62,7 @@ class DetailNet(nn.Module):
             ],
             1,
         )
-        logits, levels = self.head(self.mix(features)).float().chunk(2, 1)
-        return logits / self.temperature, levels + 2
+        return self.mix(features)
 
 
 def detail() -> DetailNet:

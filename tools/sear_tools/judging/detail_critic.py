@@ -7,7 +7,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sear.imaging import luma
-from sear_tools.judging import provenance
 from sear_tools.judging.critics import CELL, Split
 from sear_tools.judging.detail import asinh, compand
 from sear_tools.networks.unet import high_pass
@@ -43,17 +42,13 @@ class DetailCritic(nn.Module):
         )
         self.wider = nn.Conv2d(96, 96, 3, padding=1)
         self.context = nn.Sequential(nn.Linear(96 + 1 + _FACTS, 128), nn.GELU(), nn.Linear(128, 96))
-        self.told = nn.Linear(provenance.FACTS, 128, bias=False)
-        self.told.weight.data *= 0.1
         self.cell = nn.Conv2d(96 + 1, 96, 1)
         self.deeper = nn.Sequential(nn.Conv2d(96, 128, 1), nn.GELU(), nn.Conv2d(128, 96, 1))
         self.head = nn.Conv2d(96, 4, 1)
         self.head.weight.data *= 0.1
 
-    def forward(self, before: Tensor, after: Tensor, facts: Tensor, steps: Tensor) -> tuple[Split, Look]:
-        """The patches of N photos, in order. `facts` and `steps` have a row for each photo: its blur and
-        enlargement, and the `provenance` of the change.
-        """
+    def forward(self, before: Tensor, after: Tensor, facts: Tensor) -> tuple[Split, Look]:
+        """The patches of N photos, in order. `facts` has a row for each photo: its blur and enlargement."""
         step, count = after - before, len(before) // len(facts)
 
         def by_photo(values: Tensor) -> Tensor:
@@ -73,7 +68,7 @@ class DetailCritic(nn.Module):
         local = self.local(torch.cat(views, 1).contiguous(memory_format=torch.channels_last))
         local = local + self.wider(local).relu()
         known = [by_photo(local), size.log() + 4, facts, _step_facts(by_photo(_moments(before, after)))]
-        context = by_patch(self.context[1:](self.context[0](torch.cat(known, 1)) + self.told(steps)))
+        context = by_patch(self.context(torch.cat(known, 1)))
         cells = F.gelu(self.cell(torch.cat([local, (change + 1e-7).log() / 3 + 2.5], 1)) + context)
         cells = cells + self.deeper(cells)
         with torch.autocast(cells.device.type, enabled=False):

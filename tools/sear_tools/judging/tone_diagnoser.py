@@ -11,9 +11,10 @@ from torch import Tensor, nn
 
 from sear.imaging import luma, resize
 from sear_tools.light.tone import SIDE, TASKS, hsv_value, quantiles
+from sear_tools.networks.store import load, once_each
 
 MEMBERS = 4
-_STATISTICS, _HIGHEST_VALUE = 344, 14
+STATISTICS = 344
 
 
 class Verdict(NamedTuple):
@@ -25,7 +26,7 @@ class Verdict(NamedTuple):
 
 
 def statistics(overview: Tensor) -> Tensor:
-    frame = resize(overview, SIDE, SIDE)
+    frame = resize(overview, SIDE, SIDE).cpu()  # MPS cannot pool into bands that do not divide the side.
     value, floor, light = hsv_value(frame), frame.amin(1, keepdim=True), luma(frame)
     saturation = (value - floor) / (value + 0.02)
     high, low, mean = F.max_pool2d(light, 4), -F.max_pool2d(-light, 4), F.avg_pool2d(light, 4)
@@ -44,17 +45,17 @@ def statistics(overview: Tensor) -> Tensor:
     colours = F.adaptive_avg_pool2d(frame, (3, 1))
     parts = [*spread, bands.mean(1), by_band, rows, middle, darkest, brightest, colours]
     shares = torch.cat([part.flatten(1) for part in parts], 1)
-    return torch.cat([4 * shares - 1.5, (shares + 0.004).log() / 1.5 + 1.3], 1)
+    return torch.cat([4 * shares - 1.5, (shares + 0.004).log() / 1.5 + 1.3], 1).to(overview.device)
 
 
 class ToneDiagnoser(nn.Module):
-    """Each member has been kept from another part of the photos, on which it was then calibrated."""
+    """Each member has been kept from another part of the photos."""
 
     def __init__(self) -> None:
         super().__init__()
         self.members = nn.ModuleList(
             nn.Sequential(
-                nn.Linear(_STATISTICS, 96),
+                nn.Linear(STATISTICS, 96),
                 nn.GELU(),
                 nn.Dropout(0.15),
                 nn.Linear(96, 64),
@@ -63,19 +64,17 @@ class ToneDiagnoser(nn.Module):
             )
             for _ in range(MEMBERS)
         )
-        self.thresholds: Tensor  # from which a frame looks so, is likely at fault, and surely is
-        self.register_buffer("thresholds", torch.zeros(3, len(TASKS)))
 
     def forward(self, features: Tensor) -> Verdict:
         """Of each member: MEMBERS x N x TASKS."""
         return Verdict(*torch.stack([member(features) for member in self.members]).chunk(3, 2))
 
 
-def may_be_sure(features: Tensor) -> Tensor:
-    """N x TASKS. A frame with real highlights is never surely underexposed: it may be low-key."""
-    highlights = features[:, _HIGHEST_VALUE] > 4 * 0.7 - 1.5
-    return ~highlights[:, None] | highlights.new_tensor([task != "dark" for task in TASKS])
-
-
 def tone_diagnoser() -> ToneDiagnoser:
     return ToneDiagnoser()
+
+
+@once_each
+def verdict_on(overview: Tensor) -> Verdict:
+    """The mean of the shipped network's members."""
+    return Verdict(*(part.mean(0) for part in load(tone_diagnoser, overview.device)(statistics(overview))))

@@ -1,9 +1,8 @@
 """What SEAR knows of this family's degradations."""
 
-from sear_tools.declare import diagnosed
+from sear_tools.declare import SURE, diagnosed
 
 # Darkness and haze can be a picture's mood, and their cures magnify whatever else it holds.
-SURE = 0.9
 _TONE = {"sure": SURE, "reveals": ("jpeg", "noise")}
 
 

@@ -87,8 +87,6 @@ class ColourNet(nn.Module):
         self.plain, self.stretched = _Reader(), _Reader()
         self.head = nn.Linear(2 * _WIDTH, len(STATES) + 1 + 4 * 5 + 6 + 4)
         self.head.weight.data *= 0.1
-        self.thresholds: Tensor  # the log odds that name fading and a cast, in three circumstances
-        self.register_buffer("thresholds", torch.zeros(3, 2))
 
     def forward(self, frame: Tensor) -> Reading:
         spread = quantiles(frame).unflatten(1, (3, -1))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sear import Degradation
-from sear_tools.declare import later
+from sear_tools.declare import SURE, later
 
 locate_scratches = later("prints.scratch_masks", "locate")
 
@@ -11,10 +11,9 @@ locate_scratches = later("prints.scratch_masks", "locate")
 def _of_colour(name: str, simulator: str, **facts: Any) -> Degradation:
     return Degradation(
         name=name,
-        detect=later("prints.recolouring", "detect", name),
-        judge=later("prints.recolouring", "judge", name),
+        detect=later("judging.diagnoser", "detect", name),
         simulate=later("prints.simulation", simulator),
-        sure=1,  # They cannot be told from chosen colours.
+        scored=True,
         on_prints=True,
         **facts,
     )
@@ -25,6 +24,7 @@ DEGRADATIONS = [
         "fading",
         "fading",
         order=46,
+        sure=SURE,
         aliases=("faded",),
         changes=("colour shift", "clipping", "lifted blacks"),
         reveals=("jpeg", "noise"),
@@ -36,6 +36,7 @@ DEGRADATIONS = [
         "colour_cast",
         "cast",
         order=48,
+        sure=1,  # It cannot be told from the colour of the light, or of the subject.
         aliases=("cast", "color_cast"),
         changes=("colour shift",),
         resembles=("dark",),
@@ -44,12 +45,12 @@ DEGRADATIONS = [
     ),
     Degradation(
         name="scratches",
-        detect=later("prints.scratches", "detect"),
+        detect=later("judging.wear", "detect"),
         locate=locate_scratches,
         judge=later("prints.scratches", "judge"),
         simulate=later("prints.simulation", "scratches"),
         order=8,  # First: other tools would take them for detail.
-        sure=1,
+        sure=SURE,
         on_prints=True,
         aliases=("dust",),
         changes=("lost texture",),

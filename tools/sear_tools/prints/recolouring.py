@@ -1,22 +1,16 @@
-"""Fading and colour casts: how they are found, their tools, and how a cure is judged."""
+"""Fading and colour casts: their tools."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
 from torch import Tensor
 
-from sear import DEGRADATIONS, Call, Finding, Proxy
+from sear import Call
 from sear.imaging import luma
 from sear_tools.declare import learned
 from sear_tools.filters import box
-from sear_tools.networks.store import load
 from sear_tools.prints import colour
-from sear_tools.prints.degradations import locate_scratches
-from sear_tools.prints.inpainting import inpainted
 
-_SMALLEST = 16  # pixels a side
-_UNKNOWN = 0.035**2  # the squared error that is left in a well corrected frame
 _HALF_A_LEVEL = 0.5 / 255
 _SEPIA = 0.2  # the strongest tone that a print was ever given, as its colour's distance from grey
 
@@ -51,43 +45,9 @@ def _fitted(overview: Tensor) -> colour.Reading:
     return reading._replace(balance=reading.balance * frame.new_tensor([had / (had - has)] * 3 + [1]))
 
 
-def _aim(task: str, overview: Tensor) -> Tensor:
-    return _CURES[task](colour.frame_of(overview), _fitted(overview)).clamp(0, 1)
-
-
-def _leads(reading: colour.Reading, proxy: Proxy) -> dict[str, float]:
-    """By how much the log odds of fading and of a cast exceed what it takes to name them."""
-    toned, odds = colour.is_toned(reading), colour.log_odds(reading.states)[0]
-    others = not toned and any(proxy.beliefs.get(name, 0) >= 0.5 for name in DEGRADATIONS)
-    rows = [0 if task in proxy.expected else 2 if others else 1 for task in _CURES]
-    fading, cast = (odds - load(colour.colour, odds.device).thresholds[rows, (0, 1)]).tolist()
-    if toned:  # It has no chosen colours to lose, and its tone is no cast.
-        fading, cast = fading + 1.2, -math.inf
-    elif odds[1] > odds[0]:  # A cast takes more evidence, which is no reason to call it fading.
-        fading, cast = -math.inf, max(fading, cast)
-    return {"fading": fading, "colour_cast": cast}
-
-
-def detect(task: str, proxy: Proxy, scale: int) -> Finding:
-    overview = proxy.overview
-    if min(overview.shape[-2:]) < _SMALLEST or luma(overview).std() < 0.01:
-        return Finding()
-    if "scratches" in proxy.expected:  # They would pass for its black and its white.
-        mask = proxy.region(locate_scratches).within(overview.new_tensor([[0, 0, 1, 1]]), overview)
-        overview = inpainted(overview, mask) if mask.any() else overview
-    lead = _leads(colour.read(overview), proxy)[task]
-    if lead < 0:  # No doubtful finding, since the judge takes it as given.
-        return Finding(0.15 * math.exp(lead))
-    change = float((_aim(task, overview) - colour.frame_of(overview)).square().mean().sqrt())
-    # Never certain, since somebody may have chosen these colours.
-    return Finding(0.999 / (1 + math.exp(-2 * lead)), min(4.0, 0.5 + 14 * change))
-
-
-def judge(task: str, before: Proxy, after: Proxy) -> float:
-    """How much nearer the frame has come to what the network takes it to have been."""
-    aim = _aim(task, before.overview)
-    had, has = (float((colour.frame_of(p.overview) - aim).square().mean()) for p in (before, after))
-    return 10 * math.log10((had + _UNKNOWN) / (has + _UNKNOWN))
+def cured(task: str, pixels: Tensor, overview: Tensor) -> Tensor:
+    """`pixels` of the frame `overview`, as the network takes them to have been."""
+    return _CURES[task](pixels, _fitted(overview)).clamp(0, 1)
 
 
 def _unfade(pixels: Tensor, call: Call) -> Tensor:

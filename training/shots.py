@@ -1,0 +1,182 @@
+"""Whole photos, good and bad, small and large, as the diagnoser will meet them."""
+
+import copy
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from sear import Proxy
+from sear.imaging import from_bytes
+from sear.imaging.pixels import to_tensor
+from training import ageing, faults, good, graphics, handheld, lighting, scenes, wear
+from training.faults import Fault, log_uniform
+from training.photos import Photos
+
+_TONES = {"fine": 0.5, "moody": 0.05, "dark": 0.15, "haze": 0.11, "fading": 0.12, "colour_cast": 0.07}
+
+
+@dataclass(frozen=True)
+class Shot:
+    """levels: of each degradation that it has, from 0.5 to 4; NaN where nobody knows if it has."""
+
+    proxy: Proxy
+    scale: int
+    levels: dict[str, float]
+
+
+def shot(photos: Photos, camera: Photos, rng: Generator) -> Shot:
+    kind = rng.random()
+    if kind < 0.2:
+        return _large(photos, camera, rng)
+    if kind < 0.5:
+        return _mixed(photos, rng)
+    return _snapshot(photos, rng)
+
+
+def look_alike(photos: Photos, rng: Generator) -> Shot:
+    """Its tones are right, though they look wrong. A fault of detail is no evidence against them."""
+    image, levels = _with_odd_tones(_square(framed(photos, rng)), rng)
+    return Shot(Proxy.of(to_tensor(image)), 1, levels)
+
+
+def streaked(photos: Photos, rng: Generator) -> Shot:
+    """Streaks that belong to the scene, or real rain, or both."""
+    image, kind = framed(photos, rng), rng.random()
+    if kind < 0.75:
+        image = graphics.starry(image, rng, falling=True) if kind < 0.33 else graphics.striped(image, rng)
+    image, levels = scenes.measured(image.astype(np.float32), [handheld.downpour(rng)] * (kind > 0.68))
+    return Shot(Proxy.of(to_tensor(scenes.developed(image, rng))), 1, levels)
+
+
+def odd_toned(photos: Photos, rng: Generator, sides: tuple[int, int]) -> np.ndarray:
+    return _with_odd_tones(_square(framed(photos, rng, sides)), rng)[0]
+
+
+def _with_odd_tones(image: np.ndarray, rng: Generator) -> tuple[np.ndarray, dict[str, float]]:
+    makers = good.close_up, good.on_a_backdrop, good.low_key, good.foggy, graphics.starry, _flat
+    make = makers[rng.choice(len(makers), p=(0.36, 0.09, 0.09, 0.08, 0.12, 0.26))]
+    image = make(ageing.grey(image, rng) if rng.random() < 0.15 else image, rng).astype(np.float32)
+    if make is good.close_up:
+        image = _flat(image, rng)
+    odds = {good.close_up: (0.3, 0.55, 0.12, 0.03), _flat: (0.15, 0.15, 0.45, 0.25)}.get(
+        make, (0.8, 0.2, 0, 0)
+    )
+    fault = (None, faults.camera_noise, handheld.shake, handheld.downpour)[rng.choice(4, p=odds)]
+    image, levels = scenes.measured(image, [fault(rng)] if fault else [])
+    return scenes.developed(image, rng), levels
+
+
+def _flat(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """As a camera gives it before any editing: with no true black or white, and a white that is a bit off."""
+    black, white = rng.uniform(0, 0.07), rng.uniform(0.75, 1) * rng.normal(1, 0.025, 3)
+    return (black + (white - black) * image).clip(0, 1).astype(np.float32)
+
+
+def framed(photos: Photos, rng: Generator, sides: tuple[int, int] = (400, 560)) -> np.ndarray:
+    """Most of a photo, with a slightly different exposure each time."""
+    image = photos.images[rng.integers(len(photos.images))]
+    height, width = (round(side * min(1.0, rng.uniform(0.6, 1.2))) // 4 * 4 for side in image.shape[:2])
+    top, left = rng.integers(len(image) - height + 1), rng.integers(image.shape[1] - width + 1)
+    image = image[top : top + height, left : left + width]
+    if (factor := rng.uniform(*sides) / math.sqrt(height * width)) < 0.9:
+        size = [round(side * factor) // 4 * 4 for side in (width, height)]
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    image = from_bytes(cv2.flip(image, 1) if rng.random() < 0.5 else image)
+    return cv2.pow(image, rng.uniform(0.9, 1.1))
+
+
+def _square(image: np.ndarray) -> np.ndarray:
+    side = min(image.shape[:2])
+    top, left = ((size - side) // 2 for size in image.shape[:2])
+    return np.ascontiguousarray(image[top : top + side, left : left + side])
+
+
+def toned(image: np.ndarray, tone: str, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The frame with one of `_TONES`, and the one to aim for. A print's sepia belongs to both."""
+    grey = tone != "colour_cast" and rng.random() < (0.4 if tone == "fading" else 0.05)
+    clean = image = ageing.grey(image, rng) if grey else image
+    if tone == "dark":
+        image, clean = lighting.darkened(_square(image), rng.random() * 0.9, rng)
+    elif tone == "haze":
+        image = lighting.hazy(image, rng, distant=rng.random() < 0.4)
+    elif tone == "fading":
+        image = ageing.faded(image, rng, neutral=grey)
+    elif tone == "colour_cast":
+        image = ageing.miscast(image, rng)
+    elif tone == "moody":
+        clean = image = (good.low_key, good.foggy)[rng.integers(2)](_square(image), rng)
+    if grey and rng.random() < (0.75 if tone == "fading" else 0.3):
+        tinted = ageing.toned(image, rng, stained=tone == "fading")
+        image, clean = tinted, clean + tinted - image
+    return image.clip(0, 1).astype(np.float32), clean.clip(0, 1).astype(np.float32)
+
+
+def _with_level(image: np.ndarray, tone: str, rng: Generator) -> tuple[np.ndarray, dict[str, float]]:
+    image, clean = toned(image, tone, rng)
+    level = float(np.clip(0.3 + 9 * np.sqrt(np.square(image - clean)[::8, ::8].mean()), 0.5, 4))
+    return image, {} if tone in ("fine", "moody") else {tone: level}
+
+
+def _snapshot(photos: Photos, rng: Generator) -> Shot:
+    """At most one fault of tone and one of detail, as most real photos have."""
+    image, tone = framed(photos, rng), rng.choice(list(_TONES), p=list(_TONES.values()))
+    local = rng.choice(8, p=(0.5, 0.09, 0.06, 0.15, 0.06, 0.06, 0.05, 0.03))
+    if local == 3:  # Rain comes with a dull sky, and its veil is no haze.
+        tone = "fine" if rng.random() < 0.8 else "dark"
+        image = faults.render(image * rng.uniform(0.6, 1), [faults.distant_haze(rng)] * (rng.random() < 0.45))
+    elif local == 5:
+        image, tone = good.drawn(_square(image), rng).astype(np.float32), "fine"
+    elif local == 6:
+        image = faults.in_part(faults.defocus(rng), rng.uniform(0.2, 0.7), rng).render(image)
+    image, levels = _with_level(image, tone, rng)
+    if tone == "fading":  # A print is soft and grainy, and often worn.
+        image = cv2.GaussianBlur(image, (0, 0), log_uniform(rng, 0.3, 1.4))
+        if rng.random() < 0.3:
+            image = wear.worn(_square(image), [], rng, old=True)[0].clip(0, 1).astype(np.float32)
+    makers = {1: handheld.shake, 2: handheld.missed_focus, 3: handheld.downpour, 4: faults.camera_noise}
+    chain = [makers[local](rng)] if local in makers else []
+    if tone == "dark" and local != 4 and rng.random() < 0.4:
+        chain.append(faults.camera_noise(rng, 1.5, 6))
+    image, found = scenes.measured(image, chain)
+    if local == 3:
+        levels |= {"haze": math.nan, "dark": levels.get("dark", math.nan)}
+    if local in (3, 7) and rng.random() < 0.3 + (local == 7):
+        image = cv2.GaussianBlur(image, (0, 0), 0.7) if local == 3 else good.enlarged(image, rng)
+    return Shot(Proxy.of(to_tensor(scenes.developed(image, rng))), 1, levels | found)
+
+
+def _mixed(photos: Photos, rng: Generator) -> Shot:
+    """Two or three faults at once, and perhaps too few pixels."""
+    kinds = scenes.tangle(rng) if rng.random() < 0.5 else scenes.mixture(rng)
+    clean = framed(photos, rng)
+    chain = scenes.chain_of(kinds, rng.random() < 0.2, rng)
+    image, levels = scenes.measured(clean, chain)
+    for fault in (fault for fault in chain if fault.task in ("dark", "haze")):
+        small = np.ascontiguousarray(clean[::8, ::8])
+        levels[fault.task] = min(4.0, 0.5 + 9 * float(np.sqrt(np.square(fault.render(small) - small).mean())))
+    return Shot(Proxy.of(to_tensor(faults.quantise(image))), 4 if "lowres" in kinds else 1, levels)
+
+
+def _large(photos: Photos, camera: Photos, rng: Generator) -> Shot:
+    """A camera's full-size file: its crops are a scene of their own, and its frame shows only the tones."""
+    one = copy.copy(photos)
+    one.images = [photos.images[rng.integers(len(photos.images))]]
+    frame = framed(one, rng)
+    makers = (scenes.soft_scene, scenes.good_scene, scenes.snapshot_scene, scenes.scene, scenes.camera_scene)
+    make = makers[rng.choice(5, p=(0.3, 0.1, 0.15, 0.15, 0.3))]
+    while (close := make(camera if make is scenes.camera_scene else one, rng)).scale > 1:
+        pass
+    tone: list[Fault] = [fault for fault in close.faults if fault.task in ("dark", "haze")]
+    frame, levels = faults.render(frame, tone), {fault.task: 2.0 for fault in tone}
+    pixels = close.damaged
+    if not tone and rng.random() < 0.25:
+        seed, kind = int(rng.integers(2**62)), rng.choice(["dark", "haze", "fading", "colour_cast"])
+        (frame, levels), (pixels, _) = (
+            _with_level(x, kind, np.random.default_rng(seed)) for x in (frame, pixels)
+        )
+    proxy, overview = Proxy.of(to_tensor(faults.quantise(pixels))), Proxy.of(to_tensor(frame)).overview
+    windows = proxy.windows * len(pixels) / log_uniform(rng, 750, 4500)
+    return Shot(replace(proxy, overview=overview, windows=windows), 1, close.levels | levels)
