@@ -3,7 +3,9 @@
 import contextlib
 import hashlib
 import math
+import os
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +47,23 @@ class Leftovers:
             ) from error
         return notes
 
+    def clear_orphans(self) -> Iterator[str]:
+        """Of the inputs that were renamed. Warns of those that are gone: the output may be the last copy."""
+        record = self._record
+        contents = {s: e.source_content.sha256 for s, e in record.latest.items() if e.source_content}
+        at_hand = {content for source, content in contents.items() if os.path.lexists(source)}
+        for source, names in self._unstripped.items():
+            for name in (n for n in names if not os.path.lexists(source) and (record.folder / n).exists()):
+                if contents.get(source) not in at_hand:
+                    yield f"{record.folder / name} keeps its metadata, because its input {source} is gone"
+                    continue
+                try:
+                    self._companions.remove(Path(source), record.folder / name)
+                    self._strip_output(Path(source), name)
+                    _clear_backups(undo_folder(record.folder, name))
+                except (PhotoError, OSError) as error:
+                    yield str(error)
+
     @cached_property
     def _unstripped(self) -> dict[str, list[str]]:
         """For each input, the names of its outputs that were written with their metadata."""
@@ -57,7 +76,7 @@ class Leftovers:
         return names
 
     def _strip_output(self, source: Path, name: str) -> list[str]:
-        """An output in another format, which this run does not replace."""
+        """An output in another format or under an old name, which this run does not replace."""
         path = self._record.folder / name
         if (held := digest(path)) is None:
             return []

@@ -15,9 +15,10 @@ from sear.batch.inputs import Inputs, mirror_folders
 from sear.batch.job import Item, Job, Outcome, Receipt, Staged
 from sear.batch.leftovers import Leftovers
 from sear.batch.naming import absolute, assign_names
-from sear.batch.record import Entry, Record, hold_record, unusable
+from sear.batch.record import Entry, Record, hold_record, undo_folder, unusable
 from sear.batch.resume import Resumption
 from sear.errors import PhotoError, UsageError
+from sear.files.access import readers_of, restrict
 from sear.files.atomic import discard, sweep
 from sear.files.companions import Companions
 from sear.files.finding import Source, is_folder
@@ -72,6 +73,9 @@ class Batch:
                 for source, name in photos:
                     yield from run.take(source, name)
                 yield from run.land(0)
+            if self.settings.strip_metadata and not self.settings.dry_run:
+                for warning in run.leftovers.clear_orphans():
+                    log.warning("%s", warning)
             for plan in resumption.stranded_choices():
                 log.warning(
                     "%s is gone, and no photo has its picture: your choice for it is not carried out",
@@ -107,7 +111,7 @@ class _Run:
         self._flights: dict[Future[Outcome], _Flight] = {}
         outputs = [batch.output / name for name in names]
         self._companions = Companions(record, outputs, overwrite=batch.settings.overwrite)
-        self._leftovers = Leftovers(record, self._companions, overwrite=batch.settings.overwrite)
+        self.leftovers = Leftovers(record, self._companions, overwrite=batch.settings.overwrite)
         choices = resumption.choices.items()
         self._chosen = {
             known: (plans.ranking_of(entry.item), plans.strokes_of(entry))
@@ -147,6 +151,7 @@ class _Run:
         if item := self._resumption.skipped(job, name, plan):
             for note in () if self._settings.dry_run else self._accompany(job, name, job.target):
                 log.warning("%s: %s", job.source, note)
+            self._keep_private(job, name)
             return item
         original, receipt = jobs.fetch(job, self._settings)
         if not self._settings.dry_run:
@@ -205,8 +210,19 @@ class _Run:
     def _accompany(self, job: Job, name: str, output: Path) -> list[str]:
         """Bring what lies beside the output into line with it. `output` holds its bytes."""
         if self._settings.strip_metadata:
-            return self._leftovers.clear(job.source, name, replaced=output != job.target)
+            return self.leftovers.clear(job.source, name, replaced=output != job.target)
         return self._companions.carry(job.source, job.target, output)
+
+    def _keep_private(self, job: Job, name: str) -> None:
+        """Its input may have been closed to others since it was written."""
+        readers = readers_of([job.source], job.target.parent)
+        if job.source.exists() and not (readers.everyone or self._settings.dry_run):
+            for path in (
+                job.target,
+                undo_folder(self._record.folder, name),
+                *self._companions.copies(job.target),
+            ):
+                restrict(path, readers)
 
     def _check_vacant(self, flight: _Flight) -> None:
         job = flight.job

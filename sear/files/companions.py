@@ -60,6 +60,10 @@ class Companions:
         found = self._listing(source.parent).companions(source.name)
         return self._carry(list(filter(_is_xmp, found)), source, target, output)
 
+    def copies(self, target: Path) -> list[Path]:
+        """Those that SEAR has put beside `target`."""
+        return list(filter(self._known, self._listing(target.parent).companions(target.name)))
+
     def remove(self, source: Path, target: Path) -> list[str]:
         """Delete the copies beside `target`. Raises PhotoError if an edited one still tells a position."""
         originals, notes = self._listing(source.parent).companions(source.name), []

@@ -45,6 +45,13 @@ def test_open_photos_stay_open_and_a_folder_that_guards_both_does_not_count(run)
     assert modes("out", *WRITTEN) == [0o755, 0o644, 0o644, 0o644]
 
 
+def test_a_rerun_closes_the_output_of_a_photo_that_has_become_private(run):
+    run("home/in")
+    Path("home/in/a.png").chmod(0o600)
+    run("home/in")
+    assert modes(*WRITTEN) == [0o600] * 3
+
+
 def test_a_private_folder_closes_its_mirror_and_an_open_record(run, photos):
     run("home/in")
     photos("home/in/own/b.png")

@@ -89,6 +89,19 @@ def test_stripping_reaches_an_earlier_output_in_another_format_and_spares_other_
     assert run()[0]["status"] == "restored" and PLACE in Path("a.jpg").read_bytes()
 
 
+def test_stripping_follows_a_rename_and_names_an_output_whose_input_is_gone(saved, run, tmp_path, caplog):
+    saved("a.jpg", xmp=PLACE)
+    saved("gone.jpg", xmp=PLACE + b" ")
+    (tmp_path / "a.jpg.xmp").write_bytes(PLACE)
+    run()
+    (tmp_path / "gone.jpg").unlink()
+    for end in (".jpg", ".jpg.xmp"):
+        (tmp_path / f"a{end}").rename(tmp_path / f"b{end}")
+    run("--strip-metadata")
+    assert [name for name in written() if PLACE in Path(name).read_bytes()] == ["gone.jpg"]
+    assert "gone.jpg keeps its metadata" in caplog.text
+
+
 def test_saving_without_metadata_removes_the_copy_and_never_the_original(saved, tmp_path):
     (tmp_path / "a.xmp").write_bytes(PLACE)
     result = restore(saved("a.jpg"), steps="gamma")
