@@ -196,7 +196,9 @@ def _reason(
         if suggestion:
             return f"{plainly}there is only a suggestion, because {suggestion.why_not}"
         if len(verdicts) > 1:
-            return f"{plainly}nothing that was tried will do; of the best, {verdicts[0].why_not}"
+            found = set(named(diagnosis, settings))
+            best = min(verdicts[:-1], key=lambda each: not treated_by(each.trajectory) <= found)
+            return f"{plainly}nothing that was tried will do; of the best, {best.why_not}"
         if named(diagnosis, settings) or is_poor(diagnosis):
             return f"{plainly}no tool improved it"
         if any(diagnosis.severities.values()):
@@ -234,6 +236,8 @@ def _why_left(decision: Decision, task: str) -> str:
         return "no tool did anything about it"
     if task in treated_by(decision.ranking[0]):
         return "its cure did not hold at full size"
-    if attempts[0].allows == "leave":
-        return f"of the best attempt, {attempts[0].why_not}"
+    # An objection to a longer one may concern another of its steps.
+    plainest = min(attempts, key=lambda each: len(each.trajectory))
+    if plainest.allows == "leave":
+        return f"of the best attempt, {plainest.why_not}"
     return "the photo scores better without one"
