@@ -41,7 +41,7 @@ def measure(photos: Sequence[np.ndarray], taught: list[Record]) -> str:
     rows = [
         (
             "The store",
-            f"{counts['episode']:,} episodes, {counts['workflow']:,} workflows, {size / 1e6:.0f} MB",
+            f"{_EPISODES:,} episodes, {counts['workflow']:,} workflows, {size / 1e6:.0f} MB",
         ),
         ("A search without memory", f"{fmean(colds):.2f} s"),
         ("A hit", f"{fmean(hits):.2f} s, {fmean(hits) / fmean(colds):.2f} of that search"),

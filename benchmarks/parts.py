@@ -116,7 +116,7 @@ def critic(setup: Setup) -> str:
     for name in rows[0]:
         (guessed, true), (on_clean, _) = np.array([row[name] for row in rows]).transpose(1, 2, 0)
         agreement, correlation = ((guessed > 0) == (true > 0)).mean(), np.corrcoef(guessed, true)[0, 1]
-        seen = "**no**" if name in HELD_OUT else "yes"
+        seen = "no" if name in HELD_OUT else "yes"
         lines.append(
             (
                 name,

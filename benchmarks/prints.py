@@ -1,6 +1,6 @@
 """Old prints: simulated fading and scratches on clean photos, real casts, and sheets of real prints.
 
-PHOTOS holds the folders dev, everyday, real/cast and real/prints. Look at the sheets too.
+PHOTOS holds the folders dev, everyday, faces, reported, real/cast and real/prints. Look at the sheets too.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from benchmarks.harness import table
+from benchmarks.scans import PARTS, Line, as_print
 from sear import Proxy, Restorer
 from sear.bench.cases import photos_in, read_rgb
 from sear.bench.damage import degrade
@@ -25,7 +26,6 @@ from sear.imaging.pixels import to_tensor
 from sear.plugins.detection import detected
 from sear.plugins.registry import degradations
 
-Line = tuple[str, str]
 _SIDE, _A_SHEET = 420, 6
 _LARGE = 30e6  # pixels
 
@@ -39,14 +39,10 @@ def _pairs(photos: Path, mix: str) -> list[tuple[np.ndarray, np.ndarray]]:
     return [(degrade(truth, mix, np.random.default_rng(i)), truth) for i, truth in enumerate(truths)]
 
 
-def _as_print(restorer: Restorer, image: np.ndarray, **settings: object) -> np.ndarray:
-    return restorer.restore(image, expect="prints", upscale=1, **settings).image
-
-
 def fading(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
     pairs = _pairs(photos, "fading")
     rows = [
-        [psnr(one, truth) for one in (faded, _autocontrast(faded), _as_print(restorer, faded))]
+        [psnr(one, truth) for one in (faded, _autocontrast(faded), as_print(restorer, faded))]
         for faded, truth in pairs
     ]
     given, stretched, own = np.mean(rows, 0)
@@ -59,7 +55,7 @@ def fading(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
 
 def _repair(restorer: Restorer, scratched: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     """The gain, and the squared error of the undamaged pixels."""
-    result, whole = _as_print(restorer, scratched), (scratched == truth).all(2)
+    result, whole = as_print(restorer, scratched), (scratched == truth).all(2)
     error = np.square(result[whole].astype(np.float32) - truth[whole]).mean()
     return psnr(result, truth) - psnr(scratched, truth), float(error)
 
@@ -96,7 +92,7 @@ def large(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
 def clean(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
     truths, lines = [read_rgb(path) for path in photos_in(photos / "dev")], []
     for name, settings in (("`--only scratches`", {"only": "scratches"}), ("every tool", {})):
-        changed = sum(psnr(_as_print(restorer, truth, **settings), truth) < 45 for truth in truths)
+        changed = sum(psnr(as_print(restorer, truth, **settings), truth) < 45 for truth in truths)
         lines.append((f"clean photos under 45 dB, with {name}", f"{changed} of {len(truths)}"))
     return lines
 
@@ -105,7 +101,7 @@ def casts(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
     gains = []
     for path in sorted((photos / "real/cast").glob("*.gt.*")):
         cast, truth = read_rgb(path.with_name(path.name.replace(".gt", ""))), read_rgb(path)
-        gains.append(psnr(_as_print(restorer, cast), truth) - psnr(cast, truth))
+        gains.append(psnr(as_print(restorer, cast), truth) - psnr(cast, truth))
     each = ", ".join(f"{gain:+.1f}" for gain in gains)
     return [(f"real casts, {len(gains)} pairs: mean gain; each", f"{fmean(gains):+.1f}; {each} dB")]
 
@@ -133,7 +129,7 @@ def real(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
 
 
 def cost(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
-    """The three detectors run on a proxy of their own, so that nothing of theirs is cached."""
+    """The prints' detectors run on a proxy of their own, so that nothing of theirs is cached."""
     kinds, lines = [kind for kind in degradations().values() if kind.on_prints], []
     restorer.diagnose(photos_in(photos / "dev")[0])  # The networks load once a run.
     for folder in ("dev", "everyday"):
@@ -147,14 +143,14 @@ def cost(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
             looking, whole = looking + looked - started, whole + time.process_time() - looked
         lines.append(
             (
-                f"{folder} by default: CPU time, over the same without the three detectors",
+                f"{folder} by default: CPU time, over the same without these detectors",
                 f"{whole / (whole - looking):.2f}",
             )
         )
     return lines
 
 
-_PARTS = {part.__name__: part for part in (fading, scratches, large, clean, casts, real, cost)}
+_PARTS = {part.__name__: part for part in (fading, scratches, large, clean, casts, *PARTS, real, cost)}
 
 
 def main() -> None:

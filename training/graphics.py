@@ -130,3 +130,41 @@ def starry(image: np.ndarray, rng: Generator, *, falling: bool = False) -> np.nd
     )
     ground = image * rng.uniform(0, 0.35)
     return np.where(down > skyline, ground, glow * (0.5 + down) + stars).clip(0, 1).astype(np.float32)
+
+
+def lamplit(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """A square picture at dusk or at night, with strings of lamps and rows of lit windows."""
+    side, along = len(image), np.linspace(-1, 1, 200)
+    lamps, things = np.zeros((2, 3 * side, 3 * side), np.uint8)
+    for _ in range(rng.integers(1, 5)):
+        middle, ink = 3 * side * complex(*rng.random(2)), rng.uniform(110, 255)
+        if rng.random() < 0.6:
+            heading = np.exp(1j * rng.normal(0, 0.45 if rng.random() < 0.7 else 3))
+            path = middle + 3 * side * heading * (along - 1j * rng.uniform(0, 0.3) * along**2)
+            points, radius = np.c_[path.real, path.imag].astype(np.int32), int(rng.integers(2, 8))
+            cv2.polylines(things, [points], False, int(rng.integers(256)), int(rng.integers(1, 6)))
+            post = int(rng.integers(10, 90)) * (rng.random() < 0.4)
+            for x, y in (
+                (points + rng.normal(0, 1.5, points.shape))[:: rng.integers(5, 18)].astype(int).tolist()
+            ):
+                cv2.line(things, (x, y), (x, y + post), 200, 2)
+                cv2.circle(lamps, (x, y), radius, ink * rng.uniform(0.6, 1), -1)
+        else:
+            pitch, (left, top) = rng.integers(7, 24, 2), (int(middle.real) - 40, int(middle.imag) - 40)
+            lit = rng.random(rng.integers(2, 12, 2)) < rng.uniform(0.15, 0.8)
+            cv2.rectangle(things, (left - 6, top - 6, *(pitch * lit.shape + 8).tolist()), 160, -1)
+            pane = (pitch * rng.uniform(0.4, 1, 2)).astype(int).tolist()
+            for place in (np.argwhere(lit) * pitch + (left, top)).tolist():
+                cv2.rectangle(lamps, (*place, *pane), ink * rng.uniform(0.4, 1), -1)
+    softness = rng.uniform(0.4, 1.1)
+    light, cover = (
+        cv2.GaussianBlur(
+            from_bytes(cv2.resize(one, (side, side), None, 0, 0, cv2.INTER_AREA)), (0, 0), softness
+        )
+        for one in (lamps, things)
+    )
+    light = light + cv2.GaussianBlur(light, (0, 0), rng.uniform(1.5, 4)) * rng.uniform(0.2, 1.5)
+    scene = image * rng.uniform(0.1, 0.6) + rng.uniform(0, 0.2)
+    scene = scene + (rng.uniform(0, 0.45) - scene) * cover[..., None]
+    colour = np.array([1, rng.uniform(0.7, 1), rng.uniform(0.4, 1)]) * rng.uniform(0.6, 1.4)
+    return (scene + light[..., None] * colour).clip(0, 1).astype(np.float32)

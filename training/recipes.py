@@ -2,7 +2,17 @@
 
 from graphlib import TopologicalSorter
 
-_TOOLS = ("light_cleaner", "enlarger", "upscaler", "sharpener", "blur", "heading", "tone", "colour")
+_TOOLS = (
+    "light_cleaner",
+    "enlarger",
+    "upscaler",
+    "sharpener",
+    "blur",
+    "heading",
+    "tone",
+    "colour",
+    "negative",
+)
 NEEDS: dict[str, tuple[str, ...]] = {
     "cleaner": (),
     "light_cleaner": ("cleaner",),
@@ -13,6 +23,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "heading": (),
     "tone": (),
     "colour": (),
+    "negative": ("colour",),
     "scratch_finder": (),
     "naturalness": (),
     "detail": ("blur",),

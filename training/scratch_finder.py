@@ -4,7 +4,7 @@ Few places in a photo look like damage, so a first network finds those, and the 
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -20,18 +20,21 @@ from sear_tools.networks.store import WEIGHTS
 from sear_tools.networks.unet import UNet
 from sear_tools.prints.scratch_finder import logits, scratch_finder
 from training import ageing, faults, good, graphics, wear
+from training.eyes import Eyes
 from training.loop import Run, train
 from training.photos import Photos
 
-_SIDE = 96
+_SIDE = 80
 # Whether each example of a step is an old print, and whether it is worn.
-_BATCH = [(False, True)] * 9 + [(False, False)] + [(True, True)] * 4 + [(True, False)]
-_CELL, _MINED = 32, 100_000
+_BATCH = [(False, True)] * 6 + [(False, False)] + [(True, True)] * 7 + [(True, False)] * 2
+_ON_EYES = (0, 7, 8, 14)  # the examples of a step that show eyes
+_CAUTION, _CAUTION_ON_EYES = 11.0, 36.0
+_CELL, _MINED, _MINED_AT = 16, 100_000, 0.6  # The last is a scale.
 _PLAIN = 0.07  # A change of this size is surely damage.
 
 
 def _tricky(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """Sometimes with specks and lines of its own: letters, stars, rain or wires."""
+    """Sometimes with specks and lines of its own: letters, stars, lamps, rain or wires."""
     if (kind := rng.random()) < 0.1:
         image = graphics.lettered(image, rng, (8, 44))
     elif kind < 0.15:
@@ -44,23 +47,28 @@ def _tricky(image: np.ndarray, rng: Generator) -> np.ndarray:
         image = good.sharpened(image, rng)
     elif kind < 0.48:
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.8))
+    elif kind < 0.7:
+        image = graphics.lamplit(image, rng)
     return image.clip(0, 1)
 
 
 @torch.no_grad()
 def _mistakes(network: UNet, photos: Photos, run: Run) -> np.ndarray:
-    """Rows of a photo's index and a row and a column in it, the more often the more damage is seen there."""
+    """Rows of a photo's index and a row and a column in it, the more often the more damage is seen there.
+
+    The photos are searched in grey, where no colour tells a lamp or a glint from dust.
+    """
     places, weights = [], []
-    for index, image in enumerate(photos.images):
+    for index, photo in enumerate(photos.images):
+        image = cv2.resize(photo, None, fx=_MINED_AT, fy=_MINED_AT, interpolation=cv2.INTER_AREA)
+        image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         pixels = run.batch(
             [from_bytes(image[: len(image) // _CELL * _CELL, : image.shape[1] // _CELL * _CELL])]
         )
         cost = F.avg_pool2d(logits(network, pixels)[:, :1].sigmoid().square() * _contrast(pixels), _CELL)[
             0, 0
         ]
-        places += [
-            (index, (row + 0.5) * _CELL, (column + 0.5) * _CELL) for row, column in np.ndindex(cost.shape)
-        ]
+        places += [(index, *((np.array(cell) + 0.5) * _CELL / _MINED_AT)) for cell in np.ndindex(cost.shape)]
         weights.append(
             (cost / (cost.sum() + 1e-9) ** 0.4).flatten().cpu()
         )  # so that a few photos do not have them all
@@ -99,7 +107,7 @@ def example(
         image, hole = wear.torn(image, rng)
     both: np.ndarray = np.vstack([image, clean]).clip(0, 1).astype(np.float32)
     both = _aged(both, rng, monochrome=old) if shows_paper else both
-    if rng.random() < (0.7 if old else 0.1):  # The scanner's lens, and its sharpening.
+    if rng.random() < (0.7 if old else 0.4):  # The scanner's lens, and its sharpening.
         sigma = rng.uniform(0.35, 0.9)
         both, covered = (cv2.GaussianBlur(one, (0, 0), sigma) for one in (both, covered))
         both = both + (both - cv2.GaussianBlur(both, (0, 0), 1.1)) * max(0, rng.uniform(-0.5, 1.2))
@@ -107,7 +115,7 @@ def example(
     size = np.abs(image - clean).mean(2)
     marked = (size / _PLAIN).clip(0, 1) * (covered * 6 - 0.3).clip(0, 1) * (1 - hole)
     later = [faults.camera_noise(rng, 1, 9)] * (rng.random() < 0.22) + [faults.jpeg(rng, 60, 96)] * (
-        rng.random() < (0.45 if old else 0.18)
+        rng.random() < (0.45 if old else 0.35)
     )
     later += [faults.white_noise(rng)] * (rng.random() < 0.03)
     image = faults.render(image.clip(0, 1).astype(np.float32), later)
@@ -116,23 +124,30 @@ def example(
 
 def main(run: Run) -> None:
     photos, shapes, network = Photos(run.photos), wear.real_shapes(run.dust), scratch_finder()
-    batch = _BATCH * run.batches
-    caution = torch.tensor([12.0 if old else 16.0 for old, _ in batch], device=run.device).view(-1, 1, 1, 1)
+    batch = [(*kind, place in _ON_EYES) for place, kind in enumerate(_BATCH)] * run.batches
+    caution = torch.tensor([_CAUTION_ON_EYES if eyes else _CAUTION for *_, eyes in batch], device=run.device)
+    eyes_in = cache(Eyes)
 
-    def picture(photos: Photos, mistakes: np.ndarray, old: bool, rng: Generator) -> np.ndarray:
-        if len(mistakes) and rng.random() < (0.3 if old else 0.65):
+    def picture(photos: Photos, mistakes: np.ndarray, eyes: bool, rng: Generator) -> np.ndarray:
+        if eyes and eyes_in(photos).faces:
+            return eyes_in(photos).patch(_SIDE, rng)
+        if len(mistakes) and rng.random() < 0.5:
             index, row, column = mistakes[rng.integers(len(mistakes))]
-            return photos.around(index, row, column, _SIDE, rng)
+            near = photos.around(index, row, column, round(_SIDE / faults.log_uniform(rng, 0.5, 1.5)), rng)
+            method = cv2.INTER_AREA if len(near) > _SIDE else cv2.INTER_CUBIC
+            return cv2.resize(near, (_SIDE, _SIDE), interpolation=method).clip(0, 1)
         zoom = 1.0 if rng.random() < 0.35 else faults.log_uniform(rng, 0.35, 2.5)
         return _tricky(photos.patch(_SIDE, rng, zoom), rng)
 
     def loss(photos: Photos, mistakes: np.ndarray, rng: Generator) -> Tensor:
         examples = (
-            example(picture(photos, mistakes, old, rng), shapes, worn, rng, old=old) for old, worn in batch
+            example(picture(photos, mistakes, eyes, rng), shapes, worn, rng, old=old)
+            for old, worn, eyes in batch
         )
         scans, planes = map(run.batch, zip(*examples, strict=True))
         # A mistake costs what it leaves in the picture, or several times what a fill would take out.
-        weight = (0.3 + 8 * planes[:, 2:]).where(planes[:, :1] > 0, 0.4 + caution * _contrast(scans))
+        needless = 0.4 + caution.view(-1, 1, 1, 1) * _contrast(scans)
+        weight = (0.3 + 8 * planes[:, 2:]).where(planes[:, :1] > 0, needless)
         weight = torch.cat([weight, torch.full_like(weight, 0.15)], 1)
         return 10 * F.binary_cross_entropy_with_logits(logits(network, scans), planes[:, :2], weight)
 

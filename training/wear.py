@@ -35,7 +35,7 @@ def worn(
     side, covered = len(image), np.zeros(image.shape[:2], np.float32)
     hard = rng.random() < (0.08 if old else 0.25)
     for kind in rng.choice(
-        5, rng.integers(1, 4), p=(0.4, 0.08, 0.1, 0.17, 0.25) if old else (0.42, 0.19, 0.1, 0.23, 0.06)
+        5, rng.integers(1, 4), p=(0.42, 0.1, 0.12, 0.21, 0.15) if old else (0.42, 0.15, 0.12, 0.26, 0.05)
     ):
         canvas = np.zeros((_FINE * side, _FINE * side), np.uint8)
         if kind == 0:
@@ -47,14 +47,14 @@ def worn(
         if kind and rng.random() < (0.6 if old else 0.3):  # Lines come and go, and their edges flake.
             flakes = smooth_field(alpha.shape, int(log_uniform(rng, 6, side / 2)), rng)
             alpha *= (1 - rng.uniform(0.3, 1.6) * (0.75 - flakes)).clip(0, 1)
-        if rng.random() < (0.75 if old else 0.15):
+        if rng.random() < (0.55 if old else 0.2):
             alpha = _ragged(alpha, rng)
         if not hard and rng.random() < 0.5:
             soft = cv2.GaussianBlur(alpha, (0, 0), rng.uniform(0.4, 1.0))
             alpha = (soft * rng.uniform(1, 1.5)).clip(0, 1)
         light = rng.random() < (0.65, 0.5, 0.8, 0.95, 0.95)[kind]
-        faint = old and light and rng.random() < (0.4 if kind == 4 else 0.15)
-        opacity = rng.uniform(0.2, 0.5) if faint else min(1.0, rng.uniform(0.5, 1.15))
+        faint = old and light and rng.random() < (0.35 if kind >= 3 else 0.15)
+        opacity = rng.uniform(0.2, 0.5) if faint else min(1.0, rng.uniform(0.4, 1.15))
         if kind >= 3 and light and rng.random() < (0.5 if old else 0.25):  # A ridge casts a shadow.
             shadow = np.roll(alpha, rng.integers(-2, 3, size=2), (0, 1))
             image = image * (1 - shadow * rng.uniform(0.1, 0.45))[..., None]
@@ -109,6 +109,9 @@ def _dust(canvas: np.ndarray, shapes: list[np.ndarray], rng: Generator) -> None:
             place = canvas[y : y + height, x : x + width]
             shape = cv2.resize(shape, (width, height))[: len(place), : place.shape[1]]
             np.maximum(place, (shape * (ink / 255)).astype(np.uint8), out=place)
+        elif rng.random() < 0.4:
+            corners = rng.normal(0, _FINE * size * log_uniform(rng, 2, 6), (5, 2)) + np.array([x, y])
+            cv2.fillConvexPoly(canvas, cv2.convexHull(corners.astype(np.int32)), ink)
         else:
             radius = _FINE * size * log_uniform(rng, 2, 7)
             axes = (max(1, round(radius)), max(1, round(radius * min(1, rng.uniform(0.35, 1.4)))))
@@ -159,7 +162,7 @@ def _scratches(canvas: np.ndarray, rng: Generator) -> None:
 def _creases(canvas: np.ndarray, rng: Generator) -> None:
     for _ in range(1 + (rng.random() < 0.25)):
         middle, step = rng.uniform(0.1, 0.9, 2) * len(canvas), log_uniform(rng, 5, 50)
-        path = _path(middle, 2.5 * len(canvas), step, 0.002, log_uniform(rng, 0.03, 0.5), rng)
+        path = _path(middle, 2.5 * len(canvas), step, 0.002, log_uniform(rng, 0.01, 0.5), rng)
         swell = rng.uniform(0.1, 0.5) * (step < 20)
         _stroke(canvas, path, log_uniform(rng, 1, 6), swell, rng)
         for _ in range(rng.integers(6) * (rng.random() < 0.4)):

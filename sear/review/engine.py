@@ -77,7 +77,8 @@ class OpenPhoto:
         box = self._within((0, 0, width, height))
         left, top, right, bottom = (round(edge * self._factor) for edge in _moved(box, *self._origin))
         if steps and (part := sketch[top:bottom, left:right]).size:
-            part[:] = to_array(self._run_within(to_tensor(part), box, trajectory, steps), part)
+            done = self._run_within(plain := to_tensor(part), box, trajectory, steps)
+            part[:] = to_array(self._frame.with_lid(done, plain, box), part)
         return sketch
 
     @torch.no_grad()
@@ -117,7 +118,8 @@ class OpenPhoto:
             steps = range(len(trajectory))
             done = self._run_within(cut(self.pixels, wider), wider, trajectory, steps, go_on)
             place = _moved(inner, self._origin[0] - box[0], self._origin[1] - box[1])
-            cut(window, place, scale).copy_(cut(done, _moved(inner, -x, -y), scale))
+            part = cut(window, place, scale)
+            part.copy_(self._frame.with_lid(cut(done, _moved(inner, -x, -y), scale), part, inner))
         return to_array(window, self.photo.pixels)
 
     @torch.no_grad()

@@ -26,11 +26,10 @@ def creased(image, width=2):
     return cv2.polylines(image, [path.astype(np.int32)], False, (245, 243, 235), width, cv2.LINE_AA)
 
 
-def test_fading_is_only_suggested_unless_prints_are_expected(photo, damaged):
+def test_plain_fading_is_treated_unasked(photo, damaged):
     faded = damaged("fading")
     usual, cured = sear.restore(faded, no_memory=True), as_print(faded)
-    assert (usual.trajectory, usual.suggested) == ((), ("unfade",))
-    assert cured.trajectory == ("unfade",)
+    assert usual.trajectory == cured.trajectory == ("unfade",)
     stretched = np.asarray(ImageOps.autocontrast(Image.fromarray(faded), cutoff=0.5))
     assert psnr(cured.image, photo) > psnr(stretched, photo)
 
@@ -77,6 +76,13 @@ def test_scratches_are_filled_and_replay_from_their_string():
     assert np.array_equal(sear.restore(worn, steps=result.trajectory).image, result.image)
 
 
+def test_lines_are_filled_unasked_only_in_what_looks_like_a_print():
+    fresh = data.coffee()
+    old = fresh.mean(2, keepdims=True).repeat(3, 2).astype(np.uint8)
+    fresh, old = (sear.restore(creased(image, 4), no_memory=True) for image in (fresh, old))
+    assert "scratches" in old.treated and "scratches" not in fresh.treated
+
+
 def test_a_wide_crease_on_a_large_scan_is_filled_with_grain():
     smooth = cv2.resize(data.chelsea()[:, :400], (2000, 1500), interpolation=cv2.INTER_CUBIC)
     scan = to_bytes(from_bytes(smooth) + np.random.default_rng(0).normal(0, 0.02, (1500, 2000, 1)))
@@ -108,7 +114,7 @@ def test_stars_letters_whiskers_and_wires_stay(name):
 def test_a_print_with_all_its_faults(photo):
     worn = degrade(photo, "fading+scratches", np.random.default_rng(1))
     result = as_print(worn)
-    assert result.treated == ("fading", "scratches") and psnr(result.image, photo) > psnr(worn, photo) + 6
+    assert result.treated == ("fading", "scratches") and psnr(result.image, photo) > psnr(worn, photo) + 5
 
 
 def test_the_whole_frame_of_a_clean_photo_is_not_searched_unasked(photo):

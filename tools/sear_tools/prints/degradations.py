@@ -58,4 +58,31 @@ DEGRADATIONS = [
         looks="dust, hairs, scratches or creases on a scanned print or film",
         words=(r"scratch\w*|dust\w*|creas(?:e|es|ed)|crack\w*|specks?",),
     ),
+    Degradation(
+        name="paper_texture",
+        detect=later("prints.paper_texture", "detect"),
+        judge=later("prints.paper_texture", "judge"),
+        simulate=later("prints.scan_simulation", "paper_texture"),
+        order=9,  # Before the tools that would take it for grain, and smooth the picture with it.
+        sure=SURE,
+        on_prints=True,
+        aliases=("silk",),
+        changes=("lost texture",),
+        adds_texture=True,
+        looks="the fine honeycomb or weave of a print's paper, all over the scan",
+        words=(r"paper[ -]textures?|silk\w*|honeycomb\w*|linen",),
+    ),
+    Degradation(
+        name="negative",
+        detect=later("prints.negatives", "detect"),
+        judge=later("prints.negatives", "judge"),
+        simulate=later("prints.scan_simulation", "negative"),
+        order=12,  # Before any other change of tone, which would spoil its curves.
+        sure=SURE,
+        on_prints=True,
+        changes=("colour shift", "clipping", "lifted blacks"),
+        reveals=("noise",),
+        looks="a film negative: light and dark are swapped, under an orange mask",
+        words=(r"negatives?|invert\w*|orange mask",),
+    ),
 ]

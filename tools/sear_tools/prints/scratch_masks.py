@@ -10,10 +10,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Region
-from sear.imaging import resize
+from sear.imaging import luma, resize
 from sear_tools.networks.store import load
 from sear_tools.prints import colour, scratch_finder
 from sear_tools.prints.inpainting import filled
+from sear_tools.prints.tramlines import tramlines
 
 SMALLEST = 32  # pixels a side
 _TILE, _CONTEXT, _MULTIPLE = 704, 32, 8
@@ -111,10 +112,10 @@ def _tears(probability: np.ndarray) -> np.ndarray:
 
 def locate(picture: Tensor, device: torch.device) -> Region:
     height, width = picture.shape[-2:]
-    marks = np.zeros((height, width), np.uint8)
     if min(height, width) < SMALLEST:
-        return Region(torch.from_numpy(marks).half()[None, None])
+        return Region(torch.zeros(1, 1, height, width, dtype=torch.half))
     old = colour.is_toned(colour.read(resize(picture, min(height, 256), min(width, 256)).to(device)))
+    marks = tramlines(luma(picture)[0, 0].numpy())
     reduction = max(height, width) / _COARSEST
     steps = math.ceil(math.log(reduction, _LARGEST_STEP)) if reduction > 1.5 else 0
     for step in range(steps + 1):
