@@ -35,7 +35,7 @@ def test_of_two_that_look_alike_the_likelier_stays(haze, fading, settings, left)
     [
         ({}, set()),
         ({"expect": "damaged"}, set()),
-        ({"expect": "prints", "skip": "cast"}, {"fading", "scratches"}),
+        ({"expect": "prints", "skip": "cast"}, {"fading", "scratches", "paper_texture", "negative"}),
         ({"only": "dust"}, {"scratches"}),
     ],
 )

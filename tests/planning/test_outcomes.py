@@ -16,7 +16,7 @@ def test_a_doubtful_change_of_tone_is_suggested_and_a_sure_one_is_made(restore):
     doubtful = restore(DARK, {"dark": Finding(0.7, 2)}, [LIFT])
     assert (doubtful.trajectory, doubtful.to_json()["suggested"]) == ((), ["lift"])
     assert np.array_equal(doubtful.image, DARK)
-    for probability, expect in ((0.99, "mixed"), (0.7, "damaged"), (0.7, "prints")):
+    for probability, expect in ((0.99, "mixed"), (0.7, "damaged"), (0.99, "prints")):
         made = restore(DARK, {"dark": Finding(probability, 2)}, [LIFT], expect=expect)
         assert (made.trajectory, made.suggested) == (("lift",), ())
 

@@ -50,7 +50,7 @@ def test_masts_joints_and_lines_of_text_are_no_tramlines(name):
 def test_a_colour_negative_becomes_a_positive_without_its_mask(photo):
     scan = to_bytes(scan_simulation.negative(from_bytes(photo), np.random.default_rng(0)))
     result = as_print(scan)
-    assert result.trajectory[0] == "invert" and psnr(result.image, photo) > 20
+    assert result.trajectory[0] == "positive" and psnr(result.image, photo) > 20
 
 
 @pytest.mark.parametrize("mix", ["fading", "cast"])

@@ -73,7 +73,7 @@ def detect(proxy: Proxy, scale: int) -> Finding:
     film = film_of(colour.frame_of(proxy.overview))
     if not is_orange(film) or luma(film).std() < 0.01:
         return Finding()
-    return Finding(float((2 * (_read(proxy.overview).log_odds.double() - _RARITY)).sigmoid()), 4)
+    return Finding(float((2 * (_read(proxy.overview).log_odds - _RARITY)).sigmoid()), 4)
 
 
 def judge(before: Proxy, after: Proxy) -> float:
@@ -96,7 +96,7 @@ def _invert(pixels: Tensor, call: Call) -> Tensor:
 
 TOOLS = [
     learned(
-        name="invert",
+        name="positive",
         task="negative",
         covers=("fading", "colour_cast", "haze", "dark"),
         summary="makes the positive: a network takes out the film's mask and fits a curve for each dye",
