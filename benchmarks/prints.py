@@ -49,7 +49,7 @@ def fading(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
     suggested = sum("unfade" in "".join(restorer.restore(faded).suggested) for faded, _ in pairs)
     return [
         ("fading: the input; autocontrast; SEAR", f"{given:.1f}; {stretched:.1f}; {own:.1f} dB"),
-        ("the same with default settings: `unfade` is suggested", f"{suggested} of {len(pairs)}"),
+        ("the same with default settings: `unfade` is only suggested", f"{suggested} of {len(pairs)}"),
     ]
 
 
