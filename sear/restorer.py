@@ -35,6 +35,7 @@ from sear.planning.search import search
 from sear.planning.triage import agenda_for, diagnosed
 from sear.planning.verification import verify
 from sear.plugins.assessors import Diagnoser, Scorer
+from sear.plugins.detection import subjects_of
 from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step, Tool, Trajectory, scale_of, spelled, tasks_of
@@ -149,7 +150,7 @@ class Restorer:
             raise UsageError(str(error)) from error
 
     def _proxy(self, frame: Frame, given: Input) -> Proxy:
-        proxy = Proxy.of(frame.picture).to(self._device)
+        proxy = Proxy.of(frame.picture, subjects_of(self._diagnoser, frame.picture)).to(self._device)
         return brushed(proxy, frame, given, given.photo.strokes) if given.photo else proxy
 
     def _diagnosed(self, proxy: Proxy, scale: int, steps: Trajectory, settings: Settings) -> Context:

@@ -5,6 +5,7 @@ Pixels, here and everywhere inside SEAR, are float32 tensors of N x 3 x H x W: R
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -12,16 +13,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from sear.imaging.places import CROP, GRID, informative_boxes
 from sear.imaging.region import Box, Locator, Region, boxes_of, cut
 from sear.imaging.samples import averaged, floats
 
-CROP = 160
 OVERVIEW = 256
 _MARGIN = 16
-_GRID = 16  # JPEG's 8-pixel blocks, doubled for its subsampled colour
-_PLACES_A_SIDE = 8
-# The busiest places show blur; the calmer ones show noise and JPEG blocks.
-_DETAIL_RANKS = (1.0, 0.85, 0.6, 0.35)
 _ON_DAMAGE = 2  # more crops, for each region
 _SURVEYED, _SURVEYED_A_SIDE = 96, 6
 
@@ -55,12 +52,13 @@ class Proxy:
             object.__setattr__(self, "original", self.crops)
 
     @classmethod
-    def of(cls, pixels: Tensor) -> "Proxy":
+    def of(cls, pixels: Tensor, subjects: Sequence[Box] = ()) -> "Proxy":
+        """`subjects` are the places that people look at first, such as faces."""
         height, width = pixels.shape[-2:]
         if height * width <= 3 * CROP * CROP:
             boxes, margin = [(0, 0, width, height)], 0
         else:
-            boxes, margin = _informative_boxes(pixels), _MARGIN if min(height, width) >= CROP else 0
+            boxes, margin = informative_boxes(pixels, subjects), _MARGIN if min(height, width) >= CROP else 0
         crops = _cut(pixels, boxes)
         return cls(crops, _windows(pixels, boxes), _overview(pixels), crops, margin, _picture=pixels)
 
@@ -97,7 +95,7 @@ class Proxy:
         """The untouched proxy with more crops after its own, where the region is densest."""
         if self.is_whole or self._picture is None:
             return self
-        boxes = region.worst_boxes(self.crops.shape[-2], self.crops.shape[-1], _GRID, _ON_DAMAGE)
+        boxes = region.worst_boxes(self.crops.shape[-2], self.crops.shape[-1], GRID, _ON_DAMAGE)
         if not boxes:
             return self
         crops = torch.cat([self.crops, _cut(self._picture, boxes).to(self.crops)])
@@ -238,33 +236,3 @@ def _windows(pixels: Tensor, boxes: list[Box]) -> Tensor:
 
 def _cut(pixels: Tensor, boxes: list[Box]) -> Tensor:
     return torch.cat([floats(cut(pixels, box)) for box in boxes])
-
-
-def _informative_boxes(pixels: Tensor) -> list[Box]:
-    height, width = (min(CROP, side) for side in pixels.shape[-2:])
-    tops, lefts = (_starts(side) for side in pixels.shape[-2:])
-    boxes = [(left, top, left + width, top + height) for top in tops for left in lefts]
-    # Every fourth row and column of green is enough to rank the places.
-    detail = torch.stack(
-        [_detail(pixels[0, 1, top:bottom, left:right]) for left, top, right, bottom in boxes]
-    )
-    ranked = [boxes[i] for i in detail.argsort(stable=True).tolist()]
-    chosen: list[Box] = []
-    for rank in _DETAIL_RANKS:
-        apart = [
-            b for b in ranked if all(max(abs(b[0] - c[0]), abs(b[1] - c[1])) >= CROP * 0.7 for c in chosen)
-        ]
-        if apart:
-            chosen.append(apart[round(rank * (len(apart) - 1))])
-    return chosen
-
-
-def _starts(side: int) -> list[int]:
-    room = max(0, side - CROP)
-    count = min(_PLACES_A_SIDE, room // (CROP // 2) + 2)
-    return sorted({room * i // (count - 1) // _GRID * _GRID for i in range(count)})
-
-
-def _detail(plane: Tensor) -> Tensor:
-    across, down = floats(plane[::4]).diff(dim=1), floats(plane[:, ::4]).diff(dim=0)
-    return across.square().sum() + down.square().sum()

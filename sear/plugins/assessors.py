@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from sear.imaging.proxy import Proxy
+    from sear.imaging.region import Box
     from sear.plugins.diagnosis import Finding
 
 
@@ -49,9 +52,12 @@ class Diagnoser:
     """diagnose: findings by degradation, from the proxy and the factor of the coming enlargement.
         It answers for `sear.DEGRADATIONS`. Any other that it leaves out is found by its own detector.
     quality: optionally, how people would rate the photo, from 0 to 100.
+    subjects: optionally, the places that people look at first, such as faces, from the whole picture's
+        samples. Each is (left, top, right, bottom) in pixels. Some of the proxy's crops go there.
     """
 
     name: str
     diagnose: Callable[[Proxy, int], Mapping[str, Finding]]
     version: str = "1"
     quality: Callable[[Proxy], float] | None = None
+    subjects: Callable[[Tensor], Sequence[Box]] | None = None

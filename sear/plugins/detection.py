@@ -1,11 +1,13 @@
 """Asking the diagnoser and the detectors what is wrong with a photo. Their failure fails the photo."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+
+from torch import Tensor
 
 from sear.errors import PhotoError
 from sear.imaging.proxy import Proxy
-from sear.imaging.region import Region
+from sear.imaging.region import Box, Region
 from sear.plugins.assessors import Diagnoser
 from sear.plugins.degradation import DEGRADATIONS, Degradation
 from sear.plugins.diagnosis import Finding
@@ -29,6 +31,11 @@ def quality_of(diagnoser: Diagnoser, proxy: Proxy) -> float | None:
     if not 0 <= quality <= 100:
         raise PhotoError(f"the diagnoser {diagnoser.name} gave a quality of {quality}, not one in 0..100")
     return quality
+
+
+def subjects_of(diagnoser: Diagnoser, picture: Tensor) -> Sequence[Box]:
+    with blamed_on(f"the diagnoser {diagnoser.name}"):
+        return diagnoser.subjects(picture) if diagnoser.subjects else ()
 
 
 def detected(kind: Degradation, proxy: Proxy, scale: int = 1) -> Finding:

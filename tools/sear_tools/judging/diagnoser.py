@@ -3,6 +3,7 @@
 from torch import Tensor
 
 from sear import Diagnoser, Finding, Proxy
+from sear_tools.faces.finding import faces_in
 from sear_tools.judging.fusion import fusion
 from sear_tools.judging.opinion import quality
 from sear_tools.judging.remembering import remembered
@@ -38,4 +39,4 @@ def detect(task: str, proxy: Proxy, scale: int) -> Finding:
     return _diagnose(proxy, scale).get(task, Finding())
 
 
-DIAGNOSER = Diagnoser(name="builtin", diagnose=_diagnose, quality=quality, version="3")
+DIAGNOSER = Diagnoser(name="builtin", diagnose=_diagnose, quality=quality, subjects=faces_in, version="3")
