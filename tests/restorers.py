@@ -7,7 +7,7 @@ class ByFunction:
     def __init__(self, function):
         self._function = function
 
-    def restore(self, photo):
+    def restore(self, photo, **settings):
         return self._function(photo.pixels.copy())
 
     def carry_out(self, photo, ranking, **more):

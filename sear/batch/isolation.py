@@ -47,11 +47,11 @@ class Isolating:
     def close(self) -> None:
         self._pipeline.close()
 
-    def _restore(self, photo: Photo, ranking: Ranking | None) -> Result:
+    def _restore(self, photo: Photo, ranking: Ranking | None, in_series: bool) -> Result:
         if self._moved:
             raise _MustMove
         with witnessed_by(self._check):
-            return self._engine(photo, ranking)
+            return self._engine(photo, ranking, in_series)
 
     def _check(self, activity: Activity | None) -> None:
         if activity and activity.tool in self._foreign:

@@ -35,6 +35,7 @@ class Original:
 
     chosen: the user's choices, by `picture_hash`. With no ranking, one that is for this picture holds.
     strokes: those of the brush that go with the ranking.
+    in_series: the batch has found it to be a frame of a burst, a bracket or a time-lapse.
     """
 
     path: Path
@@ -42,6 +43,7 @@ class Original:
     ranking: Ranking | None = None
     chosen: Mapping[str, tuple[Ranking, Strokes]] = field(default_factory=dict, repr=False)
     strokes: Strokes = field(default=(), repr=False)
+    in_series: bool = False
 
 
 @dataclass(frozen=True)

@@ -31,16 +31,15 @@ class Leftovers:
 
         Returns notes. Raises PhotoError rather than leave a position behind or lose somebody's work.
         """
-        record, notes = self._record, []
+        record = self._record
         others = [other for other in self._unstripped.get(absolute(source), ()) if other != name]
         try:
-            for each in (name, *others):
-                notes += self._companions.remove(source, record.folder / each)
+            notes = self._companions.remove(source, record.folder / name)
             for other in others:
-                notes += self._strip_output(source, other)
+                notes += self._clear_earlier(source, other)
             last = record.last_word(name)
-            for each in others if last and last.choice and not replaced else (name, *others):
-                _clear_backups(undo_folder(record.folder, each))
+            if replaced or not (last and last.choice):
+                _clear_backups(undo_folder(record.folder, name))
         except OSError as error:
             raise PhotoError(
                 f"{source}: cannot remove the metadata of {error.filename}: {cause(error)}"
@@ -58,9 +57,7 @@ class Leftovers:
                     yield f"{record.folder / name} keeps its metadata, because its input {source} is gone"
                     continue
                 try:
-                    self._companions.remove(Path(source), record.folder / name)
-                    self._strip_output(Path(source), name)
-                    _clear_backups(undo_folder(record.folder, name))
+                    self._clear_earlier(Path(source), name)
                 except (PhotoError, OSError) as error:
                     yield str(error)
 
@@ -75,8 +72,13 @@ class Leftovers:
                 names[last.source].append(name)
         return names
 
-    def _strip_output(self, source: Path, name: str) -> list[str]:
+    def _clear_earlier(self, source: Path, name: str) -> list[str]:
         """An output in another format or under an old name, which this run does not replace."""
+        notes = self._companions.remove(source, self._record.folder / name) + self._strip_output(source, name)
+        _clear_backups(undo_folder(self._record.folder, name))
+        return notes
+
+    def _strip_output(self, source: Path, name: str) -> list[str]:
         path = self._record.folder / name
         if (held := digest(path)) is None:
             return []

@@ -22,7 +22,7 @@ from sear.restorer import Restorer
 from sear.result import Result
 from sear.settings import Settings
 
-Engine = Callable[[Photo, Ranking | None], Result]
+Engine = Callable[[Photo, Ranking | None, bool], Result]  # The last is `Original.in_series`.
 _THUMBNAIL = (256, 256)
 
 
@@ -66,7 +66,7 @@ class PhotoTask:
         original = self._original
         given = original.ranking, original.strokes
         ranking, strokes = given if original.ranking else original.chosen.get(self._picture, given)
-        self._result = self._engine(replace(self._photo, strokes=strokes), ranking)
+        self._result = self._engine(replace(self._photo, strokes=strokes), ranking, original.in_series)
         if self._settings.dry_run:
             self._losses = self._foreseen(list(self._result.trajectory))
 
@@ -74,6 +74,8 @@ class PhotoTask:
         settings, photo, result = self._settings, self._photo, self._result
         megapixels = photo.pixels.shape[0] * photo.pixels.shape[1] / 1e6
         self._data, self._account = b"", result.to_json() | {"megapixels": round(megapixels, 6)}
+        if self._original.in_series:
+            self._account["series"] = True
         if settings.dry_run:
             self._account |= {
                 "dry_run": True,
@@ -96,8 +98,8 @@ class PhotoTask:
         if steps and photo.metadata.gain_map:
             small = cv2.resize(photo.pixels, _THUMBNAIL, interpolation=cv2.INTER_AREA)
             with contextlib.suppress(PhotoError):
-                restored = self._engine(replace(photo, pixels=small, metadata=Metadata()), [steps]).image
-                keeps_tone = attachments.keeps_tone(small, restored)
+                restored = self._engine(replace(photo, pixels=small, metadata=Metadata()), [steps], False)
+                keeps_tone = attachments.keeps_tone(small, restored.image)
         return foresee_losses(
             photo,
             format=settings.format,
@@ -111,9 +113,9 @@ STAGES = (PhotoTask.decode, PhotoTask.compute, PhotoTask.encode)
 
 
 def engine_of(restorer: Restorer) -> Engine:
-    def engine(photo: Photo, ranking: Ranking | None) -> Result:
+    def engine(photo: Photo, ranking: Ranking | None, in_series: bool) -> Result:
         if ranking is None:
-            return restorer.restore(photo)
+            return restorer.restore(photo, series="always") if in_series else restorer.restore(photo)
         try:
             return restorer.carry_out(photo, ranking)
         except UsageError as error:  # A tool has been removed since, which other photos may not need.

@@ -8,7 +8,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sear.batch import job as jobs
 from sear.batch import plans
@@ -19,6 +19,9 @@ from sear.batch.record import Entry, Record, unusable
 from sear.errors import PhotoError
 from sear.files.finding import real
 from sear.settings import Settings, store_for
+
+if TYPE_CHECKING:
+    from sear.batch.series import Series
 
 # Changing any other setting redoes finished photos.
 _NOT_IN_RECIPE = (
@@ -49,8 +52,12 @@ class Resumption:
     choices: those of the record that hold for this run, as it found them.
     """
 
-    def __init__(self, record: Record, inputs: Sequence[Path], output: Path, settings: Settings) -> None:
+    def __init__(
+        self, record: Record, inputs: Sequence[Path], output: Path, settings: Settings, series: "Series"
+    ) -> None:
         self._record, self._settings, runs = record, settings, record.runs
+        self._series, self._seen = series, set(record.latest)
+        self._ended = {source for source, entry in record.latest.items() if not entry.planned}
         self.number, self.recipe = len(runs), _recipe(settings)
         self._without_accepting = _recipe(replace(settings, accept_suggestions=False))
         self.after_a_break = bool(runs) and "ended" not in runs[-1]
@@ -113,6 +120,9 @@ class Resumption:
             item["estimated_seconds"] = seconds_for(item["chosen"], item.get("megapixels", 0))
         return item
 
+    def in_series(self, job: Job) -> bool:
+        return self._series.has(absolute(job.source))
+
     def lost_choice(self, job: Job, name: str) -> str | None:
         """A warning, for a photo that was searched afresh although its name had a choice."""
         source = absolute(job.source)
@@ -165,7 +175,18 @@ class Resumption:
 
     def _made_alike(self, entry: Entry) -> bool:
         """Accepting suggestions changes nothing for a photo that has none, or whose steps the user chose."""
-        return entry.recipe in (self.recipe, self._without_accepting) and not self._awaits_accepting(entry)
+        alike = entry.recipe in (self.recipe, self._without_accepting)
+        return alike and not self._awaits_accepting(entry) and not self._has_joined_a_series(entry)
+
+    def _has_joined_a_series(self, entry: Entry) -> bool:
+        """Whether its tone was changed while it stood alone, and other frames have come since."""
+        from sear.planning.triage import global_tasks  # It loads PyTorch.
+
+        item, known = entry.item, self._seen if entry.planned else self._ended
+        if entry.choice or item.get("series") or self._settings.accept_suggestions:
+            return False
+        toned = not global_tasks().isdisjoint(item.get("treated", ()))
+        return toned and self._series.has(entry.source, beside=lambda path: path not in known)
 
     def _awaits_accepting(self, entry: Entry) -> bool:
         is_open = bool(entry.item.get("suggested")) and not entry.choice

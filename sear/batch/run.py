@@ -56,11 +56,14 @@ class Batch:
         The settings say who restores the photos, unless `restorer` is given. One worker keeps their order.
         """
         from sear.batch.executor import launcher
+        from sear.batch.series import Series
 
         if not self.sources:
             return
         with launcher(self.settings, restorer) as launch, self._held() as record:
-            resumption = Resumption(record, self.inputs.named, self.output, self.settings)
+            paths = [absolute(source.path) for source in self.sources]
+            series = Series([*paths, *record.latest], self.settings)  # Earlier runs may have had its start.
+            resumption = Resumption(record, self.inputs.named, self.output, self.settings, series)
             photos = list(
                 zip(self.sources, assign_names(self.sources, self.settings.format, record), strict=True)
             )
@@ -160,7 +163,7 @@ class _Run:
         if plan := plan or self._resumption.choices.get(receipt.content.sha256):
             original = replace(original, ranking=plans.ranking_of(plan.item), strokes=plans.strokes_of(plan))
         else:
-            original = replace(original, chosen=self._chosen)
+            original = replace(original, chosen=self._chosen, in_series=self._resumption.in_series(job))
         self._flights[self._executor.submit(original)] = _Flight(job, name, receipt, plan, occupant)
         return None
 

@@ -86,12 +86,16 @@ def read_shape(path: Path) -> Shape:
             return Shape(name, size, jpeg.turn_of(file) if name == "jpeg" else raw.turn_of(file))
 
 
+def read_format(path: Path) -> str:
+    with _named(path), _opened(path) as file:
+        return _format_of(path, file)
+
+
 def is_raw(path: Path) -> bool:
     """By its content; by its name if it cannot be read."""
     try:
-        with _opened(path) as file:
-            return _format_of(path, file) == "raw"
-    except (PhotoError, OSError):
+        return read_format(path) == "raw"
+    except PhotoError:
         return path.suffix.lower() in RAW_SUFFIXES
 
 

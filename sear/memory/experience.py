@@ -17,9 +17,10 @@ from sear.memory.store.rules import favour
 from sear.memory.toolbox import Toolbox, offered_by
 from sear.planning.candidates import Finalists
 from sear.planning.context import Context
+from sear.planning.decision import allowed_at
 from sear.planning.search import Guide, finalists_of, plan, ranked
 from sear.plugins.tool import Tool, Trajectory, scale_of, spelled
-from sear.reward.thresholds import FIX_UNDER_HARM, NAMED, SUGGEST_UP_TO_HARM
+from sear.reward.thresholds import NAMED
 
 TRIAL_PHOTOS = 4
 _ON_TRIAL_AT_ONCE = 3
@@ -107,8 +108,10 @@ class Experience:
         done, held = self._replayer.replay(steps, usual)
         whole = [done] if scale_of(done) == scale_of(context.baseline) else []
         finalists = ranked(context, "memory", [*whole, context.baseline])
-        most = FIX_UNDER_HARM if context.settings.expect == "mixed" else SUGGEST_UP_TO_HARM
-        stands = finalists.ranking[0] == done and context.assessor.harm(done) < most
+        stands = (
+            finalists.ranking[0] == done
+            and allowed_at(context.assessor.harm(done), context.settings) == "fix"
+        )
         self._replay = Replay(workflow.name, held and stands) if current else None
         return finalists if stands else None
 

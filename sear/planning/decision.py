@@ -4,13 +4,13 @@ It sees no pixels and runs nothing. The candidates are put in order, and each ge
 with none is carried out. One that is better still, and whose objections are only doubts, is suggested.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from sear.planning.agenda import is_poor, treated_by
 from sear.planning.candidates import Action, Candidate
-from sear.planning.triage import named
+from sear.planning.triage import global_tasks, named
 from sear.plugins.diagnosis import Diagnosis, label_of
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Trajectory, scale_of
@@ -106,11 +106,31 @@ def decide(
 
 
 def doubtful(diagnosis: Diagnosis, settings: Settings) -> frozenset[str]:
+    """The degradations whose cure may only be suggested, so that candidates without it are needed."""
+    return _maybe_intended(diagnosis, settings) | _kept_even(global_tasks(), settings)
+
+
+def _kept_even(tasks: Iterable[str], settings: Settings) -> frozenset[str]:
+    """Of degradations of tone or colour, those that one frame of a series is not cured of by itself."""
+    if settings.series != "always":
+        return frozenset()
+    of_prints = (name for name, k in degradations().items() if k.on_prints and settings.expect == "prints")
+    return frozenset(tasks).difference(settings.assume, of_prints)
+
+
+def _maybe_intended(diagnosis: Diagnosis, settings: Settings) -> frozenset[str]:
     """The degradations that may be how this photo was meant to look."""
     if settings.expect == "damaged":
         return frozenset()
     kinds = (k for k in degradations().values() if not (k.on_prints and settings.expect == "prints"))
     return frozenset(k.name for k in kinds if k.sure > NAMED and diagnosis[k.name].probability < k.sure)
+
+
+def allowed_at(harm: float, settings: Settings) -> Action:
+    """The most that may be done with a change that has this chance of making the photo worse."""
+    if harm > SUGGEST_UP_TO_HARM:
+        return "leave"
+    return "suggest" if harm >= FIX_UNDER_HARM and settings.expect == "mixed" else "fix"
 
 
 def _in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:
@@ -130,8 +150,12 @@ def _objections(
     candidate, assessment = verdict.candidate, verdict.assessment
     if candidate.limit != "fix":
         yield Objection(candidate.limit, "your rules do not let SEAR make that change by itself")
+    toned = (step.tool.task for step in verdict.trajectory if step.tool.is_global and step.tool.scale == 1)
+    if _kept_even(toned, settings):
+        series = "it is a frame of a burst, a bracket or a time-lapse"
+        yield Objection("suggest", f"{series}, and a change of its tone or colour would make it stand out")
     tasks = {step.tool.task for step in verdict.trajectory}
-    if doubts := sorted(tasks & doubtful(diagnosis, settings) - candidate.wanted):
+    if doubts := sorted(tasks & _maybe_intended(diagnosis, settings) - candidate.wanted):
         doubt = f"the {' and '.join(map(label_of, doubts))} may be intended"
         if diagnosis.quality is not None and diagnosis.quality >= GOOD and not candidate.asked:
             yield Objection("leave", f"{doubt}, and the photo looks good as it is")
@@ -144,10 +168,8 @@ def _objections(
     elif _judged(verdict, baseline) == 0 and assessment.gain <= baseline.assessment.gain:
         yield Objection("leave", "the change scores no better than the original")
     risk = f"the change has a chance of {assessment.harm:.0%} of making the photo worse"
-    if assessment.harm > SUGGEST_UP_TO_HARM:
-        yield Objection("leave", risk)
-    elif assessment.harm >= FIX_UNDER_HARM and settings.expect == "mixed":
-        yield Objection("suggest", risk)
+    if (allowed := allowed_at(assessment.harm, settings)) != "fix":
+        yield Objection(allowed, risk)
     if not (is_poor(diagnosis) or any(diagnosis[task].severity for task in treated_by(verdict.trajectory))):
         yield Objection("leave", "the change treats none of the faults that were found")
 

@@ -1,5 +1,6 @@
 """From a photo to its diagnosis, and from that to an agenda which the settings allow."""
 
+import functools
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from sear.planning.budget import affordable
 from sear.plugins.assessors import Diagnoser
 from sear.plugins.detection import findings_of, quality_of
 from sear.plugins.diagnosis import Diagnosis, Finding
-from sear.plugins.registry import degradations, enlarges
+from sear.plugins.registry import Registry, degradations, enlarges
 from sear.plugins.tool import Tool
 from sear.settings import Settings
 
@@ -52,6 +53,12 @@ def named(diagnosis: Diagnosis, settings: Settings) -> tuple[str, ...]:
     """The degradations that were found, and that the settings allow to be treated."""
     allowed = _allowed(settings)
     return tuple(name for name in degradations() if name in allowed and diagnosis[name].severity)
+
+
+@functools.cache
+def global_tasks() -> frozenset[str]:
+    """The degradations that an installed tool treats by changing tone or colour."""
+    return frozenset(tool.task for tool in Registry(Tool) if tool.is_global and tool.scale == 1)
 
 
 def agenda_for(

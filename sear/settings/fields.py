@@ -19,6 +19,7 @@ SMALL_PHOTO = 300  # `upscale="auto"` enlarges photos whose long side is under t
 
 Expect = Literal["mixed", "damaged", "prints"]
 Prefer = Literal["look", "fidelity"]
+InSeries = Literal["auto", "always", "never"]
 Upscale = Literal["auto", 1, 2, 4]
 Effort = Literal["fast", "balanced", "thorough"]
 Planner = Literal["mcts", "greedy", "fixed"]
@@ -59,6 +60,11 @@ class Settings:
         "look", Prefer, "What looks best (the default), or what has the least squared error."
     )
     accept_suggestions: Switch = _flag(False, "", "Make the changes that would only be suggested.")
+    series: Annotated[InSeries, one_of(InSeries)] = _flag(
+        "auto",
+        InSeries,
+        "Whether photos are frames of a series, whose tone is only suggested. Default: auto.",
+    )
     dry_run: Switch = _flag(False, "", "Decide everything, and write no photo.")
     memory: values.Folder | None = _flag(None, "DIR", "Learn in this store. A new one starts empty.")
     no_memory: Switch = _flag(False, "", "Neither read nor write anything learned.")

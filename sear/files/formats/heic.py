@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import IO
 
 import numpy as np
+from PIL import Image
 
 from sear.errors import PhotoError
 from sear.files import alpha, attachments, colour, exif
@@ -87,6 +88,11 @@ def encode(picture: Picture) -> bytes:
         **(json.loads(metadata.extras[0].data) if metadata.extras else {}),
     )
     return file.getvalue()
+
+
+def opened(file: IO[bytes]) -> Image.Image:
+    """Not yet decoded. Its `draft` picks an embedded thumbnail."""
+    return _library().HeifImageFile(file)
 
 
 def _library() -> ModuleType:

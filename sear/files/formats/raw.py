@@ -3,6 +3,7 @@
 import contextlib
 import io
 import struct
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ _SENSOR = (32803, 34892)  # a colour filter array, and linear RAW
 _TURNS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's, by LibRaw's
 _MAX_GAIN = 2.0  # Cameras leave about a stop above white. More would turn night into day.
 _BASELINE_EXPOSURE, _MAX_STOPS = 50730, 8
+_HEADER = 1 << 20  # bytes
 _SHOULDER = 0.6  # of white, in linear light
 
 
@@ -62,6 +64,24 @@ def turn_of(file: IO[bytes]) -> int:
 
     with rawpy.imread(io.BytesIO(file.read())) as raw:
         return _TURNS[raw.sizes.flip & 7]
+
+
+def size_and_tags(path: Path) -> tuple[tuple[int, int], directory.Directory | None]:
+    """From the start of the file alone."""
+    import rawpy
+
+    with path.open("rb") as file, rawpy.imread(str(path)) as raw:
+        return (raw.sizes.width, raw.sizes.height), _tags(file.read(_HEADER)) or _preview_tags(raw)
+
+
+def preview(path: Path) -> np.ndarray | bytes:
+    """The camera's own, as pixels or a JPEG; or else the sensor's data, developed at half the size."""
+    import rawpy
+
+    with rawpy.imread(str(path)) as raw, contextlib.suppress(rawpy.LibRawError):
+        return raw.extract_thumb().data
+    with rawpy.imread(str(path)) as raw:
+        return raw.postprocess(half_size=True, use_camera_wb=True, no_auto_bright=True, user_flip=0)
 
 
 def _baseline(root: directory.Directory | None) -> float:
