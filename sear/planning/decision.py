@@ -107,7 +107,8 @@ def decide(
 
 def doubtful(diagnosis: Diagnosis, settings: Settings) -> frozenset[str]:
     """The degradations whose cure may only be suggested, so that candidates without it are needed."""
-    return _maybe_intended(diagnosis, settings) | _kept_even(global_tasks(), settings)
+    toned = global_tasks() if settings.series == "always" else ()  # It loads the installed tools.
+    return _maybe_intended(diagnosis, settings) | _kept_even(toned, settings)
 
 
 def _kept_even(tasks: Iterable[str], settings: Settings) -> frozenset[str]:

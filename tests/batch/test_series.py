@@ -121,9 +121,10 @@ def restore(monkeypatch):
             batch = Batch([Path(name) for name in inputs or ["in"]], Path("out"), settings)
             return {item["input"]: item for item in batch.run(restorer)}
 
-    global_tasks()  # It is cached, and must not see only the toys.
+    global_tasks.cache_clear()
     monkeypatch.setattr(Registry, "__iter__", toys)
-    return start
+    yield start
+    global_tasks.cache_clear()
 
 
 def test_tone_is_only_suggested_and_noise_is_still_treated(restore):
