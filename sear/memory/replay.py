@@ -46,11 +46,16 @@ class Replayer:
         gain, own, treated = self.assessor.gain, self._then(done, move), treated_by((*done, *later))
         earned = gain(own) - gain(done) if own != done else -math.inf
         rivals = self._rivals(move, is_weak=earned < _WEAK * usual, alone=not treated)
+        if own != done and own[-1].blend < 1:  # It went too far, so a lesser strength may suit this photo.
+            steps = self.guidance.stage(move).steps
+            rivals += [s for s in steps if s.tool == own[-1].tool and s.strength < own[-1].strength][:1]
         others = (self._then(done, step) for step in rivals if treated.isdisjoint(step.tool.covers))
         best = max((each for each in (own, *others) if each != done), key=gain, default=done)
         if isinstance(move, Skip):
             return [done, best] if gain(best) > gain(done) else [done]
-        needless = self.guidance.may_skip(move) and gain(best) < gain(done) + _CLEARLY
+        # A later step may do the same work better, so before one a step must earn more to go unquestioned.
+        enough = _LEAST_USUAL if any(step.tool.scale == 1 for step in later) else _CLEARLY
+        needless = self.guidance.may_skip(move) and gain(best) < gain(done) + enough
         return list(dict.fromkeys([own if own != done else best, best, done if needless else best]))
 
     def _rivals(self, move: Move, *, is_weak: bool, alone: bool) -> list[Step]:
@@ -69,7 +74,8 @@ class Replayer:
         """With the step if it works, turned down at once if it went too far, before later ones run."""
         if isinstance(move, Skip) or not self.assessor.trials.viable(full := (*done, move)):
             return done
-        return max(full, gentler(self.assessor, full, len(done)) or full, key=self.assessor.gain)
+        weaker = gentler(self.assessor, full, len(done))
+        return max(full, weaker, key=self.assessor.gain) if weaker else full
 
     def _with_skips(self, trajectory: Trajectory) -> list[Move]:
         """Each stage that the trajectory leaves out, at its place in the agenda's order."""

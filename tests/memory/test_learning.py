@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from benchmarks.memory_surprises import WITHOUT, run
-from benchmarks.memory_toys import DIAGNOSER, SCORER, array, tool
-from sear import Finding, Restorer, Scorer, Settings
+from benchmarks.memory_toys import DIAGNOSER, SCORER, array, levels_of, photo, tool
+from sear import Finding, Restorer, Scorer, Settings, Tool
 from sear.memory import Memory
 from sear.memory.store import views, workflows
 from sear.memory.store.fingerprint import Fingerprint
@@ -58,6 +58,30 @@ def test_the_prior_depends_on_the_damage(world):
         for n in (1, 4)
     )
     assert high.mean < low.mean - 0.3
+
+
+def test_a_small_step_that_a_later_one_makes_needless_is_left_out(world):
+    world.tools = [
+        tool("slight", "noise", lambda noise, **_: {"noise": noise - 0.6}),
+        tool("both", "haze", lambda noise, odd, **_: {"haze": 0, "noise": noise * (1 - odd)}),
+    ]
+    assert set(world.restore(noise=2, haze=2).steps) == {"slight", "both"}
+    done = world.restore(noise=2, haze=2, odd=1)
+    assert (done.route, done.steps) == ("memory", ("both",))
+
+
+def test_a_step_that_goes_too_far_meets_its_lesser_strength(world):
+    def apply(pixels, call):
+        return pixels + photo(noise=-2.6 * call.strength, bait=call.strength**4) - photo()
+
+    def score(source, candidate):
+        return -sum(level**2 for level in levels_of(candidate.crops).values())
+
+    world.tools = [Tool(name="fixed", task="noise", apply=apply, strengths=(1, 0.7), is_global=True)]
+    world.scorer = replace(SCORER, score=score)
+    assert world.restore(noise=3).steps[0].partition("@")[0] == "fixed"
+    done = world.restore(noise=2.2)
+    assert (done.route, done.steps) == ("memory", ("fixed:0.7",))
 
 
 def test_a_step_that_earns_much_less_than_usual_meets_a_rival(world):
