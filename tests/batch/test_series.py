@@ -122,9 +122,9 @@ def restore(monkeypatch):
             return {item["input"]: item for item in batch.run(restorer)}
 
     global_tasks.cache_clear()
+    global_tasks()  # Of the installed tools, before they are hidden.
     monkeypatch.setattr(Registry, "__iter__", toys)
-    yield start
-    global_tasks.cache_clear()
+    return start
 
 
 def test_tone_is_only_suggested_and_noise_is_still_treated(restore):
