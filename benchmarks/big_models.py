@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from unittest import mock
@@ -29,9 +29,9 @@ from benchmarks.harness import table
 from sear.bench.damage import degrade
 from sear.execution import runner
 from sear.models import install, installed
-from sear.models.catalogue import SCORER, Model, catalogue
+from sear.models.catalogue import DETECTOR, FACES, SCORER, Model, catalogue
 from sear.models.checkpoint import read_network
-from sear.models.cost import estimate_cost
+from sear.models.cost import estimate_cost, estimate_cost_of_a_face
 from sear_tools import pretrained
 from sear_tools.judging.perceptual import views
 
@@ -44,6 +44,8 @@ _BRIDGED = {"type": "EDSR", "num_in_ch": 3, "num_out_ch": 3, "upscale": 4}
 @functools.cache
 def picture(task: str) -> np.ndarray:
     """A small face, or a piece of a damaged photo."""
+    if task == FACES:
+        return cv2.GaussianBlur(data.astronaut()[:320, 64:384], (0, 0), 1.5)
     if task == "low_resolution":
         return cv2.resize(data.astronaut()[40:190, 150:300], (40, 40), interpolation=cv2.INTER_AREA)
     return degrade(data.astronaut()[:192, 128:320], task, np.random.default_rng(0))[64:128, 32:96]
@@ -100,15 +102,15 @@ def _row(model: Model) -> list[object]:
             result = scored_by(model.name)
             gains = ", ".join(f"{gain:.3f}" for _, gain in result.finalists)
             return [model.name, model.architecture, weights, "", f"finalists scored {gains}"]
-        trials, result = search_with(model.name, model.task, model.scale)
+        with stand_ins.detector(stand_ins.ASTRONAUT) if model.task == FACES else nullcontext():
+            trials, result = search_with(model.name, model.task, model.scale)
         return [model.name, model.architecture, weights, _cost(model), _outcome(trials, result)]
 
 
 def _cost(model: Model) -> int:
     network = read_network(installed.weights(model.name))
-    cost = estimate_cost(network.model, network, 3)
-    # GFPGAN's work is fixed. Spread over the 128-pixel photo that it enlarges to 512, it is a quarter.
-    return math.ceil(cost / 4 if model.architecture == "GFPGAN" else cost)
+    estimate = estimate_cost_of_a_face if model.task == FACES else estimate_cost
+    return math.ceil(estimate(network.model, network, 3))
 
 
 def _bridge_row() -> list[object]:
@@ -130,7 +132,7 @@ def _outcome(trials: int, result: sear.Result) -> str:
 
 
 def main(names: list[str]) -> None:
-    models, rows = {**catalogue(), OWN.name: OWN}, []
+    models, rows = {m.name: m for m in (*catalogue().values(), OWN) if m.task != DETECTOR}, []
     for name in names or [*models, "basicsr"]:
         started = time.process_time()
         rows.append(_bridge_row() if name == "basicsr" else _row(models[name]))

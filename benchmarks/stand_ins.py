@@ -1,16 +1,24 @@
 """The big models' real architectures with random weights, at their published size or a small one."""
 
 import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import torch
 from torch import nn
 
 from sear.models.catalogue import Model
+from sear_tools.faces import finding
+from sear_tools.faces.alignment import TEMPLATE
+
+# Her landmarks in `skimage.data.astronaut()[:320, 64:384]`, in shares of the frame.
+ASTRONAUT = np.array([140 + 102j, 183 + 104j, 161 + 127j, 138 + 141j, 181 + 143j]) / 320
 
 _SWIN = {"embed_dim": 180, "depths": [6] * 6, "num_heads": [6] * 6, "mlp_ratio": 2, "window_size": 8}
 _SWIN_LARGE = {"embed_dim": 240, "depths": [6] * 9, "num_heads": [8] * 9, "resi_connection": "3conv"}
@@ -49,6 +57,22 @@ def network(model: Model, small: bool) -> nn.Module:
     return getattr(module, kind)(**arguments | _VARIANTS.get(model.name, {}) | (smaller if small else {}))
 
 
+@contextmanager
+def detector(*faces: np.ndarray) -> Iterator[None]:
+    """In YuNet's place: it finds these landmarks, in shares of any frame, and agrees when it looks again."""
+
+    def detect(image: np.ndarray) -> tuple[int, np.ndarray | None]:
+        height, width = image.shape[:2]
+        found = [TEMPLATE] if height == width == finding._CHECKED else faces
+        points = [np.c_[width * face.real, height * face.imag].ravel() for face in found]
+        return 1, np.array([[0, 0, 0, 0, *row, 0.9] for row in points]) if points else None
+
+    with mock.patch.multiple(
+        finding, is_installed=bool, weights_of=Path, _detector=lambda path: mock.Mock(detect=detect)
+    ):
+        yield
+
+
 def write_scorer(name: str, path: Path) -> None:
     """In the layout of the published file. NIQE's statistics are real: BasicSR ships them."""
     torch.manual_seed(0)
@@ -65,8 +89,6 @@ def write_scorer(name: str, path: Path) -> None:
         clip = open_clip.CLIP(**open_clip.get_model_config("ViT-H-14" if name == "hpsv2" else "RN50"))
         torch.save({"state_dict": clip.half().state_dict()}, path)
     else:
-        from unittest import mock
-
         import pyiqa
         import timm
 

@@ -127,7 +127,7 @@ def _scorers(known: "Registry[Scorer]", settings: Settings) -> Iterator[Check]:
 
 def _models() -> Iterator[Check]:
     from sear.models import install, installed
-    from sear.models.catalogue import SCORER, catalogue, named
+    from sear.models.catalogue import FACE_DETECTOR, SCORER, catalogue, named
 
     for name in installed.names():
         try:
@@ -137,6 +137,10 @@ def _models() -> Iterator[Check]:
             continue
         if model.missing_package:
             yield Check("model", name, "broken", f"{model.package} is missing", model.missing_package)
+        elif installed.lacks_detector(model):
+            yield Check(
+                "model", name, "broken", "it needs the face detector", installed.remedy(FACE_DETECTOR)
+            )
         else:
             yield Check("model", name, "ok", f"{model.architecture}, for {model.task}; checksum verified")
     absent = [m.name for m in catalogue().values() if m.task != SCORER and m.name not in installed.names()]

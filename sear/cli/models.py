@@ -16,7 +16,7 @@ from rich.text import Text
 from sear.cli import options
 from sear.cli.console import guarded, say, say_json, say_table, warn
 from sear.errors import SearError, UsageError
-from sear.models.catalogue import Model, ModelError, catalogue, named
+from sear.models.catalogue import FACE_DETECTOR, Model, ModelError, catalogue, named
 
 app = typer.Typer(no_args_is_help=True, help="Install pretrained tools and scorers.")
 Names = Annotated[
@@ -91,6 +91,7 @@ def pull(
             warn(f"failed: {model.name}: {item['error']}")
         else:
             say(f"{model.name}: {item['status']}")
+    _warn_without_detector(models)
     raise typer.Exit(int(failed))
 
 
@@ -109,6 +110,7 @@ def add(
 
     model = install.add(checkpoint, task, name, licence)
     say(f"{model.name}: installed for {model.task} ({model.architecture}, cost {model.cost:g})")
+    _warn_without_detector([model])
 
 
 @app.command()
@@ -122,8 +124,15 @@ def remove(names: Names) -> None:
         say(f"{name}: removed")
 
 
+def _warn_without_detector(models: list[Model]) -> None:
+    from sear.models import installed
+
+    for model in filter(installed.lacks_detector, models):
+        warn(f"{model.name} needs the face detector too; run `{installed.remedy(FACE_DETECTOR)}`")
+
+
 def _size(model: Model) -> str:
-    return "size unknown" if model.size is None else f"{model.size / 1e6:,.0f} MB"
+    return "size unknown" if model.size is None else f"{model.size / 1e6:,.{int(model.size < 1e6)}f} MB"
 
 
 def _licence(model: Model) -> str:

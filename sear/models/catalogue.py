@@ -11,8 +11,9 @@ from sear.errors import SearError, UsageError
 from sear.installer import pip_command
 from sear.settings.values import PRESETS, did_you_mean
 
-SCORER = "scorer"
-_SETS = {**PRESETS, "recommended": ("realesr-general-x4v3", "drunet-color", "fbcnn-color")}
+SCORER, DETECTOR = "scorer", "detector"  # the tasks of models that are no tools
+FACES, FACE_DETECTOR = "soft_faces", "yunet"  # the task of face models, and the model that they need
+_SETS = {**PRESETS, "recommended": ("realesr-general-x4v3", "drunet-color", "fbcnn-color", FACE_DETECTOR)}
 _INSTALL = {
     "spandrel_extra_arches": ["spandrel-extra-arches"],
     "open_clip": ["open-clip-torch"],
@@ -27,9 +28,10 @@ class ModelError(SearError):
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    """task: a degradation, or `SCORER`.
+    """task: a degradation, `SCORER` or `DETECTOR`.
     package: the module that holds its architecture.
-    cost: the network's time for an input pixel, in the units of `Tool.cost`.
+    cost: the network's time for an input pixel, in the units of `Tool.cost`. A face model's is
+        that of one face in each megapixel.
     url: empty for a user's own checkpoint.
     size, sha256: None where they are not known before the download.
     """
@@ -50,6 +52,10 @@ class Model:
     @property
     def job(self) -> tuple[str, int]:
         return self.task, self.scale
+
+    @property
+    def is_restorer(self) -> bool:
+        return self.task not in (SCORER, DETECTOR)
 
     @property
     def is_first_choice(self) -> bool:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from sear.errors import UsageError
 from sear.models import installed
-from sear.models.catalogue import SCORER, Model, ModelError, catalogue
+from sear.models.catalogue import DETECTOR, FACES, SCORER, Model, ModelError, catalogue
 from sear.models.checkpoint import first_line, read_network, read_weights
-from sear.models.cost import estimate_cost
+from sear.models.cost import estimate_cost, estimate_cost_of_a_face
 from sear.models.download import Progress, digest, download
 from sear.plugins.registry import Registry, enlarges, task_called
 from sear.plugins.tool import Tool
@@ -78,7 +78,7 @@ def _examine(path: Path, model: Model) -> Model:
     network = read_network(path)
     kind, channels = network.architecture.id, network.input_channels
     if network.purpose == "FaceSR":
-        raise ModelError(f"{path} is a {kind} face model; of those, only the catalogue's can be used")
+        model = replace(model, task=FACES)  # It is of no use on anything else.
     if channels not in (1, 3) or network.output_channels != channels:
         raise ModelError(f"{path} maps {channels} channels to {network.output_channels}, not grey or RGB")
     if network.scale not in ((2, 4) if enlarges(model.task) else (1,)):
@@ -86,7 +86,8 @@ def _examine(path: Path, model: Model) -> Model:
             f"{path} has the scale {network.scale}; an enlargement needs 2 or 4, and any other task 1"
         )
     try:
-        cost = estimate_cost(network.model, network, channels)
+        estimate = estimate_cost_of_a_face if model.task == FACES else estimate_cost
+        cost = estimate(network.model, network, channels)
     except Exception as error:
         raise ModelError(f"{path} loads as {kind}, but does not run: {first_line(error)}") from error
     package = type(network.architecture).__module__.partition(".")[0]
@@ -101,6 +102,8 @@ def _check(model: Model, path: Path, source: str) -> None:
         with path.open("rb") as file:
             if file.read(6) != b"MATLAB":
                 raise ModelError(f"{source} is no MATLAB file")
+    elif model.task == DETECTOR:
+        return  # It has a checksum.
     elif model.task == SCORER:
         read_weights(path, shown=source)
     elif (kind := read_network(path, shown=source).architecture.id) != model.architecture:

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sear.errors import UsageError
-from sear.models.catalogue import SCORER, Model, ModelError, catalogue
+from sear.models.catalogue import FACE_DETECTOR, FACES, Model, ModelError, catalogue
 from sear.settings import home
 
 _FORMAT = 1
@@ -45,17 +45,18 @@ def record(name: str) -> Model:
         raise ModelError(f"{path} cannot be read ({error}); run `{remedy(name)}`") from error
     if not whole:
         raise ModelError(f"{weights(name)} is missing or incomplete; run `{remedy(name)}`")
-    if (entry := catalogue().get(name)) and model.url:  # A licence can change after the download.
-        return replace(model, licence=entry.licence, non_commercial=entry.non_commercial)
+    if (entry := catalogue().get(name)) and model.url:  # Its licence and its use can change later.
+        today = ("licence", "non_commercial", "task", "scale", "cost", "summary")
+        return replace(model, **{key: getattr(entry, key) for key in today})
     return model
 
 
 def installed_restorers() -> Iterator[Model]:
-    """The usable models that are no scorers. After the last, a ModelError names any that are broken."""
+    """The usable models that are tools. After the last, a ModelError names any that are broken."""
     faults = []
     for name in names():
         try:
-            if (model := record(name)).task == SCORER:
+            if not (model := record(name)).is_restorer:
                 continue
             if model.missing_package:
                 raise ModelError(f"{name} needs a package; run `{model.missing_package}`")
@@ -72,6 +73,11 @@ def is_installed(name: str) -> bool:
         return not record(name).missing_package
     except ModelError:
         return False
+
+
+def lacks_detector(model: Model) -> bool:
+    """Whether it is a face model, and nothing is installed that would find the faces for it."""
+    return model.task == FACES and not is_installed(FACE_DETECTOR)
 
 
 def remedy(name: str) -> str:

@@ -34,7 +34,7 @@ def test_a_model_that_was_pulled_earlier_shows_todays_licence(sear, host):
 def test_the_recommended_set_is_small_permissive_and_checked():
     models = named(["recommended"])
     assert {model.licence for model in models} <= {"MIT", "Apache-2.0", "BSD-3-Clause"}
-    assert all(model.sha256 and model.package == "spandrel" for model in models)
+    assert all(model.sha256 and model.package in ("spandrel", "cv2") for model in models)
     assert sum(model.size for model in models) < 500e6
 
 

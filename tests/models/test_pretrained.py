@@ -1,3 +1,4 @@
+import json
 import socket
 from unittest import mock
 
@@ -5,7 +6,6 @@ import pytest
 import spandrel
 import torch
 import torch.nn.functional as F
-from skimage import data
 
 import sear
 from benchmarks import big_models, stand_ins
@@ -14,14 +14,16 @@ from sear.execution import runner
 from sear.imaging.pixels import to_tensor
 from sear.models import installed as models
 from sear.models import network_tool
-from sear.models.catalogue import SCORER, catalogue
+from sear.models.catalogue import FACES, catalogue
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
 from sear_tools import pretrained
+from sear_tools.faces import restoring
+from tests import command
 
 CPU = torch.device("cpu")
 # One model for each architecture.
-MODELS = {m.architecture: m for m in (*catalogue().values(), big_models.OWN) if m.task != SCORER}
+MODELS = {m.architecture: m for m in (*catalogue().values(), big_models.OWN) if m.is_restorer}
 
 
 @pytest.fixture
@@ -56,12 +58,12 @@ def inputs_of(network):
     return seen
 
 
-@pytest.mark.parametrize("architecture", MODELS)
+@pytest.mark.parametrize("architecture", [name for name in MODELS if MODELS[name].task != FACES])
 def test_each_architecture_is_tried_by_a_quick_search_and_takes_odd_sizes(installed, architecture):
     tool, _ = installed(architecture)
     trials, _ = big_models.search_with(tool.name, tool.task, tool.scale, "fast")
     assert trials > 0
-    for height, width in [] if architecture == "GFPGAN" else [(1, 1), (5, 43)]:
+    for height, width in [(1, 1), (5, 43)]:
         assert run(tool, torch.rand(1, 3, height, width)).shape[-2:] == (
             height * tool.scale,
             width * tool.scale,
@@ -99,18 +101,38 @@ def test_mixdehazenet_gets_signed_pixels(installed):
     assert (seen[0][0] == -1).all()
 
 
-def test_gfpgan_is_repeatable_and_takes_only_face_crops(installed):
+def test_gfpgan_is_repeatable_and_gets_each_face_aligned(installed, photo, monkeypatch):
+    monkeypatch.setattr(restoring, "_MOST_UNLIKE", 1e9)  # Its weights are random.
     tool, network = installed("GFPGAN")
-    seen, face = inputs_of(network), to_tensor(big_models.picture("low_resolution"))
+    seen, pixels = inputs_of(network), to_tensor(photo)
     for name, parameter in network.named_parameters():
         if parameter.numel() == 1 and name.endswith("weight"):  # the strength of its random noise
             parameter.data.fill_(1)
-    assert torch.equal(run(tool, face), run(tool, face))
-    assert seen[0][0].shape[-1] == 512
+    with stand_ins.detector(stand_ins.ASTRONAUT):
+        first, second = (run(each, pixels) for each in (tool, Registry(Tool)[tool.name]))
+    assert torch.equal(first, second) and not torch.equal(first, pixels)
+    assert [given[0].shape[-1] for given in seen] == [512, 512]
     assert seen[0][0].min() < -0.5
-    for other in (data.coffee()[:200, :200], data.astronaut()[::4, ::4], data.astronaut()):
-        with pytest.raises(runner.ToolError, match="one face fills"):
-            run(tool, to_tensor(other))
+
+
+def test_a_face_model_says_how_to_get_the_detector(installed, photo):
+    tool, _ = installed("GFPGAN")
+    assert "sear models pull yunet" in "".join(sear.restore(photo, steps=tool.name).notes)
+    assert "sear models pull yunet" in command.sear("doctor").stdout
+
+
+def test_a_face_model_that_was_installed_as_an_enlarger_restores_faces(installed):
+    tool, _ = installed("GFPGAN")
+    record = models.folder() / f"{tool.name}.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"task": "low_resolution", "scale": 4}))
+    assert (Registry(Tool)[tool.name].task, Registry(Tool)[tool.name].scale) == (FACES, 1)
+
+
+def test_ones_own_face_model_is_added_for_faces_whatever_the_task(installed):
+    tool, _ = installed("GFPGAN")
+    added = command.sear("models", "add", models.weights(tool.name), "--task", "lowres", "--name", "own")
+    assert "sear models pull yunet" in added.stderr
+    assert Registry(Tool)["own"].task == FACES
 
 
 def test_a_tone_network_is_carried_to_the_full_size_without_seams(photo):

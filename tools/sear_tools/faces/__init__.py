@@ -1,1 +1,1 @@
-"""Faces."""
+"""Faces: finding them, restoring them with others' models, and red eyes. All of it needs the detector."""

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from sear import Tool
+from sear import Call, Tool
 from sear.models import Model, ModelError, installed_restorers, network_tool, read_network, weights_of
 from sear_tools.enlargement.enlargers import tempered
+from sear_tools.faces import softness
+from sear_tools.faces.restoring import face_tool
 from sear_tools.pretrained.architectures import HANDLING, Handling
-from sear_tools.pretrained.faces import face_tool
 
 if TYPE_CHECKING:
     from spandrel import ImageModelDescriptor
@@ -33,7 +34,6 @@ def as_tool(model: Model) -> Tool:
     handling = HANDLING.get(model.architecture, Handling())
     limits: dict[str, Any] = {
         "name": model.name,
-        "task": model.task,
         "summary": f"{model.architecture}: {model.summary}",
         "scale": model.scale,
         "cost": model.cost,
@@ -41,11 +41,13 @@ def as_tool(model: Model) -> Tool:
         "licence": model.licence,
         "version": str(model.sha256)[:12],
     }
-    if model.architecture == "GFPGAN":
-        return face_tool(network, **limits)
+    if model.task == softness.TASK:
+        whole = Call(1.0, None, torch.tensor([[0.0, 0, 1, 1]]))
+        return face_tool(lambda face: handling.run(network(face.device), face, whole), **limits)
     fit = handling.fit
     tool = network_tool(
         lambda pixels, call: handling.run(network(pixels.device), pixels, call),
+        task=model.task,
         fit=(lambda proxy: fit(network(proxy.crops.device), proxy)) if fit else None,
         strengths=handling.strengths,
         multiple=handling.multiple,

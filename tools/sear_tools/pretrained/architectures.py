@@ -62,11 +62,23 @@ def _signed(network: Network, picture: Tensor, call: Call) -> Tensor:
     return network(2 * picture - 1)
 
 
+def _gfpgan(network: Network, picture: Tensor, call: Call) -> Tensor:
+    """spandrel's call would pass 0..1, and leave the output random."""
+    return (network.model(2 * picture - 1, return_rgb=False, randomize_noise=False)[0] + 1) / 2
+
+
+def _codeformer(network: Network, picture: Tensor, call: Call) -> Tensor:
+    """It too works in -1..1. Its weight is the highest, which keeps closest to the face that it is given."""
+    return (network.model(2 * picture - 1, weight=1.0)[0] + 1) / 2
+
+
 # Window attention and deblurring look far, so their tiles get more context and stay on the windows' grid.
 HANDLING = {
+    "CodeFormer": Handling(_codeformer),
     "DRUNet": Handling(_drunet, _sigma, strengths=(1, 1.4), multiple=8),
     "FBCNN": Handling(_fbcnn, _compression),
     "FFTformer": Handling(multiple=32, reach=64),
+    "GFPGAN": Handling(_gfpgan),
     "MixDehazeNet": Handling(_signed),
     "Restormer": Handling(reach=64),
     "SCUNet": Handling(multiple=64, reach=64),
