@@ -7,7 +7,7 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 DATA = data
 OUT = runs
 
-.PHONY: demo test lint weights cpu-torch
+.PHONY: demo test lint weights figures cpu-torch
 
 demo: .venv/installed
 	$(BIN)/sear demo
@@ -26,6 +26,11 @@ lint: .venv/installed-dev
 
 weights: .venv/installed
 	$(BIN)/python -m training "$(DATA)" --out "$(OUT)" $(if $(ONLY),--only $(ONLY)) $(OPTIONS)
+
+# See docs/benchmarks.md. With ONLY="rated folders", just those tables are rewritten.
+figures: .venv/installed-benchmarks
+	$(BIN)/python -m benchmarks $(ONLY) $(if $(PHOTOS),--photos "$(PHOTOS)") $(if $(RATED),--rated "$(RATED)") \
+		$(if $(MODELS),--models "$(MODELS)")
 
 .venv/installed: pyproject.toml memory_db/starter.jsonl
 	$(PYTHON) -m venv .venv
@@ -52,4 +57,8 @@ cpu-torch:
 		$(BIN)/pip install --no-deps --no-build-isolation basicsr==1.4.2 && \
 		$(BIN)/pip install --editable plugins/sear-basicsr; \
 	fi
+	touch $@
+
+.venv/installed-benchmarks: .venv/installed-dev
+	$(BIN)/pip install --editable '.[benchmarks]'
 	touch $@

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from benchmarks.harness import table
 from sear.files import find_photos, read_photo
 from sear.flatbed import Rectangle, find_prints
 from sear.flatbed.rectangle import axes_at
@@ -83,8 +84,7 @@ def main() -> None:
     arguments = parser.parse_args()
     photos = [read_photo(path).pixels for path in find_photos(arguments.photos)]
     photos = [photo if photo.ndim == 3 else np.dstack([photo] * 3) for photo in photos]
-    print("| Lid | Prints | Found | Sides within 2%, angle within 0.5° | Extra files | Core-seconds a scan |")
-    print("|---|---|---|---|---|---|")
+    rows = []
     for number, lid in enumerate(LIDS):
         measured, extra, seconds = [], 0, 0.0
         for seed in range(arguments.scans):
@@ -96,7 +96,11 @@ def main() -> None:
             extra += max(0, len(found) - len(places))
         sides, angles = np.array(measured).T
         counts = len(sides), np.isfinite(sides).sum(), ((sides <= 0.02) & (angles <= 0.5)).sum(), extra
-        print(f"| {lid} | {' | '.join(map(str, counts))} | {seconds / arguments.scans:.2f} |")
+        rows.append((lid, *counts, f"{seconds / arguments.scans:.2f}"))
+    exact = "Sides within 2%, angle within 0.5°"
+    print(
+        table("Flatbed scans", ("Lid", "Prints", "Found", exact, "Extra files", "Core-seconds a scan"), rows)
+    )
 
 
 if __name__ == "__main__":

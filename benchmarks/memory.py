@@ -1,4 +1,4 @@
-"""Measure memory, and write results/memory.md and the learning curve."""
+"""Measure memory, and draw the learning curve in results/memory.png."""
 
 import argparse
 import math
@@ -150,19 +150,11 @@ def main() -> None:
     parser.add_argument("real", type=Path, help="real damaged photos, as NAME.ext beside NAME.gt.ext")
     parser.add_argument("--each", type=int, default=_PER_MIX, help="unseen photos for each mix")
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
-    parser.add_argument("--tables", type=Path, default=Path("runs/memory"), help="for each part's table")
     given = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     study = Study(given.train, given.unseen, given.real, given.each)
-    given.tables.mkdir(parents=True, exist_ok=True)
-    tables = {name: given.tables / f"{name}.md" for name in _PARTS}
-    for name in given.parts:
-        tables[name].write_text(text := _PARTS[name](study), "utf-8")
-        print(text, flush=True)
-    if all(path.exists() for path in tables.values()):
-        text = "".join(path.read_text("utf-8") for path in tables.values())
-        (_RESULTS / "memory.md").write_text(text.rstrip() + "\n", "utf-8")
+    print("".join(_PARTS[name](study) for name in given.parts))
 
 
 if __name__ == "__main__":

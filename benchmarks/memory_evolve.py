@@ -84,7 +84,6 @@ def main() -> None:
         web = [replace(case, load=partial(_from_the_web, case, seed)) for seed, case in enumerate(cases)]
         text += measure("Web pictures", web, enlargers, given.prefer)
     print(text)
-    (Path(__file__).with_name("results") / "memory-evolve.md").write_text(text.rstrip() + "\n", "utf-8")
 
 
 if __name__ == "__main__":

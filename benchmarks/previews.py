@@ -1,6 +1,6 @@
 """How long the review takes to show another version of a 12-megapixel photo, against rendering all of it.
 
-    python -m benchmarks.previews [PHOTO] > benchmarks/results/previews.md
+    python -m benchmarks.previews [PHOTO]
 
 Times are CPU seconds on one thread, from the request to its answer. Each is taken with a new server, which
 has opened the photo as it does for whoever looks at one, and has rendered nothing. The exit status is 1 if

@@ -1,22 +1,38 @@
-"""Measure restoration quality, and write one Markdown file a part."""
+"""What the user gets on the synthetic mixes, without memory, and how good each part of SEAR is."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks import ablations, parts, restoration
+from benchmarks import ablations, parts
 from benchmarks.harness import Setup
 from sear.bench.cases import photos_in
+from sear.bench.evaluation import Row
+from sear.bench.plan import Plan
+from sear.bench.report import Report
 from sear.execution.machine import cores
+from sear.files import write_png
+
+
+def mixes(setup: Setup) -> str:
+    plan = Plan(folder=setup.clean_folder, holds="clean", per_mix=setup.per_mix)
+    report = setup.bench("mixes", plan, expect="damaged", prefer="fidelity")
+    ranked = sorted(report.rows, key=lambda row: -row["gain_y"])
+    middle = max(0, len(ranked) // 2 - 2)
+    for name, rows in (("best", ranked[:4]), ("median", ranked[middle : middle + 4]), ("worst", ranked[-4:])):
+        _sheet(setup.pictures / f"mixes-{name}.png", report, rows)
+    return f"### The 16 mixes\n\n{report.text('markdown')}"
+
+
+def _sheet(path: Path, report: Report, rows: Sequence[Row]) -> None:
+    path.unlink(missing_ok=True)
+    if rows:
+        write_png(path, report.sheet(rows))
+
 
 _PARTS = {
     part.__name__: part
-    for part in (
-        restoration.mixes,
-        ablations.ablations,
-        parts.diagnosis,
-        parts.critic,
-        parts.denoiser,
-    )
+    for part in (mixes, ablations.ablations, parts.diagnosis, parts.critic, parts.denoiser)
 }
 
 
@@ -26,7 +42,6 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--per-mix", type=int, help="photos for each mix; default: all")
     parser.add_argument("--ablation-per-mix", type=int, default=6)
-    parser.add_argument("--results", type=Path, default=Path(__file__).with_name("results"))
     parser.add_argument(
         "--pictures", type=Path, default=Path("runs/benchmark"), help="for contact sheets and single cases"
     )
@@ -43,12 +58,9 @@ def main() -> None:
         given.workers,
         given.resume,
     )
-    for folder in (given.results, given.pictures):
-        folder.mkdir(parents=True, exist_ok=True)
+    given.pictures.mkdir(parents=True, exist_ok=True)
     for name in given.parts:
-        text = _PARTS[name](setup)
-        (given.results / f"{name}.md").write_text(text.rstrip() + "\n", "utf-8")
-        print(text, flush=True)
+        print(_PARTS[name](setup), flush=True)
 
 
 if __name__ == "__main__":

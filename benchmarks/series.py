@@ -81,9 +81,7 @@ def main() -> None:
     photos = map(cases.read_rgb, cases.photos_in(given.photos))
     scenes = [cv2.resize(photo, _SIZE, interpolation=cv2.INTER_AREA) for photo in photos]
     headings = ("", "With capture times", "Without")
-    text = table("Photos taken for frames of a series", headings, list(_rows(scenes, given.scenes)))
-    (Path(__file__).with_name("results") / "series.md").write_text(text.rstrip() + "\n", "utf-8")
-    print(text)
+    print(table("Photos taken for frames of a series", headings, list(_rows(scenes, given.scenes))))
 
 
 if __name__ == "__main__":

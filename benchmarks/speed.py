@@ -1,16 +1,10 @@
-"""Measure speed and memory, and write results/speed.md. Run it on a machine with nothing else to do.
-
-    python -m benchmarks.speed CLEAN_PHOTOS [--parts search,camera,large,tiles,flat,workers] [--shrink 0.1]
-
-Parts that are left out keep their earlier results. With --shrink, photos are smaller and fewer, and nothing
-is written.
-"""
+"""Measure speed and memory. Run it on a machine with nothing else to do."""
 
 import argparse
 import itertools
 import os
-import re
 import statistics
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -18,10 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 
 from benchmarks import speed_probes as probes
 from benchmarks.harness import table
 from sear import Proxy, Restorer, Settings, Tool
+from sear.batch import Batch
 from sear.batch.job import Original, Outcome
 from sear.batch.photo import engine_of, restore_photo
 from sear.batch.sizing import count_workers
@@ -33,9 +29,9 @@ from sear.imaging.pixels import to_tensor
 from sear.plugins.registry import Registry
 from sear.plugins.tool import Step
 
-RESULTS = Path(__file__).parent / "results" / "speed.md"
 MIXES = ("noise+jpeg", "dark+noise", "rain+haze", "motion+defocus+noise")
 _ROUNDS = 3
+_WARM_UP = 20  # photos of a long batch, which load the networks and are not counted
 _DAMAGE = {"motion_blur": "motion", "defocus_blur": "defocus", "low_resolution": "noise"}
 _TARGETS = ("Measure", "Result", "Target")
 
@@ -180,6 +176,24 @@ def flat(setup: Setup) -> str:
     return table("1,000 small photos", _TARGETS, [(measure, ", ".join(tenths), "flat after the first 100")])
 
 
+def upkeep(setup: Setup) -> str:
+    """The photos are tiny and the step is trivial, so that the batch's own work shows."""
+    count, rng, clock = setup.count(20_000), np.random.default_rng(0), []
+    for number in range(_WARM_UP + count):
+        path = setup.folder / "in" / f"{number // 500:03}" / f"{number:06}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rng.integers(20, 60, (16, 16, 3), np.uint8)).save(path)
+    settings = Settings(workers=1, upscale=1, steps=("gamma",))
+    for item in Batch([setup.folder / "in"], setup.folder / "out", settings).run():
+        if item["status"] == "failed":
+            raise RuntimeError(item["error"])
+        clock.append(time.process_time())
+    each, block = np.diff(clock[_WARM_UP - 1 :]), setup.count(1000)
+    ratio = each[-block:].sum() / each[:block].sum()
+    measure = f"CPU time of the last {block:,}, over that of the first"
+    return table(f"{count:,} tiny photos", _TARGETS, [(measure, f"{ratio:.2f}", "at most 1.2")])
+
+
 def workers(setup: Setup) -> str:
     mixes, folder = itertools.cycle(MIXES[:3]), setup.folder / "in"
     paths = [
@@ -206,36 +220,28 @@ def workers(setup: Setup) -> str:
     return table("A batch of twelve 512-pixel photos", _TARGETS, rows)
 
 
-PARTS = {part.__name__: part for part in (search, camera, large, tiles, flat, workers)}
+PARTS = {part.__name__: part for part in (search, camera, large, tiles, flat, upkeep, workers)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="a folder of clean photos, at least 512 pixels a side")
-    parser.add_argument("--parts", type=lambda text: text.split(","), default=list(PARTS))
-    parser.add_argument("--shrink", type=float, default=1.0)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--shrink", type=float, default=1.0, help="below 1, photos are smaller and fewer")
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(PARTS):
-        parser.error(f"no part is named {', '.join(unknown)}")
     if not (clean := probes.squares(list(find_photos([options.photos])))):
         parser.error(f"{options.photos} holds no photo of {probes.SIDE} pixels a side")
     torch.set_grad_enabled(False)
     machine.reuse_freed_memory()  # SCUNet gains from it too.
     capability, threads = torch.backends.cpu.get_cpu_capability(), torch.get_num_threads()
     hardware = f"Cores: {machine.cores()} ({capability}); threads: {threads}; PyTorch {torch.__version__}."
+    sections = []
     for name in options.parts:
-        print(f"{name}...", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             os.environ.update(SEAR_HOME=scratch, SEAR_DEVICE="cpu")
-            print(section := PARTS[name](Setup(clean, Path(scratch), options.shrink)), flush=True)
-        if options.shrink == 1:
-            _save(name, f"{section}{hardware}\n\n")
-
-
-def _save(name: str, section: str) -> None:
-    earlier = RESULTS.read_text() if RESULTS.exists() else ""
-    sections = dict(re.findall(r"<!-- (\w+) -->\n(.*?)(?=<!--|\Z)", earlier, re.DOTALL)) | {name: section}
-    RESULTS.write_text("".join(f"<!-- {part} -->\n{sections[part]}" for part in PARTS if part in sections))
+            sections.append(PARTS[name](Setup(clean, Path(scratch), options.shrink)))
+        print(sections[-1], file=sys.stderr)
+    print("".join(sections) + hardware)
 
 
 if __name__ == "__main__":

@@ -85,20 +85,8 @@ class Run:
     cpu: float
 
 
-def sear_restore(source: Path, output: Path, *flags: object, python: Path | None = None) -> Run:
-    """With another `python`, it is the SEAR that is installed there."""
-    command = [
-        python or sys.executable,
-        "-P",
-        "-m",
-        "sear",
-        "restore",
-        source,
-        "-o",
-        output,
-        "--json",
-        *flags,
-    ]
+def sear_restore(source: Path, output: Path, *flags: object) -> Run:
+    command = [sys.executable, "-P", "-m", "sear", "restore", source, "-o", output, "--json", *flags]
     items, resident, peak, cpu, started = [], [], 0, 0.0, time.perf_counter()
     with (
         tempfile.TemporaryFile("w+") as errors,
@@ -117,7 +105,7 @@ def sear_restore(source: Path, output: Path, *flags: object, python: Path | None
             except (psutil.Error, IndexError):  # It has just ended.
                 resident.append(math.nan)
             if len(items) % 100 == 0:
-                print(f"  {len(items)} photos, {resident[-1]:.0f} MB", flush=True)
+                print(f"  {len(items)} photos, {resident[-1]:.0f} MB", file=sys.stderr)
         if meter.wait():
             errors.seek(0)
             raise RuntimeError(f"sear failed: {errors.read()} {[item.get('error') for item in items[:3]]}")

@@ -1,6 +1,6 @@
-"""What an archive costs, against an earlier release and against Pillow and OpenCV. All in CPU time.
+"""What an archive costs, against Pillow and OpenCV. All in CPU time.
 
-PHOTOS holds the folders everyday, dev and real/noise. The table goes to the standard output.
+PHOTOS holds the folders everyday, dev and real/noise.
 """
 
 import argparse
@@ -32,20 +32,18 @@ _MEANS = (2, 3, 4, 6, 8)  # The strengths of non-local means, of which it gets t
 @dataclass(frozen=True)
 class Bench:
     photos: Path
-    release: Path
     scratch: Path
 
-    def restore(self, source: Path, *flags: str, earlier: bool = False) -> probes.Run:
+    def restore(self, source: Path, *flags: str) -> probes.Run:
         """With one worker, and a memory that holds only the starter."""
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         os.environ["SEAR_HOME"] = str(folder / "home")
-        python = self.release if earlier else None
-        return probes.sear_restore(source, folder / "out", "--workers", 1, *flags, python=python)
+        return probes.sear_restore(source, folder / "out", "--workers", 1, *flags)
 
-    def start_up(self, *, earlier: bool = False) -> float:
+    def start_up(self) -> float:
         """What a run on one tiny photo costs."""
         path = _saved(self.scratch / "tiny.jpg", np.full((32, 32, 3), 128, np.uint8))
-        return min(self.restore(path, "--upscale", "1", earlier=earlier).cpu for _ in range(3))
+        return min(self.restore(path, "--upscale", "1").cpu for _ in range(3))
 
     def grainy(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Nam's and PolyU's pairs."""
@@ -79,12 +77,10 @@ def _recode(path: Path) -> None:
 
 def everyday(bench: Bench) -> list[Line]:
     folder = bench.photos / "everyday"
-    now, before = (bench.restore(folder, earlier=earlier).cpu for earlier in (False, True))
+    now = bench.restore(folder).cpu
     pillow = sum(_cpu(partial(_recode, path)) for path in photos_in(folder))
-    return [
-        (f"`everyday` ({now:.0f} s with start-up), over the release", f"{now / before:.2f}", "at most 0.2"),
-        ("the same, over decoding and encoding it with Pillow", f"{now / pillow:.0f}", "at most 30"),
-    ]
+    measure = f"`everyday` ({now:.0f} s with start-up), over decoding and encoding it with Pillow"
+    return [(measure, f"{now / pillow:.0f}", "at most 30")]
 
 
 def grain(bench: Bench) -> list[Line]:
@@ -93,7 +89,6 @@ def grain(bench: Bench) -> list[Line]:
     path = _saved(bench.scratch / "grain.jpg", noisy, 98)
     ours = bench.restore(path, "--skip", "dark,haze")
     now = ours.cpu - bench.start_up()
-    before = bench.restore(path, "--steps", "degrain", earlier=True).cpu - bench.start_up(earlier=True)
     steps = ",".join(ours.items[0]["trajectory"])
 
     def means(image: np.ndarray, strength: int) -> np.ndarray:
@@ -104,28 +99,9 @@ def grain(bench: Bench) -> list[Line]:
     started, theirs = time.process_time(), means(given := read_rgb(path), best)
     opencv = time.process_time() - started
     gains = (psnr(r, truth) - psnr(given, truth) for r in (read_rgb(Path(ours.items[0]["output"])), theirs))
-
-    (small := bench.scratch / "pairs").mkdir()
-    for number, (image, _) in enumerate(grainy):
-        Image.fromarray(image).save(small / f"{number}.png")
-    on_pairs = (
-        fmean(
-            psnr(read_rgb(Path(item["output"])), clean) - psnr(image, clean)
-            for item, (image, clean) in zip(run.items, grainy, strict=True)
-        )
-        for run in (
-            bench.restore(small, "--steps", steps),
-            bench.restore(small, "--steps", "degrain", earlier=True),
-        )
-    )
+    measure = f"12 MP of mild grain, which gets `{steps}`, over OpenCV's non-local means"
     return [
-        (
-            f"12 MP of mild grain, which gets `{steps}`, over the release's `--steps degrain`",
-            f"{now / before:.2f}",
-            "at most 0.35",
-        ),
-        ("the gains of those two on the pairs", "{:+.2f}, {:+.2f} dB".format(*on_pairs), "within 0.15 dB"),
-        ("the same photo, over OpenCV's non-local means", f"{now / opencv:.2f}", "at most 0.4"),
+        (measure, f"{now / opencv:.2f}", "at most 0.4"),
         ("the gains of those two on it", "{:+.2f}, {:+.2f} dB".format(*gains), "the first is higher"),
     ]
 
@@ -144,32 +120,18 @@ def faultless(bench: Bench) -> list[Line]:
     return [("12 MP with no suspected fault, over decoding it with Pillow", f"{ratio:.1f}", "at most 5")]
 
 
-def memory(bench: Bench) -> list[Line]:
-    lines = []
-    for megapixels in (12, 48):
-        noisy = probes.mosaic([image for image, _ in bench.grainy()], megapixels)
-        path = _saved(bench.scratch / f"{megapixels}.jpg", noisy)
-        now, before = (
-            bench.restore(path, "--steps", "degrain,gamma", earlier=earlier).peak for earlier in (False, True)
-        )
-        measure = f"peak memory of `--steps degrain,gamma` at {megapixels} MP, and the release's"
-        lines.append((measure, f"{now:.2f}, {before:.2f} GB", "no more"))
-    return lines
-
-
-_PARTS = {part.__name__: part for part in (everyday, grain, faultless, memory)}
+_PARTS = {part.__name__: part for part in (everyday, grain, faultless)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("release", type=Path, help="the Python of an environment that has release 0.1.0")
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
     given = parser.parse_args()
     os.environ.update(OMP_NUM_THREADS="1", SEAR_DEVICE="cpu")
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(given.photos.absolute(), given.release.absolute(), Path(scratch))
+        bench = Bench(given.photos.absolute(), Path(scratch))
         lines = [line for name in given.parts for line in _PARTS[name](bench)]
     print(table("Throughput, in CPU time", ("Measure", "Result", "Target"), lines).rstrip())
 
