@@ -16,6 +16,7 @@ BENCHMARKS = {
     "rated": "rated {rated}",
     "folders": "folders {photos}",
     "prints": "prints {photos} --parts " + _PRINTS,
+    "faces": "faces {photos} {models}/yunet_n_dynamic.onnx " + _ESRGAN,
     "mixes": "quality {photos}/dev --parts mixes --per-mix 6",
     "diagnosis": "quality {photos}/dev --parts diagnosis --per-mix 6",
     "critic": "quality {photos}/dev --parts critic --per-mix 6",
