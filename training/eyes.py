@@ -1,4 +1,4 @@
-"""The places around people's eyes, where a catchlight, a lash or a rim looks most like damage."""
+"""People's faces at every size, and above all their eyes, where a small error shows most."""
 
 import cv2
 import numpy as np
@@ -26,10 +26,12 @@ class Eyes:
                 left, top, width = (factor * face[key] for key in ("c", "r", "width"))
                 self.faces.append((image, complex(left + width / 2, top + _HEIGHT * width), _APART * width))
 
-    def patch(self, side: int, rng: Generator) -> np.ndarray:
-        """With the eyes 10 to 190 pixels apart, and at least one of them in it."""
+    def patch(self, side: int, wanted: float, rng: Generator, crisp: float = 0) -> np.ndarray:
+        """With the eyes `wanted` pixels apart. It mostly holds one of them, and else the mouth or an ear.
+
+        Its fine contrast is raised by up to `crisp`.
+        """
         image, middle, apart = self.faces[rng.integers(len(self.faces))]
-        wanted = log_uniform(rng, 10, 60) if rng.random() < 0.35 else log_uniform(rng, 50, 190)
         scale = wanted / apart
         if scale < 1:
             image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -37,6 +39,8 @@ class Eyes:
         turn = np.exp(1j * rng.normal(0, 0.15))
         eye = side * complex(*rng.uniform(0.2, 0.8, 2))
         bridge = eye + turn * wanted * rng.choice((-0.5, 0.5))
+        if rng.random() < 0.3:
+            bridge = eye - turn * wanted * complex(rng.normal(0, 0.5), rng.uniform(0.3, 1.3))
         linear = scale * turn
         shift = bridge - linear * middle
         matrix = np.array([[linear.real, -linear.imag, shift.real], [linear.imag, linear.real, shift.imag]])
@@ -45,7 +49,8 @@ class Eyes:
         )
         patch = _with_spectacles(patch, bridge, turn * wanted, rng) if rng.random() < 0.3 else patch
         # Studio portraits are evenly lit and mostly light-skinned, so contrast and depth are varied.
-        patch = patch + (patch - cv2.GaussianBlur(patch, (0, 0), 2 * scale)) * max(0, rng.uniform(-0.6, 1.4))
+        sharpening = max(0, rng.uniform(-0.6, crisp))
+        patch = patch + (patch - cv2.GaussianBlur(patch, (0, 0), 2 * scale)) * sharpening
         patch = patch.clip(0, 1) ** log_uniform(rng, 0.6, 2.2) * rng.uniform(0.7, 1.25)
         return np.ascontiguousarray(patch[:, :: rng.choice((1, -1))].clip(0, 1), np.float32)
 

@@ -1,4 +1,4 @@
-"""Drawn pictures, which no folder of photos holds: lettering, screenshots, wires and stars."""
+"""Drawn pictures, which no folder of photos holds: lettering, screenshots, wires, ropes and stars."""
 
 import functools
 import string
@@ -85,6 +85,52 @@ def wired(image: np.ndarray, rng: Generator) -> np.ndarray:
         from_bytes(cv2.resize(drawn, (side, side), interpolation=cv2.INTER_AREA)), (0, 0), 0.5
     )
     return image - (image - rng.uniform(0.1, 0.4)).clip(0) * wires[..., None]
+
+
+def rigged(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """A square picture with ropes, poles or a net, in its own light. Nearer things hide parts of them.
+
+    Unlike a scratch they are round, so one side is shaded, and they are seldom the lightest thing there.
+    """
+    side = len(image)
+    place: np.ndarray = (
+        np.arange(side, dtype=np.float32) + 1j * np.arange(side, dtype=np.float32)[:, None]
+    ) - side / 2
+    is_net, heading = rng.random() < 0.3, rng.uniform(0, np.pi)
+    radius = rng.uniform(0.3, 1) if is_net else np.exp(rng.uniform(-0.5, 1.6))
+    tint = 1 - rng.uniform(0, 0.4) * np.array([0, 0.4, 1]) if rng.random() < 0.6 else rng.uniform(0.75, 1, 3)
+    colour = tint * np.clip(np.quantile(image, 0.98) + rng.uniform(-0.1, 0.5), 0.5, 1)
+    colour *= rng.uniform(0.1, 0.4) if rng.random() < 0.2 else 1
+    plane, drawn = cv2.GaussianBlur(image.mean(2), (0, 0), 1.5), image
+    for _ in range(2 if is_net else rng.integers(1, 5)):
+        heading += rng.uniform(1, 2) if is_net else rng.normal(0, 0.4)
+        turned = (place - complex(*rng.normal(0, side / 5, 2))) * np.exp(1j * heading)
+        along, across = turned.real, turned.imag + rng.normal(0, 0.1) * turned.real**2 / side
+        if is_net:
+            pitch = rng.uniform(5, 22)
+            across = (across + 4 * smooth_field(image.shape, 4, rng)) % pitch - pitch / 2
+        twist = np.sin((along + across) * rng.uniform(0.8, 2) / max(1, radius)) * rng.uniform(0, 0.2)
+        shade = 1 - rng.uniform(0.15, 0.55) * (across / (2 * radius + 0.5) + 0.4).clip(0, 1) + twist
+        cover = (radius + 0.5 - np.abs(across)).clip(0, 1)[..., None]
+        drawn = drawn + (colour * shade[..., None] - drawn) * cover
+    shown = np.ones_like(plane)
+    if rng.random() < 0.5:
+        shown = (0.5 + 30 * (plane - np.quantile(plane, rng.uniform(0.2, 0.8))) * rng.choice((-1, 1))).clip(
+            0, 1
+        )
+    change = cv2.GaussianBlur((drawn - image) * shown[..., None], (0, 0), rng.uniform(0.3, 0.9))
+    return (image + change).astype(np.float32)
+
+
+def bordered(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """A square picture with a print's margin along one side, and perhaps a ruled line or the lid beyond."""
+    y, x = np.indices(image.shape[:2], np.float32)
+    beyond = np.atleast_3d(len(image) * rng.uniform(0.02, 0.35) - x + rng.normal(0, 0.02) * y)
+    for _ in range(rng.integers(1, 4)):
+        tone = rng.uniform(0.8, 1) if rng.random() < 0.6 else rng.uniform(0, 0.5)
+        image = image + (tone - image) * (beyond * rng.uniform(0.4, 1)).clip(0, 1)
+        beyond = beyond - rng.uniform(2, 10)
+    return np.ascontiguousarray(np.rot90(image, int(rng.integers(4))), np.float32)
 
 
 def striped(image: np.ndarray, rng: Generator) -> np.ndarray:

@@ -26,28 +26,31 @@ from training.photos import Photos
 
 _SIDE = 80
 # Whether each example of a step is an old print, and whether it is worn.
-_BATCH = [(False, True)] * 6 + [(False, False)] + [(True, True)] * 7 + [(True, False)] * 2
+_BATCH = [(False, True)] * 5 + [(False, False)] * 2 + [(True, True)] * 7 + [(True, False)] * 2
 _ON_EYES = (0, 7, 8, 14)  # the examples of a step that show eyes
-_CAUTION, _CAUTION_ON_EYES = 11.0, 36.0
+_CAUTION, _CAUTION_ON_EYES = 14.0, 40.0
 _CELL, _MINED, _MINED_AT = 16, 100_000, 0.6  # The last is a scale.
-_PLAIN = 0.07  # A change of this size is surely damage.
+_RATE = 2e-3
+_PLAIN = 0.06  # A change of this size is surely damage.
 
 
-def _tricky(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """Sometimes with specks and lines of its own: letters, stars, lamps, rain or wires."""
-    if (kind := rng.random()) < 0.1:
+def _tricky(image: np.ndarray, rng: Generator, *, old: bool) -> np.ndarray:
+    """Sometimes with specks and lines of its own. Without colours, stars and rain are just like wear."""
+    if (kind := rng.random()) < 0.08:
         image = graphics.lettered(image, rng, (8, 44))
-    elif kind < 0.15:
+    elif kind < 0.18 and old:
+        image = graphics.bordered(image, rng)
+    elif kind < 0.14:
         image = graphics.starry(image, rng)
-    elif kind < 0.19:
+    elif kind < 0.18:
         image = faults.rain(rng).render(image)
-    elif kind < 0.3 and image.mean() > 0.35:
+    elif kind < 0.26 and image.mean() > 0.35:
         image = graphics.wired(image, rng)
-    elif kind < 0.38:
+    elif kind < 0.33:
         image = good.sharpened(image, rng)
-    elif kind < 0.48:
-        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.8))
-    elif kind < 0.7:
+    elif kind < (0.45 if old else 0.6):
+        image = graphics.rigged(image, rng)
+    elif kind < (0.52 if old else 0.8):
         image = graphics.lamplit(image, rng)
     return image.clip(0, 1)
 
@@ -56,12 +59,13 @@ def _tricky(image: np.ndarray, rng: Generator) -> np.ndarray:
 def _mistakes(network: UNet, photos: Photos, run: Run) -> np.ndarray:
     """Rows of a photo's index and a row and a column in it, the more often the more damage is seen there.
 
-    The photos are searched in grey, where no colour tells a lamp or a glint from dust.
+    Every other photo is searched in grey, where no colour tells a lamp or a glint from dust.
     """
     places, weights = [], []
     for index, photo in enumerate(photos.images):
         image = cv2.resize(photo, None, fx=_MINED_AT, fy=_MINED_AT, interpolation=cv2.INTER_AREA)
-        image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        if (index + run.seed) % 2:
+            image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         pixels = run.batch(
             [from_bytes(image[: len(image) // _CELL * _CELL, : image.shape[1] // _CELL * _CELL])]
         )
@@ -91,14 +95,34 @@ def _aged(images: np.ndarray, rng: Generator, *, monochrome: bool) -> np.ndarray
     return images.clip(0, 1).astype(np.float32)
 
 
-def example(
-    clean: np.ndarray, shapes: list[np.ndarray], worn: bool, rng: Generator, *, old: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The scan; and planes of what is to be filled, what is torn, and the size of the damage.
+def _on_film(image: np.ndarray, rng: Generator) -> np.ndarray:
+    """In grey, and often through a soft lens and with grain."""
+    image = ageing.grey(image, rng)
+    if rng.random() < 0.35:
+        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.6))
+    if rng.random() < 0.45:
+        grain = cv2.GaussianBlur(
+            rng.standard_normal(image.shape[:2], np.float32), (0, 0), rng.uniform(0.3, 1)
+        )
+        image = image + (grain * (faults.log_uniform(rng, 1.5, 9) / 255 / grain.std()))[..., None]
+    return image.clip(0, 1)
 
-    An `old` print has no colours, and its wear is no sharper than its picture.
+
+def example(
+    clean: np.ndarray,
+    shapes: list[np.ndarray],
+    worn: bool,
+    rng: Generator,
+    *,
+    old: bool,
+    caution: float = _CAUTION,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The scan; and planes of what is to be filled, what is torn, and the cost of a mistake.
+
+    A mistake costs the damage that it leaves, which shows more in a calm place, or `caution` times the
+    detail that a fill would take out. An `old` print has no colours.
     """
-    clean = ageing.grey(clean, rng) if old else clean
+    clean = _on_film(clean, rng) if old else clean
     if not (shows_paper := rng.random() < (0.55 if old else 0.15)):
         clean = _aged(clean, rng, monochrome=old)
     hole: np.ndarray = np.zeros(clean.shape[:2], np.float32)
@@ -114,51 +138,63 @@ def example(
     image, clean = np.split(both, 2)
     size = np.abs(image - clean).mean(2)
     marked = (size / _PLAIN).clip(0, 1) * (covered * 6 - 0.3).clip(0, 1) * (1 - hole)
+    detail = np.abs(clean - cv2.blur(clean, (7, 7))).mean(2)
+    calm = np.exp(-cv2.blur(detail, (11, 11)) / 0.02)
+    beside = cv2.dilate(marked, np.ones((3, 3), np.uint8))
+    left, needless = (
+        (0.5 + 8 * size) * (1 + calm * (2 if old else 0.5)),
+        0.5 - 0.3 * beside + caution * detail,
+    )
+    cost = marked * left + (1 - marked) * needless
     later = [faults.camera_noise(rng, 1, 9)] * (rng.random() < 0.22) + [faults.jpeg(rng, 60, 96)] * (
         rng.random() < (0.45 if old else 0.35)
     )
     later += [faults.white_noise(rng)] * (rng.random() < 0.03)
     image = faults.render(image.clip(0, 1).astype(np.float32), later)
-    return faults.quantise(image), np.stack([marked, hole, size * (1 - hole)], 2).astype(np.float32)
+    return faults.quantise(image), np.stack([marked * left / cost, hole, cost], 2).astype(np.float32)
 
 
 def main(run: Run) -> None:
     photos, shapes, network = Photos(run.photos), wear.real_shapes(run.dust), scratch_finder()
     batch = [(*kind, place in _ON_EYES) for place, kind in enumerate(_BATCH)] * run.batches
-    caution = torch.tensor([_CAUTION_ON_EYES if eyes else _CAUTION for *_, eyes in batch], device=run.device)
     eyes_in = cache(Eyes)
 
-    def picture(photos: Photos, mistakes: np.ndarray, eyes: bool, rng: Generator) -> np.ndarray:
+    def picture(photos: Photos, mistakes: np.ndarray, old: bool, eyes: bool, rng: Generator) -> np.ndarray:
         if eyes and eyes_in(photos).faces:
-            return eyes_in(photos).patch(_SIDE, rng)
-        if len(mistakes) and rng.random() < 0.5:
+            apart = faults.log_uniform(rng, *((10, 60) if rng.random() < 0.4 else (50, 190)))
+            return eyes_in(photos).patch(_SIDE, apart, rng, crisp=1.4)
+        if len(mistakes) and rng.random() < 0.55:
             index, row, column = mistakes[rng.integers(len(mistakes))]
             near = photos.around(index, row, column, round(_SIDE / faults.log_uniform(rng, 0.5, 1.5)), rng)
             method = cv2.INTER_AREA if len(near) > _SIDE else cv2.INTER_CUBIC
             return cv2.resize(near, (_SIDE, _SIDE), interpolation=method).clip(0, 1)
         zoom = 1.0 if rng.random() < 0.35 else faults.log_uniform(rng, 0.35, 2.5)
-        return _tricky(photos.patch(_SIDE, rng, zoom), rng)
+        return _tricky(photos.patch(_SIDE, rng, zoom), rng, old=old)
 
     def loss(photos: Photos, mistakes: np.ndarray, rng: Generator) -> Tensor:
         examples = (
-            example(picture(photos, mistakes, eyes, rng), shapes, worn, rng, old=old)
+            example(
+                picture(photos, mistakes, old, eyes, rng),
+                shapes,
+                worn,
+                rng,
+                old=old,
+                caution=_CAUTION_ON_EYES if eyes else _CAUTION,
+            )
             for old, worn, eyes in batch
         )
         scans, planes = map(run.batch, zip(*examples, strict=True))
-        # A mistake costs what it leaves in the picture, or several times what a fill would take out.
-        needless = 0.4 + caution.view(-1, 1, 1, 1) * _contrast(scans)
-        weight = (0.3 + 8 * planes[:, 2:]).where(planes[:, :1] > 0, needless)
-        weight = torch.cat([weight, torch.full_like(weight, 0.15)], 1)
+        weight = torch.cat([planes[:, 2:], torch.full_like(planes[:, 2:], 0.15)], 1)
         return 10 * F.binary_cross_entropy_with_logits(logits(network, scans), planes[:, :2], weight)
 
     if run.tune:
         network.to(run.device).load_state_dict(load_file(WEIGHTS / "scratch_finder.safetensors"))
     else:
         first = replace(run, steps=max(1, run.steps // 3), minutes=run.minutes and run.minutes / 3)
-        train("scratch_finder_first", network, partial(loss, photos, np.empty(0)), first, rate=1.2e-3)
+        train("scratch_finder_first", network, partial(loss, photos, np.empty(0)), first, rate=_RATE)
     mined = partial(loss, photos, _mistakes(network, photos, run))
     validation = partial(loss, Photos(run.photos, held_out=True), np.empty(0))
-    train("scratch_finder", network, mined, run, rate=1.2e-3, validation=validation)
+    train("scratch_finder", network, mined, run, rate=_RATE, validation=validation)
 
 
 if __name__ == "__main__":

@@ -31,17 +31,20 @@ def worn(
     """The picture with one to three layers of wear, and how much of each pixel they cover.
 
     Only an `old` one gets faint wear. In a crisp colour photo, that could as well be a fold or a twig.
+    Faint wear and dark lines are narrow: broad ones would look like any highlight, wrinkle or pole.
     """
     side, covered = len(image), np.zeros(image.shape[:2], np.float32)
     hard = rng.random() < (0.08 if old else 0.25)
     for kind in rng.choice(
-        5, rng.integers(1, 4), p=(0.42, 0.1, 0.12, 0.21, 0.15) if old else (0.42, 0.15, 0.12, 0.26, 0.05)
+        5, 1 + rng.binomial(2, 0.3), p=(0.42, 0.1, 0.12, 0.22, 0.14) if old else (0.43, 0.16, 0.1, 0.26, 0.05)
     ):
+        light = rng.random() < (0.68, 0.55, 0.87, 1, 0.97)[kind]
+        faint = old and light and rng.random() < (0.3 if kind in (1, 2) else 0.4)
         canvas = np.zeros((_FINE * side, _FINE * side), np.uint8)
         if kind == 0:
-            _dust(canvas, shapes, rng)
+            _dust(canvas, shapes, log_uniform(rng, 0.1, 0.25 if faint else 0.75), rng)
         else:
-            (_hairs, _scratches, _creases, _cracks)[kind - 1](canvas, rng)
+            (_hairs, _scratches, _creases, _cracks)[kind - 1](canvas, 0.3 if faint or not light else 1, rng)
         method = cv2.INTER_NEAREST if hard else cv2.INTER_AREA
         alpha = cv2.resize(canvas, (side, side), interpolation=method).astype(np.float32) / 255
         if kind and rng.random() < (0.6 if old else 0.3):  # Lines come and go, and their edges flake.
@@ -49,15 +52,13 @@ def worn(
             alpha *= (1 - rng.uniform(0.3, 1.6) * (0.75 - flakes)).clip(0, 1)
         if rng.random() < (0.55 if old else 0.2):
             alpha = _ragged(alpha, rng)
-        if not hard and rng.random() < 0.5:
-            soft = cv2.GaussianBlur(alpha, (0, 0), rng.uniform(0.4, 1.0))
+        if not hard and rng.random() < 0.4:
+            soft = cv2.GaussianBlur(alpha, (0, 0), rng.uniform(0.4, 0.9))
             alpha = (soft * rng.uniform(1, 1.5)).clip(0, 1)
-        light = rng.random() < (0.65, 0.5, 0.8, 0.95, 0.95)[kind]
-        faint = old and light and rng.random() < (0.35 if kind >= 3 else 0.15)
-        opacity = rng.uniform(0.2, 0.5) if faint else min(1.0, rng.uniform(0.4, 1.15))
+        opacity = rng.uniform(0.25, 0.65) if faint else min(1.0, rng.uniform(0.5, 1.2))
         if kind >= 3 and light and rng.random() < (0.5 if old else 0.25):  # A ridge casts a shadow.
             shadow = np.roll(alpha, rng.integers(-2, 3, size=2), (0, 1))
-            image = image * (1 - shadow * rng.uniform(0.1, 0.45))[..., None]
+            image = image * (1 - shadow * rng.uniform(0.15, 0.5) * opacity)[..., None]
             covered = np.maximum(covered, shadow)
         image = image + (_colour(light, rng) - image) * (opacity * alpha)[..., None]
         covered = np.maximum(covered, alpha)
@@ -91,15 +92,14 @@ def _ragged(alpha: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def _colour(light: bool, rng: Generator) -> np.ndarray:
-    cream = np.array([0, 0.35, 1], np.float32) * rng.uniform(0, 0.35) * (rng.random() < 0.4)
+    cream = np.array([0, 0.35, 1], np.float32) * rng.uniform(0, 0.28) * (rng.random() < 0.35)
     return (1 - cream) * (min(1.0, rng.uniform(0.8, 1.1)) if light else max(0.0, rng.uniform(-0.05, 0.18)))
 
 
-def _dust(canvas: np.ndarray, shapes: list[np.ndarray], rng: Generator) -> None:
-    side, size = len(canvas), log_uniform(rng, 0.13, 0.8)
-    real, even = bool(shapes) and rng.random() < 0.6, rng.random() < 0.4
+def _dust(canvas: np.ndarray, shapes: list[np.ndarray], size: float, rng: Generator) -> None:
+    side, real, even = len(canvas), bool(shapes) and rng.random() < 0.55, rng.random() < 0.4
     centre, spread = rng.uniform(0, side, 2), side * (0.12 if rng.random() < 0.15 else 1)
-    for _ in range(round(log_uniform(rng, 2, 30 / size**0.7))):
+    for _ in range(round(log_uniform(rng, 2, 16 / size**0.8))):
         x, y = ((centre + rng.normal(0, spread, 2)) % side).astype(int).tolist()
         ink = 255 if even else int(rng.integers(110, 256))
         if real:
@@ -145,26 +145,31 @@ def _stroke(canvas: np.ndarray, path: np.ndarray, width: float, swell: float, rn
         cv2.polylines(canvas, [piece], False, 255, max(1, round(_FINE * here) - 1))
 
 
-def _hairs(canvas: np.ndarray, rng: Generator) -> None:
+def _width(least: float, most: float, breadth: float, rng: Generator) -> float:
+    """`breadth` is the share of the range that is used."""
+    return log_uniform(rng, least, least + breadth * (most - least))
+
+
+def _hairs(canvas: np.ndarray, breadth: float, rng: Generator) -> None:
     for _ in range(rng.integers(1, 4)):
         middle, length = rng.uniform(0, len(canvas), 2), _FINE * log_uniform(rng, 10, 120)
         path = _path(middle, length, 6, log_uniform(rng, 0.02, 0.2), rng.uniform(0, 0.5) ** 2, rng)
-        _stroke(canvas, path, log_uniform(rng, 0.6, 2.8), 0, rng)
+        _stroke(canvas, path, _width(0.8, 3, breadth**0.5, rng), 0, rng)
 
 
-def _scratches(canvas: np.ndarray, rng: Generator) -> None:
+def _scratches(canvas: np.ndarray, breadth: float, rng: Generator) -> None:
     for _ in range(rng.integers(1, 4)):
         middle, length = rng.uniform(0, len(canvas), 2), len(canvas) * log_uniform(rng, 0.2, 3)
         path = _path(middle, length, 24, log_uniform(rng, 0.0005, 0.02), 0, rng)
-        _stroke(canvas, path, log_uniform(rng, 0.6, 3.2), 0, rng)
+        _stroke(canvas, path, _width(0.7, 2.8, breadth, rng), 0, rng)
 
 
-def _creases(canvas: np.ndarray, rng: Generator) -> None:
+def _creases(canvas: np.ndarray, breadth: float, rng: Generator) -> None:
     for _ in range(1 + (rng.random() < 0.25)):
         middle, step = rng.uniform(0.1, 0.9, 2) * len(canvas), log_uniform(rng, 5, 50)
-        path = _path(middle, 2.5 * len(canvas), step, 0.002, log_uniform(rng, 0.01, 0.5), rng)
+        path = _path(middle, 2.5 * len(canvas), step, 0.002, log_uniform(rng, 0.03, 0.5), rng)
         swell = rng.uniform(0.1, 0.5) * (step < 20)
-        _stroke(canvas, path, log_uniform(rng, 1, 6), swell, rng)
+        _stroke(canvas, path, _width(1, 6, breadth, rng), swell, rng)
         for _ in range(rng.integers(6) * (rng.random() < 0.4)):
             branch = _path(np.zeros(2), _FINE * log_uniform(rng, 8, 60), 6, 0.02, 0.4, rng)
             _stroke(
@@ -172,9 +177,9 @@ def _creases(canvas: np.ndarray, rng: Generator) -> None:
             )
 
 
-def _cracks(canvas: np.ndarray, rng: Generator) -> None:
-    start, width = rng.uniform(0, len(canvas), 2), log_uniform(rng, 0.7, 2.5)
-    for _ in range(rng.integers(2, 15)):
+def _cracks(canvas: np.ndarray, breadth: float, rng: Generator) -> None:
+    start, width = rng.uniform(0, len(canvas), 2), _width(0.7, 2.5, breadth, rng)
+    for _ in range(rng.integers(2, 10)):
         length = len(canvas) * log_uniform(rng, 0.2, 1.2)
         path = _path(np.zeros(2), length, 8, 0.015, rng.uniform(0.15, 0.6), rng)
         path += start - path[0]

@@ -8,6 +8,7 @@ from PIL import Image, ImageOps
 from skimage import data
 
 import sear
+from benchmarks.scans import moved
 from sear.bench.damage import degrade
 from sear.bench.metrics import psnr
 from sear.imaging import from_bytes, to_bytes
@@ -94,6 +95,16 @@ def test_a_wide_crease_on_a_large_scan_is_filled_with_grain():
         for image in (scan, filled)
     ]
     assert grain[1] == pytest.approx(grain[0], rel=0.4)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_worn_portrait_keeps_its_eyes(photo, seed):
+    grey = cv2.resize(photo[40:200, 80:240], None, fx=2.5, fy=2.5, interpolation=cv2.INTER_CUBIC).mean(2)
+    truth = to_bytes((0.08 + 0.85 * grey[..., None] / 255) * (1, 0.9, 0.74))
+    worn = degrade(truth, "scratches", np.random.default_rng(seed))
+    result = sear.restore(worn, steps="inpaint").image
+    assert (moved(result, truth) & (worn == truth).all(2))[125:185, 110:300].sum() <= 15
+    assert psnr(result, truth) > psnr(worn, truth) + 6
 
 
 def test_a_tear_is_left_with_a_note():

@@ -20,17 +20,15 @@ SMALLEST = 32  # pixels a side
 _TILE, _CONTEXT, _MULTIPLE = 704, 32, 8
 # The network marks lines of up to 10 pixels, so a large scan is searched at smaller sizes too, down to this.
 _COARSEST, _LARGEST_STEP = 640, 3
-# Probabilities of a pixel. A mark begins at the first, is whole from the second, and must reach that.
-_POSSIBLE, _LIKELY = 0.5, 0.75
-SURE, _SURELY_TORN = 0.9, 0.98
-# Clean photos have a few specks that look like damage: up to these shares of the frame, and of all marks.
-STRAY, _STRAY_OF_POSSIBLE = 3e-4, 0.12
+_POSSIBLE, SURE, _SURELY_TORN = 0.5, 0.9, 0.98  # probabilities of a pixel
+_USUAL = 0.65  # This quantile of all that is possible tells how plain the wear is.
+# In log odds, for faint wear and for plain: that quantile, what a mark must reach, and where it ends.
+_FAINT_AND_PLAIN, _SEEDS, _ENDS = (2.5, 4.0), (1.1, 2.4), (-1.6, 1.0)
+_EDGE = 0.7  # So far above its end, a mark is whole.
+# Clean photos have a few specks that look like damage: up to these shares of the frame, and of all marks
+# in a colour photo and in an old print.
+STRAY, _STRAY_OF_POSSIBLE = 3e-4, (0.22, 0.12)
 _TEAR = 1.5e-3  # the least share of the frame
-# A toned or black-and-white print that is worn has more wear than is plain. In places that are calmer than
-# the first of these, its marks are likelier, by up to the second.
-_BUSY, _MOST_ODDS = 0.06, 18
-_ODDS_OF_GOING_ON = 8
-_CRACK = 16  # the least length, in pixels
 _TORN = "a tear is too large to fill, and was left as it is"
 
 
@@ -56,51 +54,25 @@ def _joined_to(seeds: np.ndarray, within: np.ndarray) -> np.ndarray:
     return seeded[np.asarray(labels)]
 
 
-def _marks(probability: np.ndarray, pixels: Tensor, *, old: bool) -> np.ndarray:
-    """How much of each pixel to replace, in 255ths. Nothing, if no more is marked than in a clean photo."""
-    marks, seeds = np.zeros(probability.shape, np.uint8), probability
-    sure, possible = (float((probability > least).mean()) for least in (SURE, _POSSIBLE))
-    if sure < max(STRAY, _STRAY_OF_POSSIBLE * possible):
+def _marks(probability: np.ndarray, *, old: bool) -> np.ndarray:
+    """How much of each pixel to replace, in 255ths. Nothing, if no more is marked than in a clean photo.
+
+    The wear of one print is alike. Where it is plain, a doubtful mark is rather a catchlight or a rim.
+    In a toned or black-and-white print whose wear is all faint, such a mark is one more crack.
+    """
+    marks, possible = np.zeros(probability.shape, np.uint8), probability > _POSSIBLE
+    if (probability > SURE).mean() < max(STRAY, _STRAY_OF_POSSIBLE[old] * possible.mean()):
         return marks
-    plain = probability > _LIKELY
-    # A mark goes on from its seed more readily in an old print, and where it shows the same bare paper.
-    going_on = np.where(old | _like_paper(pixels, probability > SURE), _ODDS_OF_GOING_ON, 1).astype(np.half)
-    if old:
-        calm = _odds_by_calm(pixels, probability)
-        seeds, going_on = _likelier(probability, calm), np.maximum(going_on, calm)
-    probability = _likelier(probability, going_on)
-    marked = _joined_to(seeds > _LIKELY, probability > _POSSIBLE)
-    if old:  # Only cracks get that benefit of the doubt. A short mark could be a button.
-        marked = _joined_to(plain | _long(marked), marked)
-    marks[marked] = 255 * ((probability[marked] - _POSSIBLE) / (_LIKELY - _POSSIBLE)).clip(0, 1)
+    usual = np.quantile(_log_odds(probability[possible]), _USUAL) if old else _FAINT_AND_PLAIN[1]
+    seed, end = (float(np.interp(usual, _FAINT_AND_PLAIN, bounds)) for bounds in (_SEEDS, _ENDS))
+    marked = _joined_to(*(probability > 1 / (1 + math.exp(-least)) for least in (seed, end)))
+    marks[marked] = 255 * ((_log_odds(probability[marked]) - end) / _EDGE).clip(0, 1)
     return marks
 
 
-def _long(marked: np.ndarray) -> np.ndarray:
-    _, labels, parts, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
-    return (parts[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_HEIGHT + 1].max(1) > _CRACK)[np.asarray(labels)]
-
-
-def _likelier(probability: np.ndarray, odds: np.ndarray) -> np.ndarray:
-    return probability * odds / (1 + probability * (odds - 1))
-
-
-def _like_paper(pixels: Tensor, sure: np.ndarray) -> np.ndarray:
-    """Where the picture has the colour of its plain, light marks."""
-    image = pixels[0].permute(1, 2, 0).contiguous().numpy()
-    light = image[sure][image[sure].min(1) > 0.6]
-    if not len(light):
-        return np.zeros_like(sure)
-    paper = np.median(light, 0).astype(float)
-    return cv2.inRange(image, paper - 0.03, paper + 0.03) > 0
-
-
-def _odds_by_calm(pixels: Tensor, probability: np.ndarray) -> np.ndarray:
-    """In a calm place, little else looks like a faint crack."""
-    plane, whole = pixels[0, 1].contiguous().numpy(), (probability < 0.2).astype(np.float32)
-    detail = np.abs(plane - cv2.blur(plane, (7, 7)))
-    busyness = cv2.blur(detail * whole, (21, 21)) / (cv2.blur(whole, (21, 21)) + 1e-3)
-    return ((_BUSY / (busyness + 1e-4)) ** 2.5).clip(1, _MOST_ODDS)
+def _log_odds(probability: np.ndarray) -> np.ndarray:
+    held = probability.astype(np.float32).clip(max=0.999)
+    return np.log(held / (1 - held))
 
 
 def _tears(probability: np.ndarray) -> np.ndarray:
@@ -126,7 +98,7 @@ def locate(picture: Tensor, device: torch.device) -> Region:
             mended = filled(seen[0].permute(1, 2, 0).contiguous().numpy(), known)
             seen = torch.from_numpy(mended).permute(2, 0, 1)[None]
         fillable, torn = probabilities(seen, device)[0].numpy()
-        marks = np.maximum(marks, cv2.resize(_marks(fillable, seen, old=old), (width, height)))
+        marks = np.maximum(marks, cv2.resize(_marks(fillable, old=old), (width, height)))
     tears = cv2.resize(_tears(torn), (width, height))
     return Region(
         torch.from_numpy(marks * (1 - tears)).half().div_(255)[None, None], _TORN * bool(tears.any())
