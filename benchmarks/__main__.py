@@ -15,6 +15,7 @@ _PRINTS = "fading scratches clean casts askew tramlines texture negatives report
 BENCHMARKS = {
     "rated": "rated {rated}",
     "folders": "folders {photos}",
+    "blur": "blur {photos}",
     "prints": "prints {photos} --parts " + _PRINTS,
     "faces": "faces {photos} {models}/yunet_n_dynamic.onnx " + _ESRGAN,
     "mixes": "quality {photos}/dev --parts mixes --per-mix 6",

@@ -33,6 +33,7 @@ from sear.planning.proposing import propose
 from sear.planning.report import report
 from sear.planning.search import search
 from sear.planning.triage import agenda_for, diagnosed
+from sear.planning.two_sizes import at_two_sizes
 from sear.planning.verification import verify
 from sear.plugins.assessors import Diagnoser, Scorer
 from sear.plugins.detection import subjects_of
@@ -41,8 +42,8 @@ from sear.plugins.registry import Registry
 from sear.plugins.tool import Step, Tool, Trajectory, scale_of, spelled, tasks_of
 from sear.result import Result
 from sear.reward.assessment import assess
-from sear.reward.assessor import Assessor
 from sear.reward.scorers import jury_for, scorers_for
+from sear.reward.two_sizes import assessor_for
 from sear.settings import Settings, store_for
 from sear.settings.layers import overridden
 
@@ -67,7 +68,7 @@ class Restorer:
         self._device = choose_device(settings.device)
         self._notes = list(filter(None, [fallback_note(settings.device)]))  # They hold for every photo.
         self._tools, self._scorers = Registry(Tool, tools), Registry(Scorer, scorers)
-        self._diagnoser = diagnoser or Registry(Diagnoser)[settings.diagnoser]
+        self._diagnoser = at_two_sizes(diagnoser or Registry(Diagnoser)[settings.diagnoser], self._tools)
         # Wrong steps and scorers are reported now, not with the first photo.
         self._parsed(settings.steps)
         scorers_for(settings, self._scorers)
@@ -86,7 +87,7 @@ class Restorer:
         # Diagnose
         context = self._diagnosed(self._proxy(frame, given), scale, steps, chosen)
         if chosen.expect == "prints":
-            context.notes.extend(advice_on(given.pixels, given.path))
+            context.notes.extend(advice_on(len(frame.prints), given.path))
         # Propose
         proposal, experience = self._proposed(context)
         # Assess
@@ -160,7 +161,7 @@ class Restorer:
         agenda = Agenda(()) if steps else agenda_for(proxy, diagnosis, self._tools, scale, settings, notes)
         trials = Trials(proxy, [*(stage.task for stage in agenda.stages), *tasks_of(steps)], notes)
         jury = jury_for(settings, self._scorers, notes) if agenda.stages else ()
-        assessor = Assessor(trials, scorers_for(settings, self._scorers), diagnosis, jury, scale)
+        assessor = assessor_for(trials, scorers_for(settings, self._scorers), diagnosis, jury, scale)
         return Context(settings, diagnosis, agenda, assessor, advisor, self._diagnoser)
 
     def _proposed(self, context: Context) -> tuple[Proposal, Experience | None]:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.imaging import kernels
-from sear_tools.blur.deconvolution import padded_size, wiener
+from sear_tools.blur.deconvolution import MISMATCH, inverted, padded_size
 from sear_tools.networks import unet
 from sear_tools.networks.store import fast_precision, load
 from training import faults
@@ -99,9 +99,10 @@ def examples(patches: Patches, mode: str, count: int, rng: Generator) -> list[Te
         noise = (error + (0.4 / 255) ** 2) / (gradients + 5e-4) * each(rng.lognormal(0, 0.7, count), pixels)
         noisy = (kinds < len(_LATER)).tolist()
         guesses = [one for pair in zip(blurs, noisy, strict=True) for one in _estimated(*pair, rng)]
-        size = padded_size(pixels, max(map(len, guesses)) // 2 + 16)
+        size = padded_size(pixels, max(map(len, guesses)) // 2 + 12)
         spectra = transfers(guesses, size[0], pixels).unflatten(0, (count, 2))
-        rough = wiener(pixels, spectra.mean(1), (spectra.real**2 + spectra.imag**2).mean(1), noise, size)
+        power = (spectra.real**2 + spectra.imag**2).mean(1)
+        rough = inverted(pixels, spectra.mean(1), power, noise + MISMATCH, 1.0, size)
     top, left = rng.integers(_DECONVOLVED - _SIDE + 1, size=2)
     return [part[..., top : top + _SIDE, left : left + _SIDE] for part in (rough, pixels, target)]
 

@@ -1,10 +1,13 @@
 """A photo at full size, as the picture within its borders."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from sear.flatbed import Rectangle, askew
+from sear.flatbed.finding import find_prints
 from sear.imaging.borders import Interior
 from sear.imaging.proxy import resize
 from sear.imaging.region import Box
@@ -19,7 +22,8 @@ class Frame:
     """
 
     def __init__(self, photo: Tensor) -> None:
-        self._photo, self._print = photo, _askew_print(photo)
+        self._photo = photo
+        self._print = _askew_print(photo, self.prints) if _may_show_a_lid(photo) else None
         if self._print is None:
             self.interior = Interior.of(photo)
             self.picture = self.interior.cut(photo)
@@ -32,6 +36,11 @@ class Frame:
         self.interior = Interior(slice(top, bottom), slice(left, right))
         self._print = self._print.moved(-left, -top)
         self.picture = _tensor(askew.mirrored_outwards(_array(self.interior.cut(photo)), self._print))
+
+    @cached_property
+    def prints(self) -> list[Rectangle]:
+        """Those that lie on a scanner's lid. The search is slow, so it waits until they are wanted."""
+        return find_prints(_levels(self._photo))
 
     def around(self, restored: Tensor) -> Tensor:
         if self._print is not None:
@@ -48,16 +57,24 @@ class Frame:
         return plain.to(restored).lerp(restored, floats(torch.from_numpy(cover)).to(restored))
 
 
-def _askew_print(photo: Tensor) -> Rectangle | None:
-    """Without its paper margin, which a straight print loses too."""
+def _may_show_a_lid(photo: Tensor) -> bool:
     ends = slice(_CORNER), slice(-_CORNER, None)
     corners = [floats(photo[0, :, rows, columns]).mean((1, 2)) for rows in ends for columns in ends]
-    if not askew.may_show_a_lid(torch.stack(corners).cpu().numpy()):
+    return askew.may_show_a_lid(torch.stack(corners).cpu().numpy())
+
+
+def _levels(photo: Tensor) -> np.ndarray:
+    """H x W x 3, in 8 bits."""
+    return np.ascontiguousarray(
+        _array(photo if photo.dtype == torch.uint8 else floats(photo).mul(255).round_().byte())
+    )
+
+
+def _askew_print(photo: Tensor, prints: list[Rectangle]) -> Rectangle | None:
+    """Without its paper margin, which a straight print loses too."""
+    if (place := askew.askew_print(prints, *photo.shape[-2:])) is None:
         return None
-    levels = _array(photo if photo.dtype == torch.uint8 else floats(photo).mul(255).round_().byte())
-    if (place := askew.askew_print(levels := np.ascontiguousarray(levels))) is None:
-        return None
-    inner = Interior.of(_tensor(upright := place.straightened(levels)))
+    inner = Interior.of(_tensor(upright := place.straightened(_levels(photo))))
     margins = (
         inner.columns.start,
         inner.rows.start,

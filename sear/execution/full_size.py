@@ -7,6 +7,7 @@ from torch import Tensor
 from sear.execution import runner
 from sear.execution.frame import Frame
 from sear.execution.trials import Trials
+from sear.imaging import detail
 from sear.imaging.proxy import Proxy
 from sear.plugins.tool import Step, Trajectory
 
@@ -28,8 +29,12 @@ class FullSize:
 
     def survey(self, trajectory: Trajectory, restored: Tensor) -> tuple[Proxy, Proxy]:
         """The picture before and after its run, as many small crops from all over the frame."""
-        before = toned = self._trials.source.surveying(self.frame.picture)
-        for step, fitted in self._with_fits(trajectory):
+        picture, steps = self.frame.picture, self._with_fits(trajectory)
+        # Close up, the cure of a large blur would look like ringing.
+        if (factor := max(fitted.reduction for _, fitted in steps)) > 1:
+            picture, restored = detail.reduced(picture, factor), detail.reduced(restored, factor)
+        before = toned = self._trials.source.surveying(picture)
+        for step, fitted in steps:
             if step.tool.is_global and step.tool.scale == 1:
                 toned = runner.run_on_proxy(step, fitted, toned)
         return before, replace(toned, crops=before.crops_of(restored).to(before.crops.device))

@@ -15,8 +15,9 @@ from torch import Tensor
 from sear.errors import PhotoError, SearError
 from sear.execution.activity import at_work
 from sear.execution.room import free_memory, is_out_of_memory
+from sear.imaging import detail
 from sear.imaging.proxy import Proxy, resize
-from sear.imaging.region import Region
+from sear.imaging.region import Box, Region
 from sear.imaging.samples import floats
 from sear.plugins.degradation import Degradation
 from sear.plugins.detection import located
@@ -54,10 +55,13 @@ class _Box(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """parameters: what the tool's `fit` returned. region: where it may act, if not everywhere."""
+    """parameters: what the tool's `fit` returned. region: where it may act, if not everywhere.
+    reduction: the factor by which the picture was reduced for it, and is to be for the tool.
+    """
 
     parameters: Any = None
     region: Region | None = None
+    reduction: int = 1
 
 
 def fit(tool: Tool, proxy: Proxy, kind: Degradation | None = None) -> Fit:
@@ -65,7 +69,7 @@ def fit(tool: Tool, proxy: Proxy, kind: Degradation | None = None) -> Fit:
     kind = kind or degradations().get(tool.task)
     region = located(kind, proxy) if kind else None
     with _blamed_on(tool):
-        return Fit(tool.fit(proxy) if tool.fit else None, region)
+        return Fit(tool.fit(proxy) if tool.fit else None, region, proxy.reduction)
 
 
 def run_on_proxy(step: Step, fitted: Fit, proxy: Proxy, *, unscored: bool = False) -> Proxy:
@@ -90,7 +94,8 @@ def run_trajectory(steps: Iterable[tuple[Step, Fit]], photo: Tensor, device: tor
     """
     passes: list[list[tuple[Step, Fit]]] = []
     for step, fitted in steps:
-        if not passes or (step.tool.reach, step.tool.multiple, step.tool.scale) != (0, 1, 1):
+        alone = (step.tool.reach, step.tool.multiple, step.tool.scale, fitted.reduction) != (0, 1, 1, 1)
+        if not passes or alone or passes[-1][0][1].reduction > 1:
             passes.append([])
         passes[-1].append((step, fitted))
     pixels = photo
@@ -113,6 +118,11 @@ def run_in_tiles(
     """Run a step over a photo, or a `window` of it, in tiles of a given side or that fit the memory."""
     scale, reach = step.tool.scale, _reach(step.tool)
     output = pixels if in_place and scale == 1 else _canvas(pixels, scale, device)
+    if fitted.reduction > 1:
+        before = detail.reduced(pixels, fitted.reduction)
+        after = run_in_tiles(step, fitted._replace(reduction=1), before, device, tile, window=window)
+        detail.add_enlarged(pixels, after.cpu().sub_(before), fitted.reduction, output)
+        return output
     finished: deque[tuple[_Box, Tensor]] = deque()
     run = partial(_run_tile, [(step, fitted), *then], pixels, device, window)
     for box, done in _tiles(step.tool, run, pixels, tile or tile_for(step.tool, device)):
@@ -124,6 +134,14 @@ def run_in_tiles(
     for place, part in finished:
         place.of(output, scale).copy_(part)
     return output
+
+
+def with_context(box: Box, steps: Sequence[tuple[Step, Fit]], pixels: Tensor) -> Box:
+    """The part of `pixels` on which the steps give the same within `box` as they do on the whole."""
+    grid = math.lcm(_BLOCK_GRID, *(step.tool.multiple * fitted.reduction for step, fitted in steps))
+    reach = sum((step.tool.reach + detail.RIM * (f.reduction > 1)) * f.reduction for step, f in steps)
+    left, top = (max(0, edge - reach) // grid * grid for edge in box[:2])
+    return left, top, min(pixels.shape[-1], box[2] + reach), min(pixels.shape[-2], box[3] + reach)
 
 
 def tile_for(tool: Tool, device: torch.device) -> int:

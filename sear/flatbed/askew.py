@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from sear.flatbed.finding import find_prints
 from sear.flatbed.rectangle import Rectangle, axes_at
 
 _ALIKE = 14  # levels by which the corners of a lid may differ
@@ -18,9 +17,8 @@ def may_show_a_lid(corners: np.ndarray) -> bool:
     return bool((np.abs(corners[:, None] - corners).max(2) < _ALIKE / 255).sum(1).max() >= 3)
 
 
-def askew_print(pixels: np.ndarray) -> Rectangle | None:
-    prints = find_prints(pixels)
-    if len(prints) != 1 or prints[0].area < _LEAST * pixels.shape[0] * pixels.shape[1]:
+def askew_print(prints: list[Rectangle], height: int, width: int) -> Rectangle | None:
+    if len(prints) != 1 or prints[0].area < _LEAST * height * width:
         return None
     return prints[0] if abs(prints[0].angle) * max(prints[0].size) > _ASKEW else None
 

@@ -13,6 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from sear.imaging import detail
 from sear.imaging.places import CROP, GRID, informative_boxes
 from sear.imaging.region import Box, Locator, Region, boxes_of, cut
 from sear.imaging.samples import averaged, floats
@@ -35,6 +36,7 @@ class Proxy:
     margin: the width of the crops' rim, where tools lacked context and scorers should not look.
     original: the crops before any step. By default, `crops`.
     expected: the degradations that the user has said are likely. A detector may need less evidence of them.
+    reduction: how many of the photo's pixels a side make one of its own; see `reduced`.
     """
 
     crops: Tensor
@@ -46,6 +48,9 @@ class Proxy:
     expected: frozenset[str] = frozenset()
     _picture: Tensor | None = None
     _regions: dict[Locator, Region] = dataclasses.field(default_factory=dict)
+    reduction: int = 1
+    _subjects: Sequence[Box] = ()
+    _smaller: list["Proxy | None"] = dataclasses.field(default_factory=list)  # once it is known
 
     def __post_init__(self) -> None:
         if self.original is None:
@@ -60,7 +65,27 @@ class Proxy:
         else:
             boxes, margin = informative_boxes(pixels, subjects), _MARGIN if min(height, width) >= CROP else 0
         crops = _cut(pixels, boxes)
-        return cls(crops, _windows(pixels, boxes), _overview(pixels), crops, margin, _picture=pixels)
+        windows, overview = _windows(pixels, boxes), _overview(pixels)
+        return cls(crops, windows, overview, crops, margin, _picture=pixels, _subjects=subjects)
+
+    def reduced(self) -> "Proxy | None":
+        """The proxy of the untouched photo at the size at which it has detail, if that is a smaller one."""
+        if self._picture is None or self.reduction > 1:
+            return None
+        if not self._smaller:
+            smaller = None
+            if (factor := detail.reduction_for(self._picture)) > 1:
+                subjects = [
+                    (a // factor, b // factor, c // factor, d // factor) for a, b, c, d in self._subjects
+                ]
+                smaller = Proxy.of(detail.reduced(self._picture, factor), subjects).to(self.crops.device)
+            self._smaller.append(smaller and replace(smaller, reduction=factor))
+        return self._smaller[0] and replace(self._smaller[0], expected=self.expected)
+
+    @property
+    def picture(self) -> Tensor | None:
+        """The samples of the whole photo before any step, if it is at hand."""
+        return self._picture
 
     def region(self, locate: Locator) -> Region:
         """What `locate` finds in the whole photo before any step. It is asked once.
@@ -111,7 +136,7 @@ class Proxy:
 
     def afresh(self) -> "Proxy":
         """What the steps have left, as a photo of its own."""
-        return replace(self, plain=self.crops, original=self.crops, _picture=None, _regions={})
+        return replace(self, plain=self.crops, original=self.crops, _picture=None, _regions={}, _smaller=[])
 
     def surveying(self, pixels: Tensor) -> "Proxy":
         """The proxy of the same `pixels` with many small crops, spread evenly over the frame."""

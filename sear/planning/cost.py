@@ -12,7 +12,8 @@ def price(context: Context, trajectory: Trajectory) -> float:
     """In decibels, of the work that the quickest tools for the same degradations would save."""
 
     def work(step: Step, scale: int) -> float:
-        return math.log(max(1, step.tool.cost * context.trials.source.megapixels * scale**2))
+        trials = (step.tool.reducible and context.trials.reduced) or context.trials
+        return math.log(max(1, step.tool.cost * trials.source.megapixels * scale**2))
 
     avoidable = 0.0
     for i, step in enumerate(trajectory):

@@ -8,6 +8,7 @@ from sear.planning.context import Context
 from sear.planning.cost import with_quicker_tools
 from sear.planning.decision import doubtful
 from sear.planning.follow_up import followed_up
+from sear.planning.two_sizes import as_judged, reduced_cures
 from sear.plugins.tool import Trajectory, scale_of
 
 
@@ -25,8 +26,12 @@ def propose(context: Context, finalists: Finalists) -> Proposal:
             origins.setdefault(longer := followed_up(context, favourite), "follow-up")
             origins.setdefault(quicker := with_quicker_tools(context, longer), "quicker tools")
             favourites += [longer, quicker]
+        for simpler in reduced_cures(context, winner):
+            origins.setdefault(simpler, "search")
         for attempt in _best_attempts(context):
             origins.setdefault(attempt, "best attempt")
+        origins = {as_judged(context, steps): origin for steps, origin in origins.items()}
+        favourites = [as_judged(context, steps) for steps in favourites]
     candidates = (
         Candidate(steps, origin, unjudged and origin != "input") for steps, origin in origins.items()
     )

@@ -47,6 +47,8 @@ class Tool:
     multiple: the sides that `apply` gets are multiples of this.
     reach: how many pixels of context a tile needs on each side.
     is_global: it changes tone or colour, so it is applied to, and judged on, the whole frame.
+    reducible: it works at the scale of the damage. Where a photo's detail is coarser than its pixels, it
+        is fitted, judged and run on a reduced picture, and its change is enlarged and added to the photo.
     version: change it with the tool's behaviour, and memory forgets what the old one earned.
     """
 
@@ -65,6 +67,7 @@ class Tool:
     is_global: bool = False
     licence: str = "unknown"
     version: str = "1"
+    reducible: bool = False
 
     def __post_init__(self) -> None:
         if not re.fullmatch(NAME, self.name):
@@ -77,6 +80,8 @@ class Tool:
             raise ValueError(f"{self.name}: a tool needs at least one strength, and all must be positive")
         if self.multiple < 1 or self.reach < 0:
             raise ValueError(f"{self.name}: multiple must be at least 1, and reach at least 0")
+        if self.reducible and (self.is_global or self.scale > 1):
+            raise ValueError(f"{self.name}: a tool that is global or enlarges cannot be reducible")
 
 
 @dataclass(frozen=True)
@@ -116,6 +121,14 @@ def spelled(trajectory: Trajectory) -> tuple[str, ...]:
 
 def tasks_of(trajectory: Trajectory) -> tuple[str, ...]:
     return tuple(sorted({step.tool.task for step in trajectory}))
+
+
+def parted(trajectory: Trajectory) -> tuple[Trajectory, Trajectory]:
+    """The steps that need the photo's own pixels, and the reducible ones."""
+    return (
+        tuple(step for step in trajectory if not step.tool.reducible),
+        tuple(step for step in trajectory if step.tool.reducible),
+    )
 
 
 def scale_of(trajectory: Trajectory) -> int:

@@ -5,7 +5,7 @@ import torch
 from sear import Proxy, Tool, restore
 from sear.bench.evaluation import compare
 from sear.execution import runner
-from sear.imaging import convolve, from_bytes, to_bytes
+from sear.imaging import convolve, disk_kernel, from_bytes, to_bytes
 from sear.imaging.kernels import path_kernel
 from sear.imaging.pixels import to_tensor
 from sear.plugins.registry import Registry
@@ -44,11 +44,18 @@ def test_each_tool_earns_its_expected_gain(photo, damaged, name):
     assert compare(image, restore(image, steps=name).image, photo)["gain_rgb"] > GAINS[name]
 
 
-def test_a_curved_shake_is_traced_and_undone(photo):
+@pytest.mark.parametrize("name", ["unshake", "unshake-path"])
+def test_a_curved_shake_is_traced_and_undone(photo, name):
     turn = np.linspace(0, 2.5, 40)
     path = 6 * (np.exp(1j * turn) - np.exp(1j * turn).mean())
     shaken = to_bytes(convolve(from_bytes(photo), path_kernel(path.real, path.imag, np.ones(40))))
-    assert compare(shaken, restore(shaken, steps="unshake-path").image, photo)["gain_rgb"] > 2
+    assert compare(shaken, restore(shaken, steps=name).image, photo)["gain_rgb"] > 2
+
+
+@pytest.mark.parametrize("gamma", [1, 2.2])
+def test_a_blur_is_undone_as_light_only_if_light_was_blurred(photo, gamma):
+    blurred = convolve(from_bytes(photo) ** gamma, disk_kernel(4)).clip(0) ** (1 / gamma)
+    assert (TOOLS["refocus"].fit(Proxy.of(to_tensor(to_bytes(blurred)))).gamma > 1) == (gamma > 1)
 
 
 def test_doubling_beats_plain_resampling(photo):

@@ -23,16 +23,17 @@ _deconvolving = partial(
     cost=1.5,
     multiple=8,
     reach=112,
-    version="2",
+    reducible=True,
+    version="3",
 )
 
 TOOLS = [
     _deconvolving(
         name="unshake",
         task="motion_blur",
-        summary="undoes a straight movement",
+        summary="undoes a straight movement, and traces one that is clearly curved",
         fit=estimate_motion,
-        version="3",
+        version="4",
     ),
     _deconvolving(
         name="unshake-path",
@@ -53,6 +54,7 @@ TOOLS = [
         rank=1,
         multiple=8,
         reach=48,
-        version="2",
+        reducible=True,
+        version="3",
     ),
 ]

@@ -1,6 +1,7 @@
 """Estimating a photo's blur. The spectrum is read from the crops before any denoiser has reshaped it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -8,17 +9,21 @@ from torch import Tensor
 
 from sear import Proxy
 from sear.imaging import disk_kernel, gaussian_kernel, line_kernel, luma, trail_kernel
-from sear_tools.blur import heading, spectrum
-from sear_tools.blur.deconvolution import Blur, deconvolve
-from sear_tools.blur.shake import trace
-from sear_tools.networks.store import load
+from sear_tools.blur import heading, shake, spectrum
+from sear_tools.blur.deconvolution import CAMERA, Blur, deconvolve, to_light
+from sear_tools.blur.pieces import busiest_pieces
+from sear_tools.networks.store import load, once_each
 
 _CORNER = 160
 _GUESSES = 6
 _SIDE_GAIN, _HEADING_GAIN, _NOISY = 600, 5, 0.08
 # Reduction leaves aliasing in a small photo, which deconvolution must treat as noise.
 _ALIASING = 0.008
-_TRACING_ERROR = 0.015
+_AS_WIENER = 1.3  # the strength at which one round is the plain filter
+_TRACING_ERROR = 0.008
+_CURVED = 0.6  # a probability that 9 of 10 curved shakes of training photos reach, and 1 of 100 straight ones
+# With this allowance, nine of ten blurred training photos are given the right gamma.
+_FOR_THE_CAMERA = 0.005
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -26,11 +31,14 @@ def estimate_defocus(proxy: Proxy) -> Blur:
     weights, indices = guess.defocus[0, 1:].softmax(0).topk(_GUESSES // 2)
     shapes = [(disk_kernel, r) for r in spectrum.DISKS] + [(gaussian_kernel, s) for s in spectrum.GAUSSIANS]
     kernels = tuple(shapes[i][0](shapes[i][1]) for i in indices.tolist())
-    return Blur(kernels, tuple((weights / weights.sum()).tolist()), noise)
+    return _with_gamma(proxy.plain, Blur(kernels, tuple((weights / weights.sum()).tolist()), noise))
 
 
 def estimate_motion(proxy: Proxy) -> Blur:
+    """A straight line. Undoing one for a curved path would leave ghosts, so such a path is traced."""
     guess, noise = _guess(proxy)
+    if guess.motion[0].softmax(0)[1] > _CURVED:
+        return estimate_shake(proxy)
     weights, indices = guess.motion[0, 2:].softmax(0).topk(_GUESSES)
     shares = tuple((weights / weights.sum()).tolist())
     lines = [divmod(index, spectrum.ANGLES) for index in indices.tolist()]
@@ -50,7 +58,8 @@ def estimate_motion(proxy: Proxy) -> Blur:
         for k, share in zip(way, shares, strict=True)
     ]
     total = sum(weight for _, weight in both)
-    return Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise)
+    blur = Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise)
+    return _with_gamma(proxy.plain, blur)
 
 
 def _ahead(proxy: Proxy, forward: Blur, backward: Blur, turn: int) -> float:
@@ -59,7 +68,10 @@ def _ahead(proxy: Proxy, forward: Blur, backward: Blur, turn: int) -> float:
     The right one leaves sparser edges when it is undone. Noise and blocks spoil that test, so with those a
     network has more of the say.
     """
-    right, wrong = (_spread(proxy.inner(deconvolve(luma(proxy.crops), way))) for way in (forward, backward))
+    right, wrong = (
+        _spread(proxy.inner(deconvolve(luma(proxy.crops), way, _AS_WIENER, rounds=1)))
+        for way in (forward, backward)
+    )
     planes = heading.along(proxy.plain, turn * math.pi / spectrum.ANGLES)
     learned = _HEADING_GAIN * load(heading.heading, planes.device)(planes).mean()
     return float(
@@ -68,7 +80,34 @@ def _ahead(proxy: Proxy, forward: Blur, backward: Blur, turn: int) -> float:
 
 
 def estimate_shake(proxy: Proxy) -> Blur:
-    return Blur((trace(proxy.plain),), (1.0,), _guess(proxy)[1] + _TRACING_ERROR)
+    """A photo so large that it was reduced is a camera's own, so it is traced as light."""
+    enlarged = proxy.plain.shape[-1] > proxy.original.shape[-1]
+    picture = None if enlarged else proxy.picture
+    blur = Blur((np.ones((1, 1), np.float32),), (1.0,), _guess(proxy)[1] + _TRACING_ERROR)
+    traces, gamma = _traces(proxy.plain if picture is None else picture), CAMERA if proxy.reduction > 1 else 1
+    if gamma not in traces:
+        pieces = proxy.plain.cpu() if picture is None else busiest_pieces(picture)
+        if min(pieces.shape[-2:]) < shake.SIDE:  # no room for a trace
+            return blur
+        traces[gamma] = _with_gamma(pieces, replace(blur, kernels=(shake.trace(pieces, gamma),)))
+    return replace(traces[gamma], noise=blur.noise)
+
+
+@once_each
+def _traces(pixels: Tensor) -> dict[float, Blur]:
+    """By the gamma of the tracing, which is slow."""
+    return {}
+
+
+def _with_gamma(pieces: Tensor, blur: Blur) -> Blur:
+    """Undone in the wrong kind of light, one side of each edge rings. That is measured between the two."""
+    ways, roughness = (blur, replace(blur, gamma=CAMERA)), []
+    for way in ways:
+        sharp = to_light(deconvolve(luma(pieces), way, rounds=1).clamp(0, 1), (1 + CAMERA) / 2)
+        rim = min(16, min(sharp.shape[-2:]) // 4)
+        energy = _energy(sharp[..., rim : sharp.shape[-2] - rim, rim : sharp.shape[-1] - rim])
+        roughness.append(float((energy + 1e-5).pow(0.25).mean().log()))
+    return ways[roughness[1] < roughness[0] + _FOR_THE_CAMERA]
 
 
 def blur_facts(crops: Tensor, scale: int) -> Tensor:
@@ -131,6 +170,11 @@ def _line(size: int, angle: float) -> np.ndarray:
 
 def _spread(plane: Tensor) -> Tensor:
     """The log of the gradients' mean size over their RMS: lower where they are few and strong."""
-    plane = torch.nn.functional.pad(plane, (0, 1, 0, 1), mode="replicate")
-    energy = plane.diff(dim=2)[..., :-1].square() + plane.diff(dim=3)[..., :-1, :].square() + 1e-8
+    energy = _energy(plane) + 1e-8
     return (energy.sqrt().mean() / energy.mean().sqrt()).log()
+
+
+def _energy(plane: Tensor) -> Tensor:
+    """The squared gradient at each pixel."""
+    plane = torch.nn.functional.pad(plane, (0, 1, 0, 1), mode="replicate")
+    return plane.diff(dim=2)[..., :-1].square() + plane.diff(dim=3)[..., :-1, :].square()

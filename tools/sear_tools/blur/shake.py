@@ -12,35 +12,81 @@ from torch import Tensor
 from torch.fft import irfft2, rfft2
 
 from sear.imaging import luma, resize
-from sear_tools.blur.deconvolution import at_origin, gradient_power, padded_size, periodic
+from sear_tools.blur.deconvolution import CLIPPED, at_origin, gradient_power, padded_size, periodic, to_light
 
-_SIDES = (7, 11, 15, 21, 29, 41)
-_ROUNDS = 4
+SIDE = 41
+# The kernel's side, how many rounds it gets, and the price of a non-zero gradient.
+_LEVELS = (
+    (7, 8, 0.008),
+    (11, 8, 0.005),
+    (15, 8, 0.003),
+    (21, 6, 0.0017),
+    (29, 4, 0.001),
+    (SIDE, 5, 0.0005),
+)
+_RIDGE, _STEPS = 0.05, 24
+_FAINT = 0.05  # of a kernel's peak
 
 
-def trace(crops: Tensor) -> np.ndarray:
-    if min(crops.shape[-2:]) < _SIDES[-1]:  # no room for a trace
-        return np.ones((1, 1), np.float32)
-    plane = luma(crops).cpu()
-    plane = plane * (0.2 / (plane.std((2, 3), correction=0).mean() + 0.01))
-    kernel, price = np.pad(np.full((1, 1), 1, np.float32), _SIDES[0] // 2), 0.008
-    for side in _SIDES:
-        blurry = resize(plane, *(length * side // _SIDES[-1] for length in plane.shape[-2:]))
-        kernel = _tidied(cv2.resize(kernel, (side, side)))
-        size = padded_size(blurry, side // 3)
-        # Near a crop's edge the blur brought in light from outside, which would mislead the fit.
-        inside = F.pad(
-            _taper(blurry, side // 3), (0, size[1] - blurry.shape[-1], 0, size[0] - blurry.shape[-2])
-        )
-        blurry = periodic(blurry, size)
-        spectrum, slopes = rfft2(blurry), rfft2(_gradients(blurry) * inside)
-        for _ in range(_ROUNDS):
-            edges = rfft2(_cartoon_edges(spectrum, kernel, price, size) * inside)
-            power = (edges.real**2 + edges.imag**2).sum((0, 1))
-            whole = irfft2((edges.conj() * slopes).sum((0, 1)) / (power + 0.3 * power.mean() + 1e-9), size)
-            kernel = _tidied(whole.roll((side // 2, side // 2), (0, 1))[:side, :side].numpy())
-            price /= 1.12
+def trace(pieces: Tensor, gamma: float) -> np.ndarray:
+    """One kernel for all the pieces of a photo."""
+    kernel = np.pad(np.ones((1, 1), np.float32), _LEVELS[0][0] // 2)
+    for side, rounds, price in _LEVELS:
+        small = resize(pieces, *(length * side // SIDE for length in pieces.shape[-2:]))
+        edges, kernel = _Edges(small, side, gamma), _centred(cv2.resize(kernel, (side, side)))
+        for _ in range(rounds):
+            kernel = _centred(_fitted(*edges.evidence(kernel, price), kernel))
     return kernel
+
+
+class _Edges:
+    """Pieces of a photo, ready to be explained by kernels of one side."""
+
+    def __init__(self, pieces: Tensor, side: int, gamma: float) -> None:
+        plane = luma(to_light(pieces, gamma))
+        plane = plane * (0.2 / (plane.std((2, 3), correction=0).mean() + 0.01))
+        self._side, self._size = side, (size := padded_size(plane, side // 3))
+        # Near a piece's edge the blur brought in light from outside, and a clipped lamp has lost some.
+        clipped = _widened((luma(pieces) > CLIPPED).float(), side // 4)
+        trusted = _taper(plane, side // 3) * (1 - 0.9 * clipped)
+        self._trusted = F.pad(trusted, (0, size[1] - plane.shape[-1], 0, size[0] - plane.shape[-2]))
+        plane = periodic(plane, size)
+        self._spectrum, self._slopes = rfft2(plane), rfft2(_gradients(plane) * self._trusted)
+
+    def evidence(self, kernel: np.ndarray, price: float) -> tuple[Tensor, Tensor]:
+        """How the cartoon's edges correlate with themselves and with the photo's."""
+        transfer = rfft2(at_origin(kernel, self._size))
+        edges = rfft2(_cartoon_edges(self._spectrum, transfer, price, self._size) * self._trusted)
+        power, cross = (
+            irfft2((edges.conj() * other).sum((0, 1)), self._size) for other in (edges, self._slopes)
+        )
+        return _around_origin(power, self._side - 1), _around_origin(cross, self._side // 2)
+
+
+def _fitted(power: Tensor, cross: Tensor, start: np.ndarray) -> np.ndarray:
+    """Non-negative least squares, by accelerated projected gradients."""
+    side, level = len(start), float(power[len(power) // 2, len(power) // 2])
+    if level < 1e-6:  # There is no edge.
+        return start
+    size = (cv2.getOptimalDFTSize(len(power)),) * 2
+    gains = rfft2(at_origin(power.numpy() / level, size)).real.clamp(min=0) + _RIDGE
+    step = 1 / float(gains.max())
+    kept, pull = 1 - step * gains, step * cross / level
+    kernel = ahead = torch.from_numpy(start)
+    for i in range(_STEPS):
+        last, kernel = kernel, (irfft2(rfft2(ahead, size) * kept, size)[:side, :side] + pull).relu_()
+        ahead = last.lerp(kernel, 1 + i / (i + 3))
+    return _tidied(kernel.numpy())
+
+
+def _around_origin(plane: Tensor, reach: int) -> Tensor:
+    rows, columns = (torch.arange(-reach, reach + 1) % length for length in plane.shape)
+    return plane[rows][:, columns]
+
+
+def _widened(mask: Tensor, reach: int) -> Tensor:
+    square = np.ones((2 * reach + 1,) * 2, np.uint8)
+    return torch.from_numpy(np.stack([cv2.dilate(one, square) for one in mask[:, 0].numpy()]))[:, None]
 
 
 def _gradients(plane: Tensor) -> Tensor:
@@ -52,29 +98,35 @@ def _taper(plane: Tensor, width: int) -> Tensor:
     return (down[:, None] / width).clamp(max=1) * (across / width).clamp(max=1)
 
 
-def _cartoon_edges(spectrum: Tensor, kernel: np.ndarray, price: float, size: tuple[int, int]) -> Tensor:
+def _cartoon_edges(spectrum: Tensor, transfer: Tensor, price: float, size: tuple[int, int]) -> Tensor:
     """By half-quadratic splitting; `price` is that of each non-zero gradient."""
-    transfer = rfft2(at_origin(kernel, size))
-    evidence, power = transfer.conj() * spectrum, transfer.abs() ** 2
+    evidence, power = transfer.conj() * spectrum, transfer.abs() ** 2 + 1e-9
     smoothness = gradient_power(size, spectrum.device)
-    edges = _gradients(irfft2(evidence / (power + 0.02 * smoothness + 1e-9), size))
-    for weight in price * 3 * 3.0 ** np.arange(5):
-        edges = edges * (edges.square().sum(1, keepdim=True) > price / weight)
+    edges = _gradients(irfft2(evidence * (power + 0.02 * smoothness).reciprocal(), size))
+    for weight in (price * 3 * 3.0 ** np.arange(5)).tolist():
+        edges = _above(edges, price / weight)
         pull = edges[:, :1].roll(1, 2) - edges[:, :1] + edges[:, 1:].roll(1, 3) - edges[:, 1:]
-        edges = _gradients(
-            irfft2((evidence + weight * rfft2(pull)) / (power + weight * smoothness + 1e-9), size)
-        )
-    return edges * (edges.square().sum(1, keepdim=True) > price / weight)
+        spectrum = rfft2(pull).mul_(weight).add_(evidence).mul_((power + weight * smoothness).reciprocal())
+        edges = _gradients(irfft2(spectrum, size))
+    return _above(edges, price / weight)
+
+
+def _above(edges: Tensor, least: float) -> Tensor:
+    return edges.mul_(edges[:, :1].square().addcmul_(edges[:, 1:], edges[:, 1:]).gt_(least))
 
 
 def _tidied(kernel: np.ndarray) -> np.ndarray:
-    """Without specks, summing to one, and centred so that the picture does not move."""
-    kernel = (kernel * (kernel > 0.06 * abs(kernel).max())).astype(np.float32)
+    """Without specks, and summing to one."""
+    kernel = (kernel * (kernel > _FAINT * kernel.max())).astype(np.float32)
     if kernel.sum() <= 0:
         return np.pad(np.ones((1, 1), np.float32), len(kernel) // 2)
     labels = cv2.connectedComponents((kernel > 0).astype(np.uint8))[1]
     masses = np.bincount(labels.ravel(), kernel.ravel())
     kernel *= (masses >= 0.05 * masses.max())[labels]
-    offsets = np.arange(len(kernel)) - len(kernel) // 2
-    shift = [-round(float(kernel.sum(axis) @ offsets / kernel.sum())) for axis in (1, 0)]
-    return np.roll(kernel, shift, (0, 1)) / kernel.sum()
+    return kernel / kernel.sum()
+
+
+def _centred(kernel: np.ndarray) -> np.ndarray:
+    """So that the picture does not move."""
+    kernel, offsets = _tidied(kernel), np.arange(len(kernel)) - len(kernel) // 2
+    return np.roll(kernel, [-round(float(kernel.sum(axis) @ offsets)) for axis in (1, 0)], (0, 1))
