@@ -18,7 +18,7 @@ def shake(rng: Generator, span: float) -> np.ndarray:
     path *= span / np.linalg.norm(path[:, None] - path, axis=2).max()
     path -= path.mean(0)
     edges = np.arange(-int(span) - 0.5, int(span) + 1)
-    kernel = cv2.GaussianBlur(np.histogram2d(*path.T, (edges, edges))[0], (0, 0), 0.8)
+    kernel = cv2.GaussianBlur(np.histogram2d(path[:, 0], path[:, 1], [edges, edges])[0], (0, 0), 0.8)
     return kernel / kernel.sum()
 
 
