@@ -5,6 +5,8 @@ factor, such a picture loses little but its grain.
 """
 
 import math
+from collections.abc import Iterator
+from itertools import islice, product
 
 import cv2
 import numpy as np
@@ -18,8 +20,11 @@ _LEAST = 350_000  # pixels that a reduction leaves
 _WIDTH_LEFT = 3.6  # of the edges, in the reduced picture
 _HALVINGS, _SAMPLES = 6, 100_000
 _TURNS = np.arange(12) * np.pi / 12
-_STRONGEST = 0.002  # the share of the frame that counts, so that a small sharp subject is enough
+_STRONGEST = 0.002  # the share of the frame that counts
 _RESOLVED = 0.55  # of the strongest bend at any size. Sharp training photos reach it at half their size.
+# A sharp subject is looked for in a grid. The share of a cell that counts is more than a lamp's trail covers,
+# and the least bend is more than grain makes. They were set on blurred training photos.
+_CELLS, _OF_A_CELL, _LEAST_BEND, _IN_FOCUS = 8, 0.03, 0.05, 0.6
 _BAND = 128  # reduced rows at a time, which spares a float copy of the whole photo
 
 
@@ -28,24 +33,44 @@ def reduction_for(samples: Tensor) -> int:
     most = int(math.sqrt(samples[0, 0].numel() / _LEAST))
     if most < 2 or min(samples.shape[-2:]) < 256:
         return 1
-    return min(most, max(1, round(edge_width(samples) / _WIDTH_LEFT)))
+    halves = list(islice(_halves(samples), _HALVINGS))
+    factor = min(most, round(_edge_width(halves) / _WIDTH_LEFT))
+    return factor if factor > 1 and not _has_a_sharp_subject(halves[:3]) else 1
 
 
-def edge_width(samples: Tensor) -> float:
+def _halves(samples: Tensor) -> Iterator[np.ndarray]:
+    """The green of one picture at half its size, at a quarter, and so on."""
+    plane = np.ascontiguousarray(samples[0, 1].cpu().numpy())
+    while min(plane.shape) >= 24:
+        yield (plane := floats(torch.from_numpy(cv2.pyrDown(plane))).numpy())
+
+
+def _edge_width(halves: list[np.ndarray]) -> float:
     """Of the strongest edges, in pixels and at least 2, in the direction in which they are widest.
 
     A sharp edge bends the brightness as much at any size, and a blurred one only once it has been reduced.
     """
-    plane, rows = np.ascontiguousarray(samples[0, 1].cpu().numpy()), list[np.ndarray]()
-    while len(rows) < _HALVINGS and min(plane.shape) >= 24:
-        plane = floats(torch.from_numpy(cv2.pyrDown(plane))).numpy()
-        rows.append(_bends(plane) + 1e-4)
+    rows = np.array([_bends(plane, _STRONGEST) for plane in halves]) + 1e-4
     shares = np.maximum.accumulate(rows / np.max(rows, 0)).min(1)
     return float(2 ** (1 + np.interp(_RESOLVED, shares, np.arange(len(shares)))))
 
 
-def _bends(plane: np.ndarray) -> np.ndarray:
-    """For each direction, the mean of the largest second derivatives along it."""
+def _has_a_sharp_subject(halves: list[np.ndarray]) -> bool:
+    """Whether some place is sharp in every direction, though its background may have stronger edges."""
+    for row, column in product(range(_CELLS), repeat=2):
+        cells = [np.array_split(np.array_split(plane, _CELLS)[row], _CELLS, 1)[column] for plane in halves]
+        if cells[0].max() > 0.99:  # A clipped lamp has sharp edges however blurred it is.
+            continue
+        finest = _bends(cells[0], _OF_A_CELL)
+        if finest.min() > _LEAST_BEND and all(
+            (finest > _IN_FOCUS * _bends(cell, _OF_A_CELL)).all() for cell in cells[1:]
+        ):
+            return True
+    return False
+
+
+def _bends(plane: np.ndarray, share: float) -> np.ndarray:
+    """For each direction, the mean of the largest `share` of the second derivatives along it."""
     (height, width), stride = plane.shape, int(math.sqrt(plane.size / _SAMPLES)) + 1
     top, middle, bottom = (
         [plane[y : height - 2 + y : stride, x : width - 2 + x : stride] for x in range(3)] for y in range(3)
@@ -54,7 +79,7 @@ def _bends(plane: np.ndarray) -> np.ndarray:
     twist = top[0] + bottom[2] - top[2] - bottom[0]
     cos, sin = np.cos(_TURNS, dtype=np.float32), np.sin(_TURNS, dtype=np.float32)
     along = np.stack([cos * cos, sin * sin, cos * sin / 2], 1) @ np.reshape([across, down, twist], (3, -1))
-    count = max(4, int(_STRONGEST * along.shape[1]))
+    count = max(4, int(share * along.shape[1]))
     return np.partition(np.abs(along), -count, axis=1)[:, -count:].mean(1)
 
 

@@ -52,7 +52,7 @@ def test_the_change_is_enlarged_and_the_grain_stays(soft):
     small = detail.reduced(pixels, 2)
     wanted = runner.run_in_tiles(step, fitted._replace(reduction=1), small, CPU)
     assert (detail.reduced(whole, 2) - wanted).abs().mean() < 0.2 * (small - wanted).abs().mean()
-    assert whole.diff(n=3).std() == pytest.approx(pixels.diff(n=3).std(), rel=0.1)
+    assert float(whole.diff(n=3).std()) == pytest.approx(float(pixels.diff(n=3).std()), rel=0.1)
 
     in_place = runner.run_in_tiles(step, fitted, pixels.clone(), CPU, 128, in_place=True)
     assert torch.allclose(in_place, whole, atol=1e-5)
