@@ -5,6 +5,7 @@ A distance does not show ringing: look at the sheets, which show the changes who
 
 import argparse
 import os
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ from benchmarks.harness import table
 from sear import Restorer
 from sear.bench import metrics, vgg
 from sear.bench.cases import read_rgb
+from sear.execution.machine import reuse_freed_memory
 
 _LEAST, _FULL, _COMPARED = 2500, 3000, 900  # pixels on the long side
 _PAIRS = {"GoPro": "motion_blur/*gopro*", "soft": "soft/*", "Levin": "motion_blur/levin*"}
@@ -78,6 +80,7 @@ def _outcome(restorer: Restorer, case: Case) -> Outcome:
     gain = metrics.psnr(*after) - metrics.psnr(*before)
     change = Change(case.name, result.to_json(), gain, (0, 0), views(case.blurred, result.image))
     lpips = vgg.distance("lpips-vgg", *after) / vgg.distance("lpips-vgg", *before) - 1
+    print(f"{case.name}: {change.steps}; LPIPS {lpips:+.1%}, {gain:+.1f} dB", file=sys.stderr)
     return Outcome(case.group, change, lpips)
 
 
@@ -98,6 +101,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path)
     parser.add_argument("--sheets", type=Path, default=Path("runs/blur"))
     given = parser.parse_args()
+    reuse_freed_memory()
     given.sheets.mkdir(parents=True, exist_ok=True)
     groups: dict[str, list[Outcome]] = {}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:

@@ -6,13 +6,21 @@ from torch import Tensor
 
 from sear import Call
 from sear_tools.blur.deconvolution import deconvolve
-from sear_tools.blur.kernels import estimate_defocus, estimate_motion, estimate_shake
+from sear_tools.blur.kernels import estimate_defocus, estimate_shake
+from sear_tools.blur.uneven import deconvolve_unevenly, estimate_as_needed, estimate_uneven
 from sear_tools.declare import learned
 from sear_tools.networks import unet
 
 
 def _guided(pixels: Tensor, call: Call) -> Tensor:
-    rough = deconvolve(pixels, call.fitted, call.strength)
+    return _finished(deconvolve(pixels, call.fitted, call.strength), pixels)
+
+
+def _by_region(pixels: Tensor, call: Call) -> Tensor:
+    return _finished(deconvolve_unevenly(pixels, call.windows, call.fitted, call.strength), pixels)
+
+
+def _finished(rough: Tensor, pixels: Tensor) -> Tensor:
     return unet.run(unet.sharpener, unet.SHARPENER_MODES.index("guided"), rough, pixels)
 
 
@@ -31,9 +39,10 @@ TOOLS = [
     _deconvolving(
         name="unshake",
         task="motion_blur",
-        summary="undoes a straight movement, and traces one that is clearly curved",
-        fit=estimate_motion,
-        version="4",
+        summary="undoes a straight movement, and traces one that is clearly curved or uneven",
+        apply=_by_region,
+        fit=estimate_as_needed,
+        version="5",
     ),
     _deconvolving(
         name="unshake-path",
@@ -42,6 +51,19 @@ TOOLS = [
         fit=estimate_shake,
         covers=("defocus_blur",),  # the trace is the whole blur, and undoing any of it twice rings
         rank=1,
+        version="4",
+    ),
+    _deconvolving(
+        name="unshake-uneven",
+        task="motion_blur",
+        summary="undoes a movement that varies over the frame, and leaves what is sharp",
+        apply=_by_region,
+        fit=estimate_uneven,
+        strengths=(0.7,),
+        covers=("defocus_blur",),
+        cost=2.5,
+        rank=1,
+        version="1",
     ),
     _deconvolving(
         name="refocus", task="defocus_blur", summary="undoes a disk or a Gaussian", fit=estimate_defocus

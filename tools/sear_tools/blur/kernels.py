@@ -21,9 +21,10 @@ _SIDE_GAIN, _HEADING_GAIN, _NOISY = 600, 5, 0.08
 _ALIASING = 0.008
 _AS_WIENER = 1.3  # the strength at which one round is the plain filter
 _TRACING_ERROR = 0.008
-_CURVED = 0.6  # a probability that 9 of 10 curved shakes of training photos reach, and 1 of 100 straight ones
+CURVED = 0.6  # a probability that 9 of 10 curved shakes of training photos reach, and 1 of 100 straight ones
 # With this allowance, nine of ten blurred training photos are given the right gamma.
 _FOR_THE_CAMERA = 0.005
+_SHRUNK = 0.7  # No training photo whose pixels were blurred had traces that differed as much.
 
 
 def estimate_defocus(proxy: Proxy) -> Blur:
@@ -31,13 +32,13 @@ def estimate_defocus(proxy: Proxy) -> Blur:
     weights, indices = guess.defocus[0, 1:].softmax(0).topk(_GUESSES // 2)
     shapes = [(disk_kernel, r) for r in spectrum.DISKS] + [(gaussian_kernel, s) for s in spectrum.GAUSSIANS]
     kernels = tuple(shapes[i][0](shapes[i][1]) for i in indices.tolist())
-    return _with_gamma(proxy.plain, Blur(kernels, tuple((weights / weights.sum()).tolist()), noise))
+    return with_gamma(proxy.plain, Blur(kernels, tuple((weights / weights.sum()).tolist()), noise))
 
 
 def estimate_motion(proxy: Proxy) -> Blur:
     """A straight line. Undoing one for a curved path would leave ghosts, so such a path is traced."""
     guess, noise = _guess(proxy)
-    if guess.motion[0].softmax(0)[1] > _CURVED:
+    if guess.motion[0].softmax(0)[1] > CURVED:
         return estimate_shake(proxy)
     weights, indices = guess.motion[0, 2:].softmax(0).topk(_GUESSES)
     shares = tuple((weights / weights.sum()).tolist())
@@ -59,7 +60,7 @@ def estimate_motion(proxy: Proxy) -> Blur:
     ]
     total = sum(weight for _, weight in both)
     blur = Blur(tuple(k for k, _ in both), tuple(weight / total for _, weight in both), noise)
-    return _with_gamma(proxy.plain, blur)
+    return with_gamma(proxy.plain, blur)
 
 
 def _ahead(proxy: Proxy, forward: Blur, backward: Blur, turn: int) -> float:
@@ -80,26 +81,40 @@ def _ahead(proxy: Proxy, forward: Blur, backward: Blur, turn: int) -> float:
 
 
 def estimate_shake(proxy: Proxy) -> Blur:
-    """A photo so large that it was reduced is a camera's own, so it is traced as light."""
-    enlarged = proxy.plain.shape[-1] > proxy.original.shape[-1]
-    picture = None if enlarged else proxy.picture
+    """A photo so large that it was reduced is a camera's own, so light was blurred in it."""
+    picture, of_a_camera = whole_picture(proxy), proxy.reduction > 1
     blur = Blur((np.ones((1, 1), np.float32),), (1.0,), _guess(proxy)[1] + _TRACING_ERROR)
-    traces, gamma = _traces(proxy.plain if picture is None else picture), CAMERA if proxy.reduction > 1 else 1
-    if gamma not in traces:
+    traces = _traces(proxy.plain if picture is None else picture)
+    if of_a_camera not in traces:
         pieces = proxy.plain.cpu() if picture is None else busiest_pieces(picture)
         if min(pieces.shape[-2:]) < shake.SIDE:  # no room for a trace
             return blur
-        traces[gamma] = _with_gamma(pieces, replace(blur, kernels=(shake.trace(pieces, gamma),)))
-    return replace(traces[gamma], noise=blur.noise)
+        as_light = replace(blur, kernels=(shake.trace(pieces, CAMERA),), gamma=CAMERA)
+        traces[of_a_camera] = as_light if of_a_camera else _or_as_pixels(pieces, as_light)
+    return replace(traces[of_a_camera], noise=blur.noise)
+
+
+def whole_picture(proxy: Proxy) -> Tensor | None:
+    """If it is at hand, and no step has enlarged it."""
+    return None if proxy.plain.shape[-1] > proxy.original.shape[-1] else proxy.picture
+
+
+def _or_as_pixels(pieces: Tensor, as_light: Blur) -> Blur:
+    """Traced in the wrong kind of light, a path rings or shrinks towards a dot."""
+    as_pixels = replace(as_light, kernels=(shake.trace(pieces, 1),), gamma=1.0)
+    of_light, of_pixels = (shake.compactness(blur.kernels[0]) for blur in (as_light, as_pixels))
+    return (
+        as_light if of_light < _SHRUNK * of_pixels or with_gamma(pieces, as_pixels).gamma > 1 else as_pixels
+    )
 
 
 @once_each
-def _traces(pixels: Tensor) -> dict[float, Blur]:
-    """By the gamma of the tracing, which is slow."""
+def _traces(pixels: Tensor) -> dict[bool, Blur]:
+    """By whether it is known to be a camera's. Tracing is slow."""
     return {}
 
 
-def _with_gamma(pieces: Tensor, blur: Blur) -> Blur:
+def with_gamma(pieces: Tensor, blur: Blur) -> Blur:
     """Undone in the wrong kind of light, one side of each edge rings. That is measured between the two."""
     ways, roughness = (blur, replace(blur, gamma=CAMERA)), []
     for way in ways:
@@ -119,7 +134,7 @@ def blur_facts(crops: Tensor, scale: int) -> Tensor:
     if len(crops) == 1 == scale:  # Its corners stand for a larger photo's crops.
         ends = (slice(_CORNER), slice(-_CORNER, None))
         crops = torch.cat([crops[..., rows, columns] for rows in ends for columns in ends])
-    guess = _read([crops, *crops.split(1)], small=len(crops) == 1)
+    guess = read([crops, *crops.split(1)], small=len(crops) == 1)
     motion, defocus = guess.motion.softmax(1), guess.defocus.softmax(1)
     lines = motion[:, 2:].unflatten(1, (-1, spectrum.ANGLES))
     disks, gaussians = defocus[0, 1:].split([len(spectrum.DISKS), len(spectrum.GAUSSIANS)])
@@ -153,11 +168,11 @@ def blur_facts(crops: Tensor, scale: int) -> Tensor:
 
 def _guess(proxy: Proxy) -> tuple[spectrum.Guess, float]:
     small = len(proxy.plain) == 1
-    guess = _read([proxy.plain], small=small)
+    guess = read([proxy.plain], small=small)
     return guess, math.exp(min(3.0, float(guess.log_noise))) + _ALIASING * small
 
 
-def _read(groups: list[Tensor], *, small: bool) -> spectrum.Guess:
+def read(groups: list[Tensor], *, small: bool) -> spectrum.Guess:
     spectra = torch.stack([spectrum.polar_spectrum(crops) for crops in groups])
     return load(spectrum.blur, spectra.device)(spectra, spectra.new_full((len(groups),), float(small)))
 

@@ -24,25 +24,47 @@ _LEVELS = (
     (29, 4, 0.001),
     (SIDE, 5, 0.0005),
 )
-_RIDGE, _STEPS = 0.05, 24
-_FAINT = 0.05  # of a kernel's peak
+_REGIONAL_LEVELS, _REGIONAL_ROUNDS = _LEVELS[-2:], 3
+_RIDGE, _STEPS = 0.01, 40
+_FAINT = 0.14  # of a kernel's usual height. Its peak would be a worse measure: a long tail is far below it.
+# The sigma of a sharp photo's edges. A cartoon's have none, and the kernel would take it up and oversharpen.
+_LENS = 0.6
 
 
 def trace(pieces: Tensor, gamma: float) -> np.ndarray:
     """One kernel for all the pieces of a photo."""
     kernel = np.pad(np.ones((1, 1), np.float32), _LEVELS[0][0] // 2)
     for side, rounds, price in _LEVELS:
-        small = resize(pieces, *(length * side // SIDE for length in pieces.shape[-2:]))
-        edges, kernel = _Edges(small, side, gamma), _centred(cv2.resize(kernel, (side, side)))
+        edges, kernel = _Edges(pieces, side, gamma), _centred(cv2.resize(kernel, (side, side)))
         for _ in range(rounds):
-            kernel = _centred(_fitted(*edges.evidence(kernel, price), kernel))
-    return kernel
+            power, cross = edges.evidence([kernel], price)
+            kernel = _centred(_fitted(power.sum(0), cross.sum(0), kernel))
+    return _exactly_centred(kernel)
+
+
+def trace_each(pieces: Tensor, gamma: float, start: np.ndarray, nearness: Tensor) -> list[np.ndarray]:
+    """A kernel for each piece, from one for them all. `nearness` is the say of each piece in each kernel."""
+    kernels = [start] * len(pieces)
+    for side, _, price in _REGIONAL_LEVELS:
+        method = cv2.INTER_AREA if side < len(kernels[0]) else cv2.INTER_LINEAR
+        kernels = [_centred(cv2.resize(kernel, (side, side), interpolation=method)) for kernel in kernels]
+        edges = _Edges(pieces, side, gamma)
+        for _ in range(_REGIONAL_ROUNDS):
+            pooled = (torch.tensordot(nearness, each, 1) for each in edges.evidence(kernels, price))
+            kernels = [_centred(_fitted(*each)) for each in zip(*pooled, kernels, strict=True)]
+    return [_exactly_centred(kernel) for kernel in kernels]
+
+
+def compactness(kernel: np.ndarray) -> float:
+    """One over the area that it covers."""
+    return float(np.square(cv2.GaussianBlur(kernel, (0, 0), 0.7)).sum())
 
 
 class _Edges:
-    """Pieces of a photo, ready to be explained by kernels of one side."""
+    """Pieces of a photo, reduced so that a kernel of one side explains them."""
 
     def __init__(self, pieces: Tensor, side: int, gamma: float) -> None:
+        pieces = resize(pieces, *(length * side // SIDE for length in pieces.shape[-2:]))
         plane = luma(to_light(pieces, gamma))
         plane = plane * (0.2 / (plane.std((2, 3), correction=0).mean() + 0.01))
         self._side, self._size = side, (size := padded_size(plane, side // 3))
@@ -52,14 +74,14 @@ class _Edges:
         self._trusted = F.pad(trusted, (0, size[1] - plane.shape[-1], 0, size[0] - plane.shape[-2]))
         plane = periodic(plane, size)
         self._spectrum, self._slopes = rfft2(plane), rfft2(_gradients(plane) * self._trusted)
+        self._lens = (gradient_power(size, plane.device) * (-0.5 * _LENS**2 * (side == SIDE))).exp()
 
-    def evidence(self, kernel: np.ndarray, price: float) -> tuple[Tensor, Tensor]:
-        """How the cartoon's edges correlate with themselves and with the photo's."""
-        transfer = rfft2(at_origin(kernel, self._size))
-        edges = rfft2(_cartoon_edges(self._spectrum, transfer, price, self._size) * self._trusted)
-        power, cross = (
-            irfft2((edges.conj() * other).sum((0, 1)), self._size) for other in (edges, self._slopes)
-        )
+    def evidence(self, kernels: list[np.ndarray], price: float) -> tuple[Tensor, Tensor]:
+        """How each cartoon's edges correlate with themselves and with the photo's. One kernel may do."""
+        transfers = rfft2(torch.stack([at_origin(kernel, self._size) for kernel in kernels]))[:, None]
+        cartoon = _cartoon_edges(self._spectrum, transfers * self._lens, price, self._size)
+        edges = rfft2(cartoon * self._trusted) * self._lens
+        power, cross = (irfft2((edges.conj() * other).sum(1), self._size) for other in (edges, self._slopes))
         return _around_origin(power, self._side - 1), _around_origin(cross, self._side // 2)
 
 
@@ -79,9 +101,9 @@ def _fitted(power: Tensor, cross: Tensor, start: np.ndarray) -> np.ndarray:
     return _tidied(kernel.numpy())
 
 
-def _around_origin(plane: Tensor, reach: int) -> Tensor:
-    rows, columns = (torch.arange(-reach, reach + 1) % length for length in plane.shape)
-    return plane[rows][:, columns]
+def _around_origin(planes: Tensor, reach: int) -> Tensor:
+    rows, columns = (torch.arange(-reach, reach + 1) % length for length in planes.shape[1:])
+    return planes[:, rows][..., columns]
 
 
 def _widened(mask: Tensor, reach: int) -> Tensor:
@@ -117,16 +139,29 @@ def _above(edges: Tensor, least: float) -> Tensor:
 
 def _tidied(kernel: np.ndarray) -> np.ndarray:
     """Without specks, and summing to one."""
-    kernel = (kernel * (kernel > _FAINT * kernel.max())).astype(np.float32)
     if kernel.sum() <= 0:
         return np.pad(np.ones((1, 1), np.float32), len(kernel) // 2)
+    kernel = (kernel * (kernel > _FAINT * np.square(kernel).sum() / kernel.sum())).astype(np.float32)
     labels = cv2.connectedComponents((kernel > 0).astype(np.uint8))[1]
     masses = np.bincount(labels.ravel(), kernel.ravel())
     kernel *= (masses >= 0.05 * masses.max())[labels]
     return kernel / kernel.sum()
 
 
+def _centre(kernel: np.ndarray) -> list[float]:
+    """How far down and across its weight lies from its middle."""
+    return [float(kernel.sum(axis) @ (np.arange(len(kernel)) - len(kernel) // 2)) for axis in (1, 0)]
+
+
 def _centred(kernel: np.ndarray) -> np.ndarray:
+    """By whole pixels, which does not soften it."""
+    kernel = _tidied(kernel)
+    return np.roll(kernel, [-round(offset) for offset in _centre(kernel)], (0, 1))
+
+
+def _exactly_centred(kernel: np.ndarray) -> np.ndarray:
     """So that the picture does not move."""
-    kernel, offsets = _tidied(kernel), np.arange(len(kernel)) - len(kernel) // 2
-    return np.roll(kernel, [-round(float(kernel.sum(axis) @ offsets)) for axis in (1, 0)], (0, 1))
+    down, across = _centre(kernel)
+    shift = np.array([[1, 0, -across], [0, 1, -down]])
+    kernel = cv2.warpAffine(kernel, shift, (len(kernel),) * 2, flags=cv2.INTER_CUBIC).clip(0)
+    return kernel / kernel.sum()
