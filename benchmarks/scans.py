@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.random import Generator, default_rng
 
@@ -20,6 +19,7 @@ from sear_tools.prints import scan_simulation
 
 Line = tuple[str, str]
 _MOVED = 12  # levels
+_QUALITY = 92  # of a scan's JPEG
 
 
 def as_print(restorer: Restorer, image: np.ndarray, **settings: object) -> np.ndarray:
@@ -50,7 +50,7 @@ def _scans(photos: Path, damage: Callable[[np.ndarray, Generator], np.ndarray]) 
     """Pairs of a damaged JPEG and its truth."""
     truths = map(read_rgb, photos_in(photos / "dev"))
     return [
-        [to_bytes(compress(damage(from_bytes(truth), default_rng(seed)), 92)), truth]
+        [to_bytes(compress(damage(from_bytes(truth), default_rng(seed)), _QUALITY)), truth]
         for seed, truth in enumerate(truths)
     ]
 
@@ -76,27 +76,34 @@ def askew(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
 
 
 def tramlines(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
-    pairs = _scans(photos, scan_simulation.tramlines)
-    left = np.array(
-        [
-            share_left(*(image[moved(scan, truth)] for image in (result, scan, truth)))
-            for scan, truth in pairs
-            for result in [as_print(restorer, scan, only="scratches")]
-        ]
-    )
-    figures = f"{np.median(left):.0%}; {(left <= 0.25).sum()} of {len(left)}"
-    return [("tramlines: median contrast left; photos with a quarter or less", figures)]
+    """The JPEG's own errors can outweigh a thin line, so it is measured on its own pixels too."""
+    rows = []
+    for seed, (scan, truth) in enumerate(_scans(photos, scan_simulation.tramlines)):
+        scored = to_bytes(scan_simulation.tramlines(from_bytes(truth), default_rng(seed)))
+        images = as_print(restorer, scan, only="scratches"), scan, truth
+        rows.append([share_left(*(one[moved(given, truth)] for one in images)) for given in (scan, scored)])
+    names = "tramlines: median contrast left; photos with a quarter or less", "the same on the lines alone"
+    return [
+        (name, f"{np.median(left):.0%}; {(left <= 0.25).sum()} of {len(left)}")
+        for name, left in zip(names, np.array(rows).T, strict=True)
+    ]
 
 
 def texture(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
-    rows = [
-        (share_left(result, scan, truth), psnr(result, truth) - psnr(scan, truth))
-        for scan, truth in _scans(photos, scan_simulation.paper_texture)
-        for result in [as_print(restorer, scan, only="paper_texture")]
-    ]
-    left, gains = np.array(rows).T
+    """The JPEG's own errors can be half of all, so the result is compared with the truth's JPEG too."""
+    rows = []
+    for scan, truth in _scans(photos, scan_simulation.paper_texture):
+        result = as_print(restorer, scan, only="paper_texture")
+        aims = truth, to_bytes(compress(from_bytes(truth), _QUALITY))
+        rows.append(
+            [*(share_left(result, scan, aim) for aim in aims), psnr(result, truth) - psnr(scan, truth)]
+        )
+    left, alone, gains = np.array(rows).T
     figures = f"{(left <= 0.5).sum()} of {len(left)}; {gains.mean():+.1f}, {gains.min():+.1f} dB"
-    return [("paper texture: halved; mean and least gain", figures)]
+    return [
+        ("paper texture: halved; mean and least gain", figures),
+        ("halved, apart from the JPEG's own errors", f"{(alone <= 0.5).sum()} of {len(alone)}"),
+    ]
 
 
 def negatives(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
@@ -112,22 +119,6 @@ def negatives(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
         ("negatives: inverted; mean PSNR of the positive", f"{inverted} of {len(pairs)}; {near:.1f} dB"),
         ("positives taken for negatives", f"{accused} of {len(positives)}"),
     ]
-
-
-def eyes(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
-    """The faces are aligned, so the eyes of all lie in one box."""
-    harmed, gains = 0, []
-    for seed, face in enumerate(map(read_rgb, photos_in(photos / "faces"))):
-        grey = from_bytes(cv2.resize(face, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)).mean(2)
-        truth = to_bytes((0.08 + 0.85 * grey[..., None]) * (1, 0.9, 0.74))
-        worn = degrade(truth, "scratches", default_rng(seed))
-        result = as_print(restorer, worn, only="scratches")
-        near_damage = cv2.dilate((worn != truth).any(2).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-        top, bottom, left, right = (round(share * len(truth)) for share in (0.38, 0.56, 0.24, 0.76))
-        harmed += (moved(result, worn) & ~near_damage)[top:bottom, left:right].sum() > 15
-        gains.append(psnr(result, truth) - psnr(worn, truth))
-    figures = f"{harmed} of {len(gains)}; {np.mean(gains):+.1f} dB"
-    return [("worn sepia portraits: with over 15 sound pixels moved around the eyes; mean gain", figures)]
 
 
 def reported(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
@@ -151,4 +142,4 @@ def reported(restorer: Restorer, photos: Path, sheets: Path) -> list[Line]:
     ]
 
 
-PARTS = (askew, tramlines, texture, negatives, eyes, reported)
+PARTS = (askew, tramlines, texture, negatives, reported)

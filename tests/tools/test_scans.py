@@ -68,6 +68,14 @@ def test_a_papers_honeycomb_is_removed_and_the_detail_stays():
     assert share_left(result.image, scan, photo) < 0.3 and psnr(result.image, photo) > psnr(scan, photo) + 5
 
 
+def test_a_coarse_honeycomb_is_found_in_a_busy_picture():
+    photo = from_bytes(data.astronaut())
+    y, x = np.indices(photo.shape[:2])
+    comb = sum(np.cos((x * np.cos(turn) + y * np.sin(turn)) * 2 * np.pi / 13) for turn in (0.2, 1.25, 2.3))
+    scan = to_bytes(photo + 0.02 * comb[..., None])
+    assert sear.diagnose(scan, expect="prints")["paper_texture"].probability > 0.9
+
+
 @pytest.mark.parametrize("name", ["astronaut", "brick", "coffee", "grass", "page"])
 def test_a_pictures_own_pattern_is_no_paper_texture(name):
     image = np.atleast_3d(getattr(data, name)())

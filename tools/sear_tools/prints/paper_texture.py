@@ -21,6 +21,7 @@ _MOST_WAVES = 18
 _FAINTEST, _STRONGEST = 0.002, 0.09  # as a root mean square. A stronger pattern is the picture, or its ink.
 _UNSEEN = 0.004  # To remove what is fainter than this gains little.
 _SPREAD, _REACH = 16, 48  # the deviation of the window in which a wave is measured, and its radius
+_DETAIL, _BUSY = 6, 4  # deviations: of the blur that detail lies on, and of the window in which it is busy
 
 
 def _pieces(crops: Tensor) -> np.ndarray:
@@ -33,9 +34,15 @@ def _pieces(crops: Tensor) -> np.ndarray:
     return np.stack([planes[0, down, across] for down in rows for across in columns])
 
 
-def _spectra(crops: Tensor) -> np.ndarray:
+def _levelled(piece: np.ndarray) -> np.ndarray:
+    """Its detail, turned down where the picture is busy: edges would drown a coarse texture."""
+    detail = piece - cv2.GaussianBlur(piece, (0, 0), _DETAIL)
+    busy = cv2.GaussianBlur(np.square(detail), (0, 0), _BUSY)
+    return detail / (busy + np.quantile(busy, 0.2) + 1e-6)
+
+
+def _spectra(pieces: np.ndarray) -> np.ndarray:
     """The power of each wave in each piece, with the longest waves in the middle."""
-    pieces = _pieces(crops)
     window = np.outer(*map(np.hanning, pieces.shape[1:])).astype(np.float32)
     spectra = np.fft.fft2((pieces - pieces.mean((1, 2), keepdims=True)) * window) / (window.sum() + 1e-9)
     return np.fft.fftshift(np.abs(spectra) ** 2, (1, 2)).astype(np.float32)
@@ -46,9 +53,10 @@ def _waves(crops: Tensor) -> np.ndarray:
     """Rows of a wave's cycles a pixel down and across, its prominence, and its power; the plainest first."""
     if min(crops.shape[-2:]) < _SMALLEST:
         return np.empty((0, 4))
-    power = _spectra(crops)
+    pieces = _pieces(crops)
+    power, levelled = _spectra(pieces), _spectra(np.stack([_levelled(piece) for piece in pieces]))
     size = np.array(power.shape[1:])
-    logs = np.log(np.stack([cv2.GaussianBlur(each, (3, 3), 0.7) for each in power]) + 1e-10)
+    logs = np.log(np.stack([cv2.GaussianBlur(each, (3, 3), 0.7) for each in levelled]) + 1e-10)
     # The edges of things are ridges through the spectrum, so a wave must stand out along every direction.
     padded = np.pad(logs, ((0, 0), (5, 5), (5, 5)), "wrap")
     down, across = np.meshgrid(*((np.arange(side) - side // 2) / side for side in size), indexing="ij")
@@ -105,7 +113,7 @@ def detect(proxy: Proxy, scale: int) -> Finding:
 
 def judge(before: Proxy, after: Proxy) -> float:
     """The gain in decibels, if the error is what is left of the waves that were there."""
-    waves, (had, has) = _waves(before.crops), (_spectra(each.crops) for each in (before, after))
+    waves, (had, has) = _waves(before.crops), (_spectra(_pieces(each.crops)) for each in (before, after))
     size = np.array(had.shape[1:])
     places = np.rint(waves[:, :2] * size).astype(int) + size // 2
     near = np.zeros(size, np.uint8)
@@ -162,6 +170,7 @@ TOOLS = [
         fit=lambda proxy: _waves(proxy.crops),
         apply=_flatten,
         rank=0,
+        version="2",
         cost=0.5,
         reach=2 * _REACH,
     )
