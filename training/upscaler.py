@@ -1,6 +1,8 @@
 """Train the enlarger for real small pictures, on a perceptual loss and by imitating a teacher.
 
-The teacher is Real-ESRGAN's general model, under the name that `sear models` has it by.
+The teacher is Real-ESRGAN's general model, under the name that `sear models` has it by. It melts
+spectacles and fuses teeth, so faces are learnt from their truth alone. The adversary, which rewards
+invention, does not see them.
 """
 
 from functools import partial
@@ -17,7 +19,7 @@ from sear.models import installed
 from sear.models.checkpoint import read_network
 from sear_tools.networks import unet
 from sear_tools.networks.store import channels_last, fast_precision
-from training import graphics, perceptual
+from training import ageing, graphics, perceptual
 from training.adversary import Discriminator
 from training.batched.compression import compress
 from training.batched.draws import one_of, quantise, sometimes, uniform, upload, where
@@ -25,14 +27,18 @@ from training.batched.noise import camera_noise, white_noise
 from training.batched.optics import defocus, gaussian, lowres, motion
 from training.batched.patches import Patches
 from training.batched.weather import haze
+from training.eyes import Eyes
+from training.faults import log_uniform
 from training.loop import Run, train
 from training.photos import Photos
 
 TEACHER = "esrgan-general-x4"
 _SIDE, _SPARE = 36, 8  # in the small picture
-_LARGE, _BATCH, _GRAPHICS = 4 * (_SIDE + _SPARE), 6, 1000
+_LARGE, _GRAPHICS = 4 * (_SIDE + _SPARE), 1000
+_BATCH, _FACES = 4, 2  # examples a step: of anything, and of faces
+_VIEWS = 10  # of each face, in the stock
 _SEEN = (..., slice(4, -4), slice(4, -4))
-_ADVERSARIAL = 0.1
+_ADVERSARIAL = 0.07
 
 
 def _graphic(photos: Photos, rng: Generator) -> np.ndarray:
@@ -41,6 +47,15 @@ def _graphic(photos: Photos, rng: Generator) -> np.ndarray:
         return to_bytes(graphics.lettered(patch, rng))
     screen = graphics.screenshot(patch[::2, ::2], rng)
     return to_bytes(cv2.resize(screen, (_LARGE, _LARGE), interpolation=cv2.INTER_CUBIC))
+
+
+def _face(eyes: Eyes, rng: Generator) -> np.ndarray:
+    """From 12 pixels wide in the small picture, to larger than the example. Some are old prints."""
+    patch = eyes.patch(_LARGE, log_uniform(rng, *((20, 45) if rng.random() < 0.3 else (45, 110))), rng)
+    if rng.random() < 0.2:
+        patch = ageing.grey(patch, rng)
+        patch = ageing.toned(patch, rng, stained=False) if rng.random() < 0.5 else patch
+    return to_bytes(patch.clip(0, 1))
 
 
 def _web(images: Tensor, rng: Generator) -> Tensor:
@@ -60,6 +75,11 @@ def examples(patches: Patches, drawn: Patches, taught: np.ndarray, rng: Generato
     zoom = np.where(rng.random(count) < 0.75, 1, rng.uniform(0.5, 1.4, count))
     truth = patches.draw(count, _LARGE, rng, zoom)
     truth = sometimes(truth, rng, (0.1, lambda part, rng: drawn.draw(len(part), _LARGE, rng)), (0.03, haze))
+    return _reduced(truth, taught, rng)
+
+
+def _reduced(truth: Tensor, taught: np.ndarray, rng: Generator) -> tuple[Tensor, Tensor]:
+    count = len(taught)
     web = taught & (rng.random(count) < 0.8)
     soft = web & (rng.random(count) < 0.85)
     large = where(soft, lambda part, rng: gaussian(part, uniform(part, rng, 0.3, 2.6)), truth, rng)
@@ -79,23 +99,39 @@ def examples(patches: Patches, drawn: Patches, taught: np.ndarray, rng: Generato
     return cut(small, 1), cut(truth, 4)
 
 
-def _sources(run: Run, *, held_out: bool) -> tuple[Patches, Patches]:
-    """The photos, and a stock of pictures with lettering, which only the host can draw."""
-    photos, rng = Photos(run.photos, held_out=held_out), default_rng(0)
-    drawn = [_graphic(photos, rng) for _ in range(min(len(photos.images), _GRAPHICS))]
-    return Patches(photos.images, run.device), Patches(drawn, run.device)
+class _Sources:
+    """The photos, and stocks of pictures that only the host can make: with lettering, and of faces."""
+
+    def __init__(self, run: Run, *, held_out: bool) -> None:
+        photos, rng = Photos(run.photos, held_out=held_out), default_rng(0)
+        drawn = [_graphic(photos, rng) for _ in range(min(len(photos.images), _GRAPHICS))]
+        self._patches = Patches(photos.images, run.device), Patches(drawn, run.device)
+        eyes, self._run = Eyes(photos), run
+        faces = [_face(eyes, rng) for _ in range(_VIEWS * len(eyes.faces))]
+        self._faces = run.batch(faces or drawn)
+
+    def draw(self, rng: Generator) -> tuple[Tensor, Tensor, int]:
+        """Small pictures and their truths, with the faces last; and how many at the start are taught."""
+        count, faces = _BATCH * self._run.batches, _FACES * self._run.batches
+        taught = int(rng.binomial(count, 0.7))
+        portraits = self._faces[upload(rng.integers(len(self._faces), size=faces), self._faces)] / 255
+        small, truth = zip(
+            examples(*self._patches, np.arange(count) < taught, rng),
+            _reduced(portraits.contiguous(), rng.random(faces) < 0.9, rng),
+            strict=True,
+        )
+        return torch.cat(small), torch.cat(truth), taught
 
 
 def main(run: Run) -> None:
     network, discriminator = unet.upscaler(), Discriminator()
     teacher = channels_last(read_network(installed.weights_of(TEACHER)).model.to(run.device))
     teacher.requires_grad_(False)
-    seen, unseen = (_sources(run, held_out=held_out) for held_out in (False, True))
+    seen, unseen = (_Sources(run, held_out=held_out) for held_out in (False, True))
     mode, count = torch.zeros(1, dtype=torch.long, device=run.device), _BATCH * run.batches
 
-    def restored(sources: tuple[Patches, Patches], rng: Generator) -> tuple[Tensor, Tensor, Tensor, int]:
-        taught = int(rng.binomial(count, 0.65))
-        small, truth = examples(*sources, np.arange(count) < taught, rng)
+    def restored(sources: _Sources, rng: Generator) -> tuple[Tensor, Tensor, Tensor, int]:
+        small, truth, taught = sources.draw(rng)
         with fast_precision(run.device):
             return small, network(small, mode), truth, taught
 
@@ -106,9 +142,10 @@ def main(run: Run) -> None:
             with fast_precision(run.device):
                 model[:taught] = teacher(small[:taught])
             model[:taught] = _true_to_tone(model[:taught], truth[:taught])
-        fooling, discerning = discriminator.losses(output, truth)
+        fooling, discerning = discriminator.losses(output[:count], truth[:count])
         return (
-            6 * _edge_loss(output, model)
+            6 * _edge_loss(output[:count], model[:count])
+            + _edge_loss(output[count:], truth[count:])
             + _distance(output, truth, rng)
             + perceptual.grid(output - model)
             + _ADVERSARIAL * (fooling + discerning)
@@ -118,7 +155,8 @@ def main(run: Run) -> None:
         """Against the truth alone: the discriminator changes, and the teacher is only a means."""
         return _distance(*restored(unseen, rng)[1:3], rng)
 
-    train("upscaler", network, loss, run, rate=5e-4, validation=validation, adversary=discriminator)
+    rate = 3e-4 if run.tune else 5e-4
+    train("upscaler", network, loss, run, rate, validation=validation, adversary=discriminator)
 
 
 def _distance(output: Tensor, truth: Tensor, rng: Generator) -> Tensor:
