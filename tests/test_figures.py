@@ -19,6 +19,7 @@ SOURCES = {
     "rate good": ("rated", "the # of * and over: rewritten; given a suggestion | #%; #% |"),
     "Finished": ("folders", "finished pictures: changed; given a suggestion | # of #; # of"),
     "Shaken": ("folders", "really shaken photos: deblurred | # of # |"),
+    "simulated blur": ("blur", "| shake | * | #% |", "| missed focus | * | #% |"),
     "Dark or hazy": ("folders", "real dark and hazy photos: *; treated | *; # of # |"),
     "Old prints": ("folders", "old prints: treated * | # of # |"),
     "pairs that gain": ("folders", "LOL, * | #,", "O-HAZE, * | #,", "Levin, * | #,"),

@@ -14,13 +14,18 @@ from sear.plugins.registry import degradations
 from sear.plugins.tool import Call, Step, Tool
 
 _TONE_TASKS = ("dark", "haze")
+_BLURS = ("motion_blur", "defocus_blur")
 # The runner's tiles would take a transformer over 10 GB, so they are cut again.
 _TILE = 448
 _TONE_RADIUS = 8
 
 
 def network_tool(forward: Callable[[Tensor, Call], Tensor], **limits: Any) -> Tool:
-    """`forward` takes one picture at a time. `limits` are the other fields of `Tool`."""
+    """`forward` takes one picture at a time. `limits` are the other fields of `Tool`.
+
+    A deblurrer is reducible unless they say otherwise: such networks learn from blurs of a few dozen pixels.
+    """
+    limits.setdefault("reducible", limits.get("task") in _BLURS and limits.get("scale", 1) == 1)
     # Many networks reshape with `view`, which fails on the channels-last layout.
     bare = Tool(apply=lambda pixels, call: forward(pixels.contiguous(), call), **limits)
 

@@ -172,3 +172,15 @@ def test_a_new_model_is_tried_although_memory_knows_the_damage(installed, damage
     seen = inputs_of(installed("DRUNet")[1])
     sear.restore(images[0], upscale=1, only="noise", assume="noise")
     assert seen
+
+
+@pytest.mark.parametrize(
+    ("limits", "reducible"),
+    [
+        ({"task": "motion_blur"}, True),
+        ({"task": "defocus_blur", "reducible": False}, False),
+        ({"task": "noise"}, False),
+    ],
+)
+def test_a_deblurrer_works_at_the_scale_of_the_blur(limits, reducible):
+    assert network_tool(lambda pixels, call: pixels, name="a", **limits).reducible == reducible
