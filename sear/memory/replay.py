@@ -14,6 +14,7 @@ from sear.reward.assessor import Assessor
 from sear.reward.thresholds import NAMED
 
 _WEAK = 0.5  # A step that earns less than this share of its usual reward meets every rival.
+_SHORT = 1.5  # So does one whose change should have been this many times as large.
 _LEAST_USUAL = 0.8  # dB. Otherwise a poor step that won once would never be doubted.
 _CLEARLY = 0.3  # dB. A step that earns less may be needless, and one that is beaten by more has not held.
 
@@ -45,7 +46,8 @@ class Replayer:
         """The move itself, a rival that does better so far, and no step at all if none earns much."""
         gain, own, treated = self.assessor.gain, self._then(done, move), treated_by((*done, *later))
         earned = gain(own) - gain(done) if own != done else -math.inf
-        rivals = self._rivals(move, is_weak=earned < _WEAK * usual, alone=not treated)
+        falls_short = own != done and own[-1].blend == 1 and self.assessor.share(own) > _SHORT
+        rivals = self._rivals(move, is_weak=falls_short or earned < _WEAK * usual, alone=not treated)
         if own != done and own[-1].blend < 1:  # It went too far, so a lesser strength may suit this photo.
             steps = self.guidance.stage(move).steps
             rivals += [s for s in steps if s.tool == own[-1].tool and s.strength < own[-1].strength][:1]

@@ -23,8 +23,8 @@ class Scorer:
     unit: the difference in score that is worth one decibel of fidelity.
     harm: optionally, the probability that the candidate is worse than the input. It is asked about the
         finalists alone. The largest that any scorer gives decides between fixing, suggesting and leaving.
-    share: optionally, the part of the change from one picture to the next that was right. A step
-        that gets well under 1 is blended back.
+    share: optionally, the part of the change from one picture to the next that was right. A step that
+        gets well under 1 is blended back, and a remembered one that gets well over 1 meets its rivals.
     prepare: optionally, loads what it needs when a run asks for it, or raises a UsageError that says
         how to get that.
     look: optionally, takes the place of `score` under `--prefer look`.

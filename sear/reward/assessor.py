@@ -32,6 +32,7 @@ class Assessor:
         self._diagnosis = diagnosis or Diagnosis({})
         self._jury = Reward(jury, trials.source)
         self._rewards: dict[Trajectory, Reward] = {}  # by the unscored cures that they start from
+        self._shares: dict[Trajectory, float] = {}
         self._reliefs: dict[Trajectory, float] = {}
         self._gains: dict[Trajectory, float] = {(): 0.0}
         self._jury_gains: dict[Trajectory, float] = {(): 0.0}
@@ -63,12 +64,14 @@ class Assessor:
         return [(trajectory, gain) for trajectory, gain in self._gains.items() if trajectory]
 
     def share(self, trajectory: Trajectory) -> float:
-        """How much of the last step's change was right, in twentieths."""
+        """How much of the last step's change was right, in twentieths. Over 1, it fell short."""
         if not is_scored(step := trajectory[-1]):
             return 1.0
-        before, after = self.trials.proxy(trajectory[:-1]), self.trials.proxy(trajectory)
-        is_global = step.tool.is_global and step.tool.scale == 1
-        return round(20 * self._after(()).share(before, after, is_global=is_global)) / 20
+        if trajectory not in self._shares:
+            before, after = self.trials.proxy(trajectory[:-1]), self.trials.proxy(trajectory)
+            is_global = step.tool.is_global and step.tool.scale == 1
+            self._shares[trajectory] = self._after(()).share(before, after, is_global=is_global)
+        return round(20 * self._shares[trajectory]) / 20
 
     def artefacts(self, trajectory: Trajectory) -> dict[str, float]:
         """Those that it shows, each with how far it is beyond its tolerance."""

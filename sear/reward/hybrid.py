@@ -57,7 +57,7 @@ class Reward:
             return sum(share * weight for share, weight in told) / sum(weight for _, weight in told)
         none, half, whole = (self(proxy) for proxy in (start, before.towards(after, 0.5), after))
         bend = 2 * half - none - whole  # of the parabola through the three
-        return 0.5 + (whole - none) / (4 * bend) if bend > 0 else 1.0
+        return min(1.0, 0.5 + (whole - none) / (4 * bend)) if bend > 0 else 1.0
 
     def _at_size_of(self, candidate: Proxy) -> tuple[int, Proxy]:
         scale = candidate.crops.shape[-1] // self._source.crops.shape[-1]

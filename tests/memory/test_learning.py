@@ -84,6 +84,21 @@ def test_a_step_that_goes_too_far_meets_its_lesser_strength(world):
     assert (done.route, done.steps) == ("memory", ("fixed:0.7",))
 
 
+def test_a_step_that_falls_far_short_meets_a_rival_though_it_earns_as_usual(world):
+    def share(before, after):
+        had, has = (levels_of(proxy.crops)["haze"] for proxy in (before, after))
+        return had / (had - has)
+
+    world.tools = [
+        tool("fixed", "haze", lambda haze, **_: {"haze": haze - 1.6}),
+        tool("fitted", "haze", lambda haze, **_: {"haze": 0.2 * haze}),
+    ]
+    world.scorer = replace(SCORER, share=share)
+    assert world.restore(haze=1.8).steps == ("fixed",)
+    done = world.restore(haze=2.6)
+    assert (done.route, done.steps) == ("memory", ("fitted",))
+
+
 def test_a_step_that_earns_much_less_than_usual_meets_a_rival(world):
     world.restore(haze=3)
     done = world.restore(haze=3, odd=0.7)
