@@ -163,6 +163,24 @@ def test_a_suggestion_is_shown_with_the_ways_to_accept_it(capsys):
         summary.add(each)
     _, advice = summary.lines(1, 0, 1)
     assert all(part in advice for part in ("1 photo has", "sear review out", "--accept-suggestions"))
+    summary.add(item | {"series": True})
+    _, advice = summary.lines(1, 0, 1)
+    assert "uneven" in advice and "--accept-suggestions" not in advice
+
+
+def test_a_cast_alone_is_not_called_the_damage_of_old_prints():
+    summary = Summary(Path("out"), Settings())
+    summary.add(
+        {
+            "input": "a",
+            "status": "unchanged",
+            "route": "search",
+            "diagnosis": {},
+            "trajectory": [],
+            "untreated": ["colour_cast"],
+        }
+    )
+    assert "no cure that SEAR trusts" in list(summary.lines(1, 0, 1))[-1]
 
 
 def test_a_photo_whose_fault_is_left_is_only_partly_restored_and_verbose_says_how(capsys):

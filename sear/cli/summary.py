@@ -76,9 +76,11 @@ class Summary:
     def _remedies_for(self, item: dict[str, Any], *, is_damaged: bool) -> Iterator[str]:
         settings, untreated = self._settings, item.get("untreated", ())
         if item.get("suggested"):
-            yield "accept"
+            yield "series" if item.get("series") else "accept"
         elif settings.expect != "prints" and any(
-            k.on_prints and n in untreated for n, k in degradations().items()
+            # What is never sure, such as a colour cast, does not make a photo a print.
+            k.on_prints and k.sure < 1 and n in untreated
+            for n, k in degradations().items()
         ):
             yield "prints"
         elif is_damaged:
@@ -96,11 +98,14 @@ class Summary:
         if self._damaged:
             kinds = ", ".join(f"{label} in {count}" for label, count in self._left.most_common())
             yield f"{_photos(self._damaged, 'is', 'are')} damaged and not fixed: {kinds}."
-        if count := remedies["accept"]:
-            yield (
-                f"{_photos(count, 'has', 'have')} a suggested change that was not made. "
-                f"Choose in `{review}`, or make them all: run the same command with --accept-suggestions."
+        if count := remedies["accept"] + remedies["series"]:
+            advice = (
+                f"{_photos(count, 'has', 'have')} a suggested change that was not made. Choose in `{review}`"
             )
+            if remedies["series"]:
+                yield f"{advice}, since making them all could make a burst, a bracket or a time-lapse uneven."
+            else:
+                yield f"{advice}, or make them all: run the same command with --accept-suggestions."
         if count := remedies["prints"]:
             again = self._again("prints", "--expect", "prints")
             yield f"{_photos(count, 'has', 'have')} the damage of old prints. Try {again}."

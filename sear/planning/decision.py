@@ -221,7 +221,7 @@ def _reason(
         if len(verdicts) > 1:
             found = set(named(diagnosis, settings))
             best = min(verdicts[:-1], key=lambda each: not treated_by(each.trajectory) <= found)
-            return f"{plainly}nothing that was tried will do; of the best, {best.why_not}"
+            return f"{plainly}nothing that was tried will do; the best was refused, because {best.why_not}"
         if named(diagnosis, settings) or is_poor(diagnosis):
             return f"{plainly}no tool improved it"
         if any(diagnosis.severities.values()):
@@ -262,5 +262,5 @@ def _why_left(decision: Decision, task: str) -> str:
     # An objection to a longer one may concern another of its steps.
     plainest = min(attempts, key=lambda each: len(each.trajectory))
     if plainest.allows == "leave":
-        return f"of the best attempt, {plainest.why_not}"
-    return "the photo scores better without one"
+        return f"the best attempt was refused, because {plainest.why_not}"
+    return "the photo scores better without its cure"
