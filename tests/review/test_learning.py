@@ -4,6 +4,7 @@ import itertools
 import multiprocessing
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,7 @@ def overrulings(store="store"):
 
 
 def test_three_corrections_become_a_rule_in_the_open_that_can_be_retracted(restore, review):
+    restore = partial(restore, series="never")  # They are shifted crops of one photo.
     for number in range(3):
         assert restore(number, memory="store")["trajectory"]
     page = review()
