@@ -16,6 +16,7 @@ BENCHMARKS = {
     "rated": "rated {rated}",
     "folders": "folders {photos}",
     "blur": "blur {photos}",
+    "light": "light {photos}",
     "prints": "prints {photos} --parts " + _PRINTS,
     "faces": "faces {photos} {models}/yunet_n_dynamic.onnx " + _ESRGAN,
     "mixes": "quality {photos}/dev --parts mixes --per-mix 6",

@@ -179,37 +179,24 @@ def prints(run: Run) -> list[Line]:
     return [("old prints: treated for fading, a cast or scratches", treated)]
 
 
-_PARTS = {
-    part.__name__: part
-    for part in (
-        finished,
-        everyday,
-        misjudged,
-        reported,
-        enlarged,
-        pairs,
-        dark_and_hazy,
-        shaken,
-        rain,
-        prints,
-    )
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def report(
+    description: str | None, title: str, every: Sequence[Callable[[Run], list[Line]]], sheets: str
+) -> None:
+    """The command line of a benchmark whose parts each give some lines of one table."""
+    parts, parser = {part.__name__: part for part in every}, argparse.ArgumentParser(description=description)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--parts", nargs="+", choices=_PARTS, default=list(_PARTS))
-    parser.add_argument("--sheets", type=Path, default=Path("runs/folders"), help="and a line for each photo")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--sheets", type=Path, default=Path(sheets), help="and a line for each photo")
     parser.add_argument("--workers", type=int, default=1, help="with more, what memory learns when can vary")
     given = parser.parse_args()
     given.sheets.mkdir(parents=True, exist_ok=True)
     run = Run(given.photos, given.sheets, given.workers)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         os.environ["SEAR_HOME"] = home
-        lines = [line for name in given.parts for line in _PARTS[name](run)]
-    print(table("Real folders", ("Measure", "Result"), lines).rstrip())
+        lines = [line for name in given.parts for line in parts[name](run)]
+    print(table(title, ("Measure", "Result"), lines).rstrip())
 
 
 if __name__ == "__main__":
-    main()
+    _GOOD = finished, everyday, misjudged, reported, enlarged
+    report(__doc__, "Real folders", (*_GOOD, pairs, dark_and_hazy, shaken, rain, prints), "runs/folders")

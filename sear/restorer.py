@@ -32,7 +32,7 @@ from sear.planning.decision import decide
 from sear.planning.proposing import propose
 from sear.planning.report import report
 from sear.planning.search import search
-from sear.planning.triage import agenda_for, diagnosed
+from sear.planning.triage import agenda_for, diagnosed, expecting
 from sear.planning.two_sizes import at_two_sizes
 from sear.planning.verification import verify
 from sear.plugins.assessors import Diagnoser, Scorer
@@ -159,7 +159,8 @@ class Restorer:
         advisor = self._advisor_for(proxy, notes)
         diagnosis = advisor.diagnosis(diagnosed(self._diagnoser, proxy, scale, settings))
         agenda = Agenda(()) if steps else agenda_for(proxy, diagnosis, self._tools, scale, settings, notes)
-        trials = Trials(proxy, [*(stage.task for stage in agenda.stages), *tasks_of(steps)], notes)
+        tasks = [*(stage.task for stage in agenda.stages), *tasks_of(steps)]
+        trials = Trials(expecting(proxy, settings), tasks, notes)
         jury = jury_for(settings, self._scorers, notes) if agenda.stages else ()
         assessor = assessor_for(trials, scorers_for(settings, self._scorers), diagnosis, jury, scale)
         return Context(settings, diagnosis, agenda, assessor, advisor, self._diagnoser)

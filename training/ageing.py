@@ -1,4 +1,4 @@
-"""What time does to a print's dyes, and a wrong white balance to a camera's colours."""
+"""What time does to a print's dyes."""
 
 import cv2
 import numpy as np
@@ -88,20 +88,3 @@ def toned(
         chroma = cv2.GaussianBlur((colours - colours.mean(2, keepdims=True)) * painted, (0, 0), 1)
         tinted = tinted + chroma * rng.uniform(0.15, 0.5)
     return tinted
-
-
-def miscast(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """Developed with the wrong gains: these act on the sensor's colours, before the matrix and the curve."""
-    warmth = rng.choice((-1, 1)) * log_uniform(rng, 0.12, 0.6)
-    gains = np.exp(warmth * np.array([rng.uniform(0.6, 1.1), 0, -rng.uniform(0.8, 1.3)]))
-    gains[1] *= np.exp(rng.normal(0, 0.06 if rng.random() < 0.85 else 0.2))
-    crosstalk = rng.uniform(0.4, 1.2) * (rng.random() < 0.75)
-    sensor = np.eye(3) + crosstalk * np.array([[-0.38, 0.32, 0.06], [0.09, -0.27, 0.18], [0.02, 0.28, -0.3]])
-    matrix = np.linalg.inv(sensor) @ np.diag(gains) @ sensor
-    matrix /= (matrix.sum(1) @ _LUMA) ** rng.uniform(0.3, 1)
-    shoulder = rng.uniform(0, 0.8) * (rng.random() < 0.7)  # A camera's curve rolls off towards white.
-    linear = image**2.2
-    linear = cv2.transform(linear / (1 - shoulder * linear), matrix).clip(0)
-    cast = (linear / (1 + shoulder * linear)).clip(0, 1) ** (1 / 2.2)
-    burnt = (image.min(2, keepdims=True) * 8 - 7).clip(0, 1) * (rng.random() < 0.65)
-    return cast + (image - cast) * burnt

@@ -1,4 +1,4 @@
-"""Train the network that names and undoes fading and colour casts."""
+"""Train the network that names and undoes fading."""
 
 from functools import partial
 
@@ -12,7 +12,7 @@ from torch import Tensor
 from sear.imaging import luma
 from sear_tools.prints import colour
 from sear_tools.prints.colour import SIDE, STATES
-from training import ageing, faults, good, lighting
+from training import ageing, camera, faults, good, lighting
 from training.loop import Run, log_error, train
 from training.photos import Photos
 
@@ -47,16 +47,16 @@ def example(photos: Photos, state: str, rng: Generator) -> tuple[np.ndarray, np.
     if state == "fading":
         seen = ageing.faded(clean, rng, neutral=toned)
     elif state == "colour_cast":
-        seen = ageing.miscast(clean, rng)
+        seen = camera.miscast(clean, rng)
     elif state == "other":
         hazy = rng.random() < 0.6
         seen = (
             lighting.hazy(clean, rng, distant=rng.random() < 0.3)
             if hazy
-            else lighting.darkened(clean, rng.random(), rng)[0]
+            else lighting.darkened(clean, rng)[0]
         )
     elif rng.random() < 0.04:  # candlelight, or the last of the sun
-        seen = good.low_key(clean, rng) ** (np.array([0.9, 1.25, 2]) ** rng.uniform(0.5, 1.5))
+        seen = good.candlelit(clean, rng)
     else:
         seen = (good.low_key, good.foggy)[rng.integers(2)](clean, rng) if rng.random() < 0.06 else clean
     if toned and rng.random() < 0.8:
@@ -84,7 +84,7 @@ def main(run: Run) -> None:
     photos, network = Photos(run.photos), colour.colour()
     unseen, batch = Photos(run.photos, held_out=True), _BATCH * run.batches
     states = torch.tensor([STATES.index(state) for state in batch], device=run.device)
-    fine, faded, cast = (states == STATES.index(state) for state in STATES[:3])
+    fine, faded = (states == STATES.index(state) for state in STATES[:2])
 
     def loss(photos: Photos, rng: Generator) -> Tensor:
         frames, aims, greys = zip(*(example(photos, state, rng) for state in batch), strict=True)
@@ -94,11 +94,9 @@ def main(run: Run) -> None:
         unfaded = colour.unfade(seen, reading.dyes)
         unfaded = unfaded.lerp(unfaded.clamp(0, 1), 0.9)
         unfaded = luma(unfaded).where(toned[:, None, None, None], unfaded)
-        balanced = colour.rebalance(seen[cast], reading.balance[cast]).clamp(max=1)
         return (
             2 * log_error(unfaded[faded], clean[faded], 6e-4)
             + 0.2 * log_error(unfaded[fine & ~toned], clean[fine & ~toned], 2e-3)
-            + 1.5 * log_error(balanced, clean[cast], 4e-4)
             + 1.5 * F.cross_entropy(reading.states, states, label_smoothing=0.02)
             + F.binary_cross_entropy_with_logits(reading.toned, toned.float())
         )

@@ -14,7 +14,7 @@ from sear.imaging import luma
 from sear_tools.networks.store import weights_path
 from sear_tools.prints import negatives
 from sear_tools.prints.colour import SIDE
-from training import ageing, faults, good
+from training import ageing, camera, faults, good
 from training.faults import log_uniform
 from training.loop import Run, log_error, train
 from training.photos import Photos
@@ -76,9 +76,9 @@ def other_example(photos: Photos, rng: Generator) -> np.ndarray:
         elif kind < 0.45:
             scene = ageing.toned(ageing.faded(ageing.grey(scene, rng), rng, neutral=True), rng)
         elif kind < 0.55:
-            scene = ageing.miscast(scene, rng)
+            scene = camera.miscast(scene, rng)
         elif kind < 0.62:
-            scene = ageing.miscast((good.low_key, good.foggy)[rng.integers(2)](scene, rng), rng)
+            scene = camera.miscast((good.low_key, good.foggy)[rng.integers(2)](scene, rng), rng)
         elif kind < 0.67:
             scene = (ageing.faded(scene, rng) if rng.random() < 0.6 else scene) * _mask(rng) ** rng.random()
         red, green, blue = np.quantile(scene[::4, ::4], (0.5, 0.99), (0, 1)).T

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from sear import Proxy
 from sear.imaging.pixels import to_tensor
-from sear_tools.judging import backbone, critic, detail_critic, tone_critic
+from sear_tools.judging import backbone, critic, detail_critic
 from sear_tools.judging.opinion import as_viewed, gains_of, near_and_far, opinion, signs_of_harm
 from sear_tools.networks.store import load
 from training.cache import cached, cached_each
@@ -20,8 +20,8 @@ from training.candidates import SCENES, detail_examples, known_tools
 from training.loop import Run, export
 from training.photos import Photos
 from training.rated import Rated, rated_photos
+from training.regrading import regraded
 from training.results import Labelled, labelled_results
-from training.tone_critic import tone_results
 
 Rows = dict[str, Tensor]
 FOLDS = 5
@@ -75,8 +75,7 @@ def _changes(source: Proxy, results: list[Proxy], truth: Tensor, fold: int) -> R
 
 
 def _tone(photos: Photos, rng: Generator) -> Rows:
-    source, results, truth = tone_results(photos, known_tools(), rng, whole=True)
-    return _changes(source, results, truth.gain(tone_critic.FLOOR), int(rng.integers(FOLDS)))
+    return _changes(*regraded(photos, known_tools(), rng), int(rng.integers(FOLDS)))
 
 
 @torch.no_grad()

@@ -1,7 +1,8 @@
 """Real photos that people have rated, with this project's own labels of them, which are model-labelled.
 
-`labels/faults.csv` gives the level of each degradation, from 0 to 4. `labels/results.csv` says what tools
-made of some of the photos: from -2, clearly worse, to 2, clearly better.
+`labels/faults.csv` gives the level of each degradation, from 0 to 4; a burnt-out sky or lamp alone is no
+overexposure. `labels/results.csv` says what tools made of some of the photos: from -2, clearly worse, to 2,
+clearly better.
 """
 
 import csv

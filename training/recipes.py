@@ -9,7 +9,7 @@ _TOOLS = (
     "sharpener",
     "blur",
     "heading",
-    "tone",
+    "light",
     "colour",
     "negative",
 )
@@ -21,18 +21,17 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "sharpener": ("cleaner",),
     "blur": (),
     "heading": (),
-    "tone": (),
+    "light": (),
     "colour": (),
     "negative": ("colour",),
     "scratch_finder": (),
     "naturalness": (),
     "detail": ("blur",),
-    "tone_diagnoser": (),
     "backbone": (),
-    "fusion": ("backbone", "detail", "tone", "colour", "tone_diagnoser"),
-    "tone_critic": ("tone", "colour", "tone_diagnoser"),
+    "fusion": ("backbone", "detail", "colour"),
+    "tone_fusion": ("backbone", "light", "colour"),
     "detail_critic": (*_TOOLS, "scratch_finder", "detail"),
-    "opinion": ("backbone", "tone_critic", "detail_critic"),
+    "opinion": ("backbone", "tone_fusion", "detail_critic"),
 }
 
 

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from sear import Proxy
 from sear.imaging import from_bytes
 from sear.imaging.pixels import to_tensor
-from training import ageing, faults, good, graphics, handheld, lighting, scenes, wear
+from training import ageing, faults, frames, good, graphics, handheld, scenes, wear
 from training.faults import Fault, log_uniform
 from training.photos import Photos
 
@@ -20,7 +20,7 @@ _TONES = {"fine": 0.5, "moody": 0.05, "dark": 0.15, "haze": 0.11, "fading": 0.12
 
 @dataclass(frozen=True)
 class Shot:
-    """levels: of each degradation that it has, from 0.5 to 4; NaN where nobody knows if it has."""
+    """levels: of each fault of detail that it has, from 0.5 to 4; NaN where nobody knows if it has."""
 
     proxy: Proxy
     scale: int
@@ -37,7 +37,7 @@ def shot(photos: Photos, camera: Photos, rng: Generator) -> Shot:
 
 
 def look_alike(photos: Photos, rng: Generator) -> Shot:
-    """Its tones are right, though they look wrong. A fault of detail is no evidence against them."""
+    """Its tones are unusual, which is no evidence of a fault of detail."""
     image, levels = _with_odd_tones(_square(framed(photos, rng)), rng)
     return Shot(Proxy.of(to_tensor(image)), 1, levels)
 
@@ -51,28 +51,18 @@ def streaked(photos: Photos, rng: Generator) -> Shot:
     return Shot(Proxy.of(to_tensor(scenes.developed(image, rng))), 1, levels)
 
 
-def odd_toned(photos: Photos, rng: Generator, sides: tuple[int, int]) -> np.ndarray:
-    return _with_odd_tones(_square(framed(photos, rng, sides)), rng)[0]
-
-
 def _with_odd_tones(image: np.ndarray, rng: Generator) -> tuple[np.ndarray, dict[str, float]]:
-    makers = good.close_up, good.on_a_backdrop, good.low_key, good.foggy, graphics.starry, _flat
+    makers = good.close_up, good.on_a_backdrop, good.low_key, good.foggy, graphics.starry, good.unedited
     make = makers[rng.choice(len(makers), p=(0.36, 0.09, 0.09, 0.08, 0.12, 0.26))]
     image = make(ageing.grey(image, rng) if rng.random() < 0.15 else image, rng).astype(np.float32)
     if make is good.close_up:
-        image = _flat(image, rng)
-    odds = {good.close_up: (0.3, 0.55, 0.12, 0.03), _flat: (0.15, 0.15, 0.45, 0.25)}.get(
+        image = good.unedited(image, rng)
+    odds = {good.close_up: (0.3, 0.55, 0.12, 0.03), good.unedited: (0.15, 0.15, 0.45, 0.25)}.get(
         make, (0.8, 0.2, 0, 0)
     )
     fault = (None, faults.camera_noise, handheld.shake, handheld.downpour)[rng.choice(4, p=odds)]
     image, levels = scenes.measured(image, [fault(rng)] if fault else [])
     return scenes.developed(image, rng), levels
-
-
-def _flat(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """As a camera gives it before any editing: with no true black or white, and a white that is a bit off."""
-    black, white = rng.uniform(0, 0.07), rng.uniform(0.75, 1) * rng.normal(1, 0.025, 3)
-    return (black + (white - black) * image).clip(0, 1).astype(np.float32)
 
 
 def framed(photos: Photos, rng: Generator, sides: tuple[int, int] = (400, 560)) -> np.ndarray:
@@ -94,30 +84,18 @@ def _square(image: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(image[top : top + side, left : left + side])
 
 
-def toned(image: np.ndarray, tone: str, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The frame with one of `_TONES`, and the one to aim for. A print's sepia belongs to both."""
+def _toned(image: np.ndarray, tone: str, rng: Generator) -> np.ndarray:
     grey = tone != "colour_cast" and rng.random() < (0.4 if tone == "fading" else 0.05)
-    clean = image = ageing.grey(image, rng) if grey else image
-    if tone == "dark":
-        image, clean = lighting.darkened(_square(image), rng.random() * 0.9, rng)
-    elif tone == "haze":
-        image = lighting.hazy(image, rng, distant=rng.random() < 0.4)
-    elif tone == "fading":
+    image = ageing.grey(image, rng) if grey else image
+    if tone == "fading":
         image = ageing.faded(image, rng, neutral=grey)
-    elif tone == "colour_cast":
-        image = ageing.miscast(image, rng)
     elif tone == "moody":
-        clean = image = (good.low_key, good.foggy)[rng.integers(2)](_square(image), rng)
+        image = (good.low_key, good.foggy)[rng.integers(2)](_square(image), rng)
+    elif tone != "fine":
+        image = frames.spoiled(_square(image) if tone == "dark" else image, tone, rng)[0]
     if grey and rng.random() < (0.75 if tone == "fading" else 0.3):
-        tinted = ageing.toned(image, rng, stained=tone == "fading")
-        image, clean = tinted, clean + tinted - image
-    return image.clip(0, 1).astype(np.float32), clean.clip(0, 1).astype(np.float32)
-
-
-def _with_level(image: np.ndarray, tone: str, rng: Generator) -> tuple[np.ndarray, dict[str, float]]:
-    image, clean = toned(image, tone, rng)
-    level = float(np.clip(0.3 + 9 * np.sqrt(np.square(image - clean)[::8, ::8].mean()), 0.5, 4))
-    return image, {} if tone in ("fine", "moody") else {tone: level}
+        image = ageing.toned(image, rng, stained=tone == "fading")
+    return image.clip(0, 1).astype(np.float32)
 
 
 def _snapshot(photos: Photos, rng: Generator) -> Shot:
@@ -131,7 +109,7 @@ def _snapshot(photos: Photos, rng: Generator) -> Shot:
         image, tone = good.drawn(_square(image), rng).astype(np.float32), "fine"
     elif local == 6:
         image = faults.in_part(faults.defocus(rng), rng.uniform(0.2, 0.7), rng).render(image)
-    image, levels = _with_level(image, tone, rng)
+    image = _toned(image, tone, rng)
     if tone == "fading":  # A print is soft and grainy, and often worn.
         image = cv2.GaussianBlur(image, (0, 0), log_uniform(rng, 0.3, 1.4))
         if rng.random() < 0.3:
@@ -140,12 +118,10 @@ def _snapshot(photos: Photos, rng: Generator) -> Shot:
     chain = [makers[local](rng)] if local in makers else []
     if tone == "dark" and local != 4 and rng.random() < 0.4:
         chain.append(faults.camera_noise(rng, 1.5, 6))
-    image, found = scenes.measured(image, chain)
-    if local == 3:
-        levels |= {"haze": math.nan, "dark": levels.get("dark", math.nan)}
+    image, levels = scenes.measured(image, chain)
     if local in (3, 7) and rng.random() < 0.3 + (local == 7):
         image = cv2.GaussianBlur(image, (0, 0), 0.7) if local == 3 else good.enlarged(image, rng)
-    return Shot(Proxy.of(to_tensor(scenes.developed(image, rng))), 1, levels | found)
+    return Shot(Proxy.of(to_tensor(scenes.developed(image, rng))), 1, levels)
 
 
 def _mixed(photos: Photos, rng: Generator) -> Shot:
@@ -154,9 +130,6 @@ def _mixed(photos: Photos, rng: Generator) -> Shot:
     clean = framed(photos, rng)
     chain = scenes.chain_of(kinds, rng.random() < 0.2, rng)
     image, levels = scenes.measured(clean, chain)
-    for fault in (fault for fault in chain if fault.task in ("dark", "haze")):
-        small = np.ascontiguousarray(clean[::8, ::8])
-        levels[fault.task] = min(4.0, 0.5 + 9 * float(np.sqrt(np.square(fault.render(small) - small).mean())))
     return Shot(Proxy.of(to_tensor(faults.quantise(image))), 4 if "lowres" in kinds else 1, levels)
 
 
@@ -170,13 +143,10 @@ def _large(photos: Photos, camera: Photos, rng: Generator) -> Shot:
     while (close := make(camera if make is scenes.camera_scene else one, rng)).scale > 1:
         pass
     tone: list[Fault] = [fault for fault in close.faults if fault.task in ("dark", "haze")]
-    frame, levels = faults.render(frame, tone), {fault.task: 2.0 for fault in tone}
-    pixels = close.damaged
+    frame, pixels = faults.render(frame, tone), close.damaged
     if not tone and rng.random() < 0.25:
         seed, kind = int(rng.integers(2**62)), rng.choice(["dark", "haze", "fading", "colour_cast"])
-        (frame, levels), (pixels, _) = (
-            _with_level(x, kind, np.random.default_rng(seed)) for x in (frame, pixels)
-        )
+        frame, pixels = (_toned(part, kind, np.random.default_rng(seed)) for part in (frame, pixels))
     proxy, overview = Proxy.of(to_tensor(faults.quantise(pixels))), Proxy.of(to_tensor(frame)).overview
     windows = proxy.windows * len(pixels) / log_uniform(rng, 750, 4500)
-    return Shot(replace(proxy, overview=overview, windows=windows), 1, close.levels | levels)
+    return Shot(replace(proxy, overview=overview, windows=windows), 1, close.levels)

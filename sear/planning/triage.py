@@ -15,12 +15,18 @@ from sear.plugins.tool import Tool
 from sear.settings import Settings
 
 
-def diagnosed(diagnoser: Diagnoser, proxy: Proxy, scale: int, settings: Settings) -> Diagnosis:
+def expecting(proxy: Proxy, settings: Settings) -> Proxy:
+    """With the degradations that the user has said are likely."""
     on_prints = (
         name for name, kind in degradations().items() if kind.on_prints and settings.expect == "prints"
     )
     expected = frozenset([*on_prints, *(settings.only or ()), *settings.assume]) & _allowed(settings)
-    findings = findings_of(diagnoser, replace(proxy, expected=expected), scale)
+    return replace(proxy, expected=expected)
+
+
+def diagnosed(diagnoser: Diagnoser, proxy: Proxy, scale: int, settings: Settings) -> Diagnosis:
+    proxy = expecting(proxy, settings)
+    findings, expected = findings_of(diagnoser, proxy, scale), proxy.expected
     for name in (name for name in settings.assume if not enlarges(name)):
         findings[name] = Finding(1.0, max(1.0, findings.get(name, Finding()).level))
     mistaken = _mistaken({name: findings[name] for name in _allowed(settings) & findings.keys()}, expected)

@@ -1,4 +1,4 @@
-"""Every threshold that the engine sets on a reward or a change, in its unit."""
+"""The thresholds that planning and the judge set on a reward or a change, in its unit."""
 
 # Decibels of reward
 PRICE_OF_A_STEP = 0.08  # so that doing nothing, or less, wins near-ties

@@ -26,7 +26,7 @@ GAINS = {
     "enlarge-x4": 1.2,
     "enlarge-soft-x4": 0.8,
     "lanczos-x4": 0.1,
-    "dehaze": 9.9,
+    "dehaze": 9.3,
     "dark-channel": 5.7,
     "dejpeg": 0.7,
     "rejpeg": 0.1,

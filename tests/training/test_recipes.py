@@ -15,7 +15,7 @@ from skimage import data
 from sear.models import installed
 from sear_tools.networks import store, unet
 from sear_tools.networks.store import WEIGHTS
-from training import loop, perceptual, upscaler
+from training import fusing, loop, perceptual, restorers, upscaler
 from training.rated import LABELS
 from training.recipes import NEEDS, with_needs
 from training.weights import metadata
@@ -93,10 +93,7 @@ def test_a_recipe_lowers_its_loss_and_makes_the_like_of_its_file(run, name, no_d
     """Training lowers a loss of either sign. Only the right sign prefers trained weights to untrained."""
     recipe, losses = importlib.import_module(f"training.{name}"), []
     monkeypatch.setattr(store, "USED", set())
-    trainers = [
-        one for one in (recipe, importlib.import_module("training.restorers")) if hasattr(one, "train")
-    ]
-    for module in trainers:
+    for module in (one for one in (recipe, restorers, fusing) if hasattr(one, "train")):
         monkeypatch.setattr(
             module, "train", lambda *args, **rest: losses.append(train_on_one_batch(*args, **rest))
         )

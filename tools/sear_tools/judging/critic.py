@@ -33,10 +33,8 @@ class Estimate(NamedTuple):
 def of_tone(source: Proxy, candidate: Proxy) -> Estimate:
     if torch.equal(source.overview, candidate.overview):
         return Estimate()
-    features = tone_critic.features_of(source.overview, candidate.overview)
-    split = load(tone_critic.tone_critic, features.device)(features)
-    gain = float(split.gain(tone_critic.FLOOR))
-    return Estimate(gain, gain, float(split.overall_share()))
+    gain, share = tone_critic.judged(source, candidate.overview)
+    return Estimate(gain, gain, share)
 
 
 def of_detail(source: Proxy, candidate: Proxy) -> Estimate:
@@ -84,12 +82,17 @@ def _look(source: Proxy, candidate: Proxy) -> float:
     )
 
 
+def _share(source: Proxy, candidate: Proxy) -> float:
+    estimates = (part(source, candidate) for part in (of_tone, of_detail))
+    return min((each.share for each in estimates if each != Estimate()), default=1.0)
+
+
 SCORERS = [
     Scorer(
         name="critic",
         score=_fidelity,
         look=_look,
-        share=lambda source, candidate: min(part(source, candidate).share for part in (of_tone, of_detail)),
-        version="6",
+        share=_share,
+        version="7",
     )
 ]

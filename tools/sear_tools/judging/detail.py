@@ -43,7 +43,10 @@ class DetailNet(nn.Module):
 
     def forward(self, crops: Tensor, spectra: Tensor, small: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and levels of N photos, each with the same number of consecutive crops."""
-        logits, levels = self.head(self.summary(crops, spectra, small)).float().chunk(2, 1)
+        return self.verdict(self.summary(crops, spectra, small))
+
+    def verdict(self, summary: Tensor) -> tuple[Tensor, Tensor]:
+        logits, levels = self.head(summary).float().chunk(2, 1)
         return logits / self.temperature, levels + 2
 
     def summary(self, crops: Tensor, spectra: Tensor, small: Tensor) -> Tensor:

@@ -11,52 +11,42 @@ from sear_tools.blur import spectrum
 from sear_tools.judging import backbone, detail
 from sear_tools.judging.patches import judged_patches
 from sear_tools.judging.remembering import remembered
-from sear_tools.judging.tone_diagnoser import statistics, verdict_on
-from sear_tools.light import tone
+from sear_tools.light import network
+from sear_tools.light.statistics import statistics
 from sear_tools.networks.store import load
 from sear_tools.prints import colour
 
-TASKS = (*detail.TASKS, *tone.TASKS, *colour.STATES[1:3])
-FACTS = 7
+DETAILS, TONES = detail.TASKS, (*network.TASKS, "fading")
 VIEWED = 500  # the side at which people rated the photos
 
 
 class Symptoms(NamedTuple):
     """Each has a row for each photo."""
 
-    logits: Tensor  # of TASKS, by the networks that were trained on simulated damage alone
+    logits: Tensor  # of the degradations, by the networks that were trained on simulated damage alone
     levels: Tensor  # likewise
-    facts: Tensor  # their other verdicts, and the photo's size
-    detail: Tensor
-    tones: Tensor
-    close: Tensor  # the backbone's features of the crops
-    afar: Tensor  # and of the whole frame
+    rest: Tensor  # a few facts, and then longer descriptions, as `fusion` lists them
 
 
-def symptoms_of(proxy: Proxy, scale: int) -> Symptoms:
-    crops, overview, device = proxy.crops, proxy.overview, proxy.crops.device
-    small, reader = crops.new_tensor([float(scale > 1)]), load(detail.detail, device)
+def of_detail(proxy: Proxy, scale: int) -> Symptoms:
+    crops, overview = proxy.crops, proxy.overview
+    small, reader = crops.new_tensor([float(scale > 1)]), load(detail.detail, crops.device)
     summary = reader.summary(crops, spectrum.polar_spectrum(crops)[None], small)
-    logits, levels = reader.head(summary).chunk(2, 1)
-    tones, light, dyes = statistics(overview), tone.read(overview), colour.read(overview)
-    present, unintended, tone_levels = verdict_on(overview)
     share = float((proxy.windows[0, 2:] - proxy.windows[0, :2]).prod())
     reduction = max(0.0, math.log(crops[0, 0].numel() / share / VIEWED**2) / 2)
-    facts = [
-        unintended,
-        light.logits,
-        dyes.toned[:, None],
-        4 * small[None],
-        crops.new_tensor([[4 * reduction]]),
-    ]
+    facts = [colour.read(overview).toned[:, None], 4 * small[None], crops.new_tensor([[4 * reduction]])]
+    described = [summary, statistics(overview), close_up(proxy), backbone.described(overview)]
+    return Symptoms(*reader.verdict(summary), torch.cat([*facts, *described], 1))
+
+
+def of_tone(overview: Tensor) -> Symptoms:
+    light, dyes = network.read(overview), colour.read(overview)
+    fading, cast = colour.log_odds(dyes.states).split(1, 1)
+    facts = [cast, dyes.toned[:, None], light.log_errors]
     return Symptoms(
-        torch.cat([logits / reader.temperature, present, colour.log_odds(dyes.states)], 1),
-        torch.cat([levels + 2, tone_levels, torch.full_like(tone_levels, 2)], 1),
-        torch.cat(facts, 1),
-        summary,
-        tones,
-        close_up(proxy),
-        backbone.described(overview),
+        torch.cat([light.logits, fading], 1),
+        torch.cat([light.levels, torch.full_like(fading, 2)], 1),
+        torch.cat([*facts, light.summary, statistics(overview), backbone.described(overview)], 1),
     )
 
 

@@ -1,64 +1,66 @@
-"""The network that judges a change of the whole frame's tones and colours."""
+"""The expected gain of a change in a frame's tones and colours.
+
+The diagnoser says how likely each degradation is, and the light and colour networks say how the frame would
+look without it. That gives a few guesses at the truth, one of which is the frame as it is. The gain is the
+mean over those guesses, so it needs no training, and cannot disagree with the diagnosis.
+"""
+
+import math
+from itertools import compress, product
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from sear import Proxy
 from sear.imaging import resize
-from sear_tools.judging.critics import Split, true_split
-from sear_tools.judging.tone_diagnoser import verdict_on
-from sear_tools.light import tone
+from sear_tools.judging import critics
+from sear_tools.judging.tones import tones_of
+from sear_tools.light import network
+from sear_tools.networks.store import once_each
 from sear_tools.prints import colour
-from sear_tools.prints.recolouring import cured
+from sear_tools.prints.recolouring import unfaded
 
-FLOOR = 4e-4  # An error below this is not seen, which also bounds the gain.
-_SIDE = 16
-_SUMMARIES, _OWN = 2 * tone.SUMMARY, 5 + 2 * 19 + 4 * 5
-
-
-def features_of(before: Tensor, after: Tensor) -> Tensor:
-    """A row for two overviews: how each looks to the networks, and how the step meets their own estimates."""
-    old, new = resize(before, _SIDE, _SIDE), resize(after, _SIDE, _SIDE)
-    step = new - old
-    size = step.square().mean((1, 2, 3)).add(1e-8).sqrt()[:, None]
-    tint = (step - step.mean(1, keepdim=True)).square().mean((1, 2, 3)).sqrt()[:, None]
-    columns = [size.log() + 2.5, step.mean((2, 3)) / size, 3 * tint / size, _look(before), _look(after)]
-    light, dyes = tone.read(before), colour.read(before)
-    estimates = [tone.dehaze(old, light.air, light.density), tone.brighten(old, light.curve)]
-    estimates += [cured(task, old, before) for task in colour.STATES[1:3]]
-    chances = torch.cat([light.logits, colour.log_odds(dyes.states)], 1).sigmoid()
-    for estimate, chance in zip(estimates, chances.split(1, 1), strict=True):
-        _, share, rest = true_split(old, new, estimate.clamp(0, 1), _SIDE)
-        share = share.clamp(-2, 4)
-        columns += [
-            share,
-            share * chance,
-            chance,
-            (rest + FLOOR).log() / 2 + 3,
-            (rest.sqrt() / size).clamp(max=3),
-        ]
-    return torch.cat([*columns, light.summary, tone.read(after).summary], 1)
+_SIDE = 32
+_ORDER = ("fading", "colour_cast", "dark", "overexposure", "haze")  # in which they are undone
+_AT_ONCE = 2
+# Mean squares: by which `unfade` misses, and by which equally good versions of a photo differ
+_OF_FADING, _OF_TASTE = 2e-3, 1e-3
 
 
-def _look(overview: Tensor) -> Tensor:
-    dyes, brightest = colour.read(overview), tone.hsv_value(overview)
-    logits = [tone.read(overview).logits, *verdict_on(overview), dyes.states, dyes.toned[:, None]]
-    spread = tone.quantiles(brightest)[:, (1, 4, 7, 10, 13)]
-    clipped = (brightest > 0.99).float().mean((2, 3)).sqrt()
-    return torch.cat([torch.cat(logits, 1) / 4, 4 * spread - 2, 4 * clipped], 1)
+def judged(source: Proxy, after: Tensor) -> tuple[float, float]:
+    """The gain in decibels, and the share of the change that was right."""
+    chances = {task: finding.probability for task, finding in tones_of(source).items()}
+    likeliest = sorted(sorted(chances, key=chances.__getitem__)[-_AT_ONCE:], key=_ORDER.index)
+    old, new = resize(source.overview, _SIDE, _SIDE), resize(after, _SIDE, _SIDE)
+    gain = share = 0.0
+    for present in product((False, True), repeat=_AT_ONCE):
+        odds = math.prod(chances[t] if p else 1 - chances[t] for t, p in zip(likeliest, present, strict=True))
+        truth, error = _guess(source.overview, tuple(compress(likeliest, present)))
+        split = critics.true_split(old, new, resize(truth, _SIDE, _SIDE), _SIDE)
+        gain += odds * float(split.gain(error))
+        share += odds * float(split.overall_share())
+    return gain, share
 
 
-class ToneCritic(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.summaries = nn.Sequential(nn.Dropout(0.3), nn.Linear(_SUMMARIES, 12))
-        self.body = nn.Sequential(nn.Linear(_OWN + 12, 96), nn.GELU(), nn.Linear(96, 96), nn.GELU())
-        self.head = nn.Linear(96, 2)
-
-    def forward(self, features: Tensor) -> Split:
-        own, summaries = features.split([_OWN, _SUMMARIES], 1)
-        share, log_rest = self.head(self.body(torch.cat([own, self.summaries(summaries)], 1))).split(1, 1)
-        return Split((2 * (features[:, :1] - 2.5)).exp(), share + 0.5, (log_rest - 6.5).clamp(max=0).exp())
+@once_each
+def _guesses(overview: Tensor) -> dict[tuple[str, ...], tuple[Tensor, float]]:
+    return {}
 
 
-def tone_critic() -> ToneCritic:
-    return ToneCritic()
+def _guess(overview: Tensor, tasks: tuple[str, ...]) -> tuple[Tensor, float]:
+    """The frame without those degradations, and the mean square by which that is expected to miss."""
+    if not tasks:
+        return overview, _OF_TASTE
+    if tasks not in (known := _guesses(overview)):
+        frame, earlier = _guess(overview, tasks[:-1])
+        cured, error = _cured(tasks[-1], frame)
+        known[tasks] = cured.clamp(0, 1), max(earlier, error)
+    return known[tasks]
+
+
+def _cured(task: str, frame: Tensor) -> tuple[Tensor, float]:
+    if task == "fading":
+        return unfaded(frame, colour.read(frame)), _OF_FADING
+    reading, whole = network.read(frame), torch.tensor([[0.0, 0, 1, 1]], device=frame.device)
+    error = float(reading.log_errors[0, network.TASKS.index(task)].exp())
+    return network.corrected(task, frame, reading, whole), error

@@ -1,1 +1,1 @@
-"""Darkness and haze."""
+"""Light and colour: exposure, haze and white balance."""

@@ -1,1 +1,1 @@
-"""The damage of old prints: fading, colour casts, dust and scratches."""
+"""The damage of old prints: fading, dust and scratches, textured paper, and negatives."""

@@ -1,4 +1,4 @@
-"""The network that reads a frame's colours: are they faded or cast, and which mapping undoes that?"""
+"""The network that reads a frame's colours: are they faded, and which mapping undoes that?"""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sear.imaging import luma
-from sear_tools.light.tone import quantiles
+from sear_tools.light.statistics import quantiles
 from sear_tools.networks.store import load, once_each
 
 SIDE = 64
@@ -17,8 +17,6 @@ _BANDS, _WIDTH = 6, 128
 _STATISTICS = 2 * 3 * 15 + 2 * 15 + 4 * _BANDS + 6 + 3
 _LEAST_RANGE = 0.15  # so that a nearly empty frame is not stretched to pure grain
 _LOW, _HIGH = 1, 13  # the quantiles 0.003 and 0.997
-# How a typical sensor's three colours take in those of sRGB.
-_SENSOR = torch.eye(3) + 0.6 * torch.tensor([[-0.38, 0.32, 0.06], [0.09, -0.27, 0.18], [0.02, 0.28, -0.3]])
 
 
 class Dyes(NamedTuple):
@@ -37,7 +35,6 @@ class Reading(NamedTuple):
     states: Tensor  # N x STATES, as logits
     toned: Tensor  # N: the logit that the print never had natural colours
     dyes: Dyes
-    balance: Tensor  # N x 4: the log gains of the sensor's colours, and the logit that white stays
 
 
 def _encoder() -> nn.Sequential:
@@ -85,7 +82,7 @@ class ColourNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.plain, self.stretched = _Reader(), _Reader()
-        self.head = nn.Linear(2 * _WIDTH, len(STATES) + 1 + 4 * 5 + 6 + 4)
+        self.head = nn.Linear(2 * _WIDTH, len(STATES) + 1 + 4 * 5 + 6)
         self.head.weight.data *= 0.1
 
     def forward(self, frame: Tensor) -> Reading:
@@ -98,7 +95,7 @@ class ColourNet(nn.Module):
         if self.training:  # Or it knows each photo again by them.
             statistics = statistics + 0.06 * torch.randn_like(statistics)
         summary = torch.cat([self.plain(frame, statistics), self.stretched(stretched, statistics)], 1)
-        states, toned, curves, mixing, balance = self.head(summary).split([len(STATES), 1, 20, 6, 4], 1)
+        states, toned, curves, mixing = self.head(summary).split([len(STATES), 1, 20, 6], 1)
         # Each number has a part that the three colours share, and one of their own.
         shared, own, ties = curves.unflatten(1, (4, 5, 1, 1)).split([1, 3, 1], 2)
         black, white, bend, shoulder = (shared + 0.3 * own).unbind(1)
@@ -114,7 +111,7 @@ class ColourNet(nn.Module):
             torch.diag_embed(spill[..., k]).roll(k + 1, 2) for k in (0, 1)
         )
         dyes = Dyes(low, high, black, white, 1.6 * bend.tanh(), 1.2 * shoulder.tanh(), matrix)
-        return Reading(states, toned[:, 0], dyes, balance)
+        return Reading(states, toned[:, 0], dyes)
 
 
 def _statistics(frame: Tensor, stretched: Tensor, spread: Tensor) -> Tensor:
@@ -149,21 +146,6 @@ def unfade(pixels: Tensor, dyes: Dyes) -> Tensor:
     return torch.einsum(
         "noc,nchw->nohw", dyes.mixing.expand(len(pixels), 3, 3), dyes.black.lerp(dyes.white, curved)
     )
-
-
-def rebalance(pixels: Tensor, balance: Tensor) -> Tensor:
-    """Other gains for the sensor's colours, in linear light."""
-    sensor = _SENSOR.to(pixels)
-    gains = (0.4 * (balance[:, :3] - balance[:, :3].mean(1, keepdim=True))).exp()
-    matrix = sensor.inverse() @ torch.diag_embed(gains) @ sensor
-    matrix = matrix / luma(matrix.sum(2))[..., None] ** 0.7
-    linear = torch.einsum("noc,nchw->nohw", matrix.expand(len(pixels), 3, 3), pixels.clamp(min=0) ** 2.2)
-    balanced = (linear.clamp(min=0) + 1e-7) ** (1 / 2.2)
-    # What the camera burnt out is white under any light.
-    burnt = (pixels.amin(1, keepdim=True) * 4 - 3).clamp(0, 1).square() * (balance[:, 3] + 2).sigmoid().view(
-        -1, 1, 1, 1
-    )
-    return balanced.lerp(pixels, burnt)
 
 
 def frame_of(overview: Tensor) -> Tensor:

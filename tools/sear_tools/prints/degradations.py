@@ -1,47 +1,25 @@
 """What SEAR knows of this family's degradations."""
 
-from typing import Any
-
 from sear import Degradation
-from sear_tools.declare import SURE, later
+from sear_tools.declare import SURE, diagnosed, later
 
 locate_scratches = later("prints.scratch_masks", "locate")
 
 
-def _of_colour(name: str, simulator: str, **facts: Any) -> Degradation:
-    return Degradation(
-        name=name,
-        detect=later("judging.diagnoser", "detect", name),
-        simulate=later("prints.simulation", simulator),
-        scored=True,
-        on_prints=True,
-        **facts,
-    )
-
-
 DEGRADATIONS = [
-    _of_colour(
+    diagnosed(
         "fading",
+        "prints.simulation",
         "fading",
         order=46,
         sure=SURE,
+        on_prints=True,
         aliases=("faded",),
         changes=("colour shift", "clipping", "lifted blacks"),
         reveals=("jpeg", "noise"),
-        resembles=("haze", "dark", "colour_cast"),
+        resembles=("haze", "dark", "overexposure", "colour_cast"),
         looks="an old print or slide that has lost contrast, or turned red, magenta or yellow",
         words=(r"(?:un)?fad(?:e|ed|es|ing)|yellow(?:ed|ing)|discolou?r\w*|bleach\w+|washed[ -]out",),
-    ),
-    _of_colour(
-        "colour_cast",
-        "cast",
-        order=48,
-        sure=1,  # It cannot be told from the colour of the light, or of the subject.
-        aliases=("cast", "color_cast"),
-        changes=("colour shift",),
-        resembles=("dark",),
-        looks="a wrong white balance, which makes everything too blue or too orange",
-        words=(r"(?:colou?r[ -])?casts?|(?:(?:wrong|bad) )?white[ -]?balanc\w+|tint(?:s|ed)?",),
     ),
     Degradation(
         name="scratches",

@@ -8,8 +8,6 @@ import numpy as np
 from numpy.random import Generator
 
 _GAMMA = 2.2
-_WAVELENGTHS = np.array([610e-9, 550e-9, 465e-9])  # at which red, green and blue are taken
-_SECOND_RADIATION_CONSTANT = 1.4388e-2
 _SHIFT = 4  # bits of a drawn point's fraction
 
 
@@ -20,13 +18,6 @@ def fading(image: np.ndarray, rng: Generator) -> np.ndarray:
     density = -np.log10(0.004 + 0.996 * image**_GAMMA) * np.exp(-rates * rng.uniform(0.35, 1.1))
     density += rng.uniform(0.02, 0.2) * np.array([0.3, 0.5, 1])
     return (10 ** (-density / _GAMMA)).astype(np.float32)
-
-
-def cast(image: np.ndarray, rng: Generator) -> np.ndarray:
-    """Light that is 50 to 130 mireds warmer or cooler than the camera was set for, by Wien's law."""
-    mireds = rng.choice((-1, 1)) * rng.uniform(50, 130)
-    gains = np.exp(-_SECOND_RADIATION_CONSTANT * mireds * 1e-6 * (1 / _WAVELENGTHS - 1 / _WAVELENGTHS[1]))
-    return (image * gains ** (1 / _GAMMA)).astype(np.float32)
 
 
 def scratches(image: np.ndarray, rng: Generator) -> np.ndarray:
