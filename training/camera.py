@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from sear.imaging import smooth_field
+from sear_tools.light.grading import CROSSTALK
 from training.faults import log_uniform
 
 _LUMA = np.array([0.299, 0.587, 0.114])
-_CROSSTALK = np.array([[-0.38, 0.32, 0.06], [0.09, -0.27, 0.18], [0.02, 0.28, -0.3]])
 
 
 def _reshot(image: np.ndarray, change: Callable[[np.ndarray], np.ndarray], rng: Generator) -> np.ndarray:
@@ -41,7 +41,7 @@ def miscast(image: np.ndarray, rng: Generator) -> np.ndarray:
     else:
         warmth, green = rng.normal(0.1, 0.2), rng.choice((1, 1, -1)) * rng.uniform(0.18, 0.45)
     gains = np.exp([warmth * rng.uniform(0.4, 1), green, -warmth * rng.uniform(0.9, 1.5)])
-    sensor = np.eye(3) + _CROSSTALK * rng.uniform(0.2, 1.1) * (rng.random() < 0.6)
+    sensor = np.eye(3) + np.array(CROSSTALK) * rng.uniform(0.2, 1.1) * (rng.random() < 0.6)
     matrix = np.linalg.inv(sensor) @ np.diag(gains) @ sensor
     matrix /= (matrix.sum(1) @ _LUMA) ** rng.uniform(0.5, 1.1)
     cast = _reshot(image, lambda light: cv2.transform(light, matrix), rng)

@@ -17,7 +17,8 @@ NUMBERS = 22
 _SEGMENTS = 14  # of a curve. They are shortest in the shadows.
 _TOE, _STEEPEST = 0.055, 7
 # How a typical sensor's three colours take in those of sRGB.
-_SENSOR = torch.eye(3) + 0.4 * torch.tensor([[-0.38, 0.32, 0.06], [0.09, -0.27, 0.18], [0.02, 0.28, -0.3]])
+CROSSTALK = ((-0.38, 0.32, 0.06), (0.09, -0.27, 0.18), (0.02, 0.28, -0.3))
+_SENSOR = torch.eye(3) + 0.4 * torch.tensor(CROSSTALK)
 
 
 def _exposed(pixels: Tensor, numbers: Tensor) -> Tensor:
