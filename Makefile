@@ -14,7 +14,7 @@ demo: .venv/installed
 
 # The plugin goes beside the environment: in it, it would join the benchmarks and the starter memory.
 test: .venv/installed-dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 	$(BIN)/pip install --quiet --upgrade --no-build-isolation --target .venv/plugins ./plugins/sear-descreen
 	PYTHONPATH=.venv/plugins $(BIN)/pytest plugins/sear-descreen
 
