@@ -22,7 +22,7 @@ _EPISODES, _WORKFLOWS, _IMPORTED = 100_000, 1000, 8000
 
 
 def measure(photos: Sequence[np.ndarray], taught: list[Record]) -> str:
-    colds, hits, lookups = [], [], []
+    colds, hits, floors, lookups = [], [], [], []
     settings = Settings(expect="damaged", prefer="fidelity", upscale=1)
     with tempfile.TemporaryDirectory() as folder, Memory(Path(folder), _filled(taught)) as memory:
         cold, warm = Restorer(replace(settings, no_memory=True)), Restorer(settings, store=memory)
@@ -33,6 +33,7 @@ def measure(photos: Sequence[np.ndarray], taught: list[Record]) -> str:
                 lookups.append(_timed(partial(memory.recall, episode.damage))[0])
                 colds.append(runs[0][0])
                 hits.append(runs[1][0])
+                floors.append(_timed(partial(cold.restore, photo, steps=result.trajectory))[0])
         opening = _timed(partial(Memory, Path(folder)))[0]
         counts, size = memory.counts(), (Path(folder) / "data.mdb").stat().st_size
         into_full = _timed(partial(memory.merge, imported := _copies(taught, _IMPORTED, _EPISODES)))[0]
@@ -45,6 +46,10 @@ def measure(photos: Sequence[np.ndarray], taught: list[Record]) -> str:
         ),
         ("A search without memory", f"{fmean(colds):.2f} s"),
         ("A hit", f"{fmean(hits):.2f} s, {fmean(hits) / fmean(colds):.2f} of that search"),
+        (
+            "`--steps` with the hit's answer",
+            f"{fmean(floors):.2f} s, {fmean(floors) / fmean(colds):.2f} of it",
+        ),
         (
             "A lookup",
             f"{1000 * fmean(lookups):.1f} ms, {fmean(lookups) / fmean(hits):.1%} of a hit",

@@ -1,6 +1,5 @@
 """The learned parts on their own: the diagnoser, the reward and the denoiser."""
 
-import json
 import math
 import zlib
 from pathlib import Path
@@ -22,7 +21,7 @@ from sear.reward.assessor import Assessor
 from sear.reward.scorers import scorers_for
 from training.candidates import HELD_OUT
 
-_SIGMA = 25 / 255
+_SIGMAS = (25, 50)
 _MIDDLE = 256
 _SINGLE = [name for name in DEGRADATIONS if name != "low_resolution"]
 
@@ -140,31 +139,25 @@ def critic(setup: Setup) -> str:
     return table("The reward, tool by tool, with `--prefer fidelity`", headings, lines)
 
 
-def _denoised(job: tuple[Path, Path]) -> list[float]:
+def _denoised(job: tuple[Path, int, Path]) -> tuple[float, float]:
     import bm3d
 
-    clean = cases.read_rgb(job[0])
+    path, sigma, folder = job
+    clean = cases.read_rgb(path)
     top, left = (max(0, side // 2 - _MIDDLE // 2) for side in clean.shape[:2])
     clean = clean[top : top + _MIDDLE, left : left + _MIDDLE]
-    unclipped = clean / 255 + np.random.default_rng(0).normal(0, _SIGMA, clean.shape)
-    noisy = imaging.to_bytes(unclipped)
+    noisy = imaging.to_bytes((clean + np.random.default_rng(0).normal(0, sigma, clean.shape)) / 255)
     # CBM3D is slow and never changes, so its figures are kept.
-    kept = job[1] / f"cbm3d-{zlib.crc32(noisy.tobytes())}.json"
+    kept = folder / f"cbm3d-{zlib.crc32(noisy.tobytes())}.txt"
     if not kept.exists():
-        results = (imaging.to_bytes(bm3d.bm3d_rgb(image, _SIGMA)) for image in (noisy / 255, unclipped))
-        kept.write_text(json.dumps([metrics.psnr(result, clean) for result in results]))
-    return [metrics.psnr(restore(noisy, steps="denoise").image, clean), *json.loads(kept.read_text())]
+        kept.write_text(str(metrics.psnr(imaging.to_bytes(bm3d.bm3d_rgb(noisy / 255, sigma / 255)), clean)))
+    return metrics.psnr(restore(noisy, steps="denoise").image, clean), float(kept.read_text())
 
 
 def denoiser(setup: Setup) -> str:
-    means = np.mean(setup.map(_denoised, [(path, setup.pictures) for path in setup.clean]), 0)
-    names = (
-        "`denoise`, blind",
-        "CBM3D, told sigma",
-        "CBM3D, told sigma, on the noise before clipping to 8 bits",
-    )
-    lines = [
-        (name, f"{mean:.2f}", f"{means[0] - mean:+.2f}") for name, mean in zip(names, means, strict=True)
-    ]
-    title = f"Gaussian noise of sigma 25, on the middle {_MIDDLE} px of {len(setup.clean)} photos"
-    return table(title, ("Denoiser", "RGB dB", "`denoise` leads by"), lines)
+    lines = []
+    for sigma in _SIGMAS:
+        ours, theirs = np.mean(setup.map(_denoised, [(p, sigma, setup.pictures) for p in setup.clean]), 0)
+        lines.append((sigma, f"{ours:.2f}", f"{theirs:.2f}", f"{ours - theirs:+.2f}"))
+    title = f"Gaussian noise, clipped to 8 bits, on the middle {_MIDDLE} px of {len(setup.clean)} photos"
+    return table(title, ("Sigma", "`denoise`, blind, RGB dB", "CBM3D, told sigma", "Lead"), lines)

@@ -26,6 +26,7 @@ from sear.bench.metrics import psnr
 
 Line = tuple[str, str, str]
 _COPIES = 20  # of a photo that costs too little to time once
+_TWO_PASSES = "degrain,dejpeg-light"
 _MEANS = (2, 3, 4, 6, 8)  # The strengths of non-local means, of which it gets the best.
 
 
@@ -45,13 +46,10 @@ class Bench:
         path = _saved(self.scratch / "tiny.jpg", np.full((32, 32, 3), 128, np.uint8))
         return min(self.restore(path, "--upscale", "1").cpu for _ in range(3))
 
-    def grainy(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Nam's and PolyU's pairs."""
-        return [case.load() for case in pairs(photos_in(self.photos / "real/noise")) if _is_mild(case.name)]
-
-
-def _is_mild(path: Path) -> bool:
-    return path.name.startswith(("cc_", "polyu_"))
+    def grainy(self, *starts: str) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The pairs of real noise whose names start so."""
+        every = pairs(photos_in(self.photos / "real/noise"))
+        return [case.load() for case in every if case.name.name.startswith(starts)]
 
 
 def _saved(path: Path, pixels: np.ndarray, quality: int = 92) -> Path:
@@ -80,16 +78,16 @@ def everyday(bench: Bench) -> list[Line]:
     now = bench.restore(folder).cpu
     pillow = sum(_cpu(partial(_recode, path)) for path in photos_in(folder))
     measure = f"`everyday` ({now:.0f} s with start-up), over decoding and encoding it with Pillow"
-    return [(measure, f"{now / pillow:.0f}", "at most 30")]
+    return [(measure, f"{now / pillow:.0f}", "at most 16")]
 
 
 def grain(bench: Bench) -> list[Line]:
-    grainy = bench.grainy()
+    grainy = bench.grainy("cc_", "polyu_")
     noisy, truth = (probes.mosaic(part, 12) for part in zip(*grainy, strict=True))
     path = _saved(bench.scratch / "grain.jpg", noisy, 98)
     ours = bench.restore(path, "--skip", "dark,haze")
     now = ours.cpu - bench.start_up()
-    steps = ",".join(ours.items[0]["trajectory"])
+    steps = ",".join(ours.items[0]["trajectory"]) or "no step"
 
     def means(image: np.ndarray, strength: int) -> np.ndarray:
         bgr = cv2.fastNlMeansDenoisingColored(image[..., ::-1].copy(), None, strength, strength)
@@ -101,8 +99,25 @@ def grain(bench: Bench) -> list[Line]:
     gains = (psnr(r, truth) - psnr(given, truth) for r in (read_rgb(Path(ours.items[0]["output"])), theirs))
     measure = f"12 MP of mild grain, which gets `{steps}`, over OpenCV's non-local means"
     return [
-        (measure, f"{now / opencv:.2f}", "at most 0.4"),
+        (measure, f"{now / opencv:.2f}", "at most 0.25"),
         ("the gains of those two on it", "{:+.2f}, {:+.2f} dB".format(*gains), "the first is higher"),
+    ]
+
+
+def compressed(bench: Bench) -> list[Line]:
+    """RENOIR's coarse grain, in a file as compressed as one that was sent by mail."""
+    noisy, truth = (probes.mosaic(part, 12) for part in zip(*bench.grainy("renoir_"), strict=True))
+    path, start_up = _saved(bench.scratch / "compressed.jpg", noisy, 75), bench.start_up()
+    runs = bench.restore(path, "--skip", "dark,haze"), bench.restore(path, "--steps", _TWO_PASSES)
+    ours, theirs = (run.cpu - start_up for run in runs)
+    gains = (
+        psnr(read_rgb(Path(run.items[0]["output"])), truth) - psnr(read_rgb(path), truth) for run in runs
+    )
+    steps = ",".join(runs[0].items[0]["trajectory"]) or "no step"
+    measure = f"12 MP of grain and JPEG, which gets `{steps}`, over `--steps {_TWO_PASSES}`"
+    return [
+        (measure, f"{ours / theirs:.2f}", "at most 0.4"),
+        ("the gains of those two on it", "{:+.2f}, {:+.2f} dB".format(*gains), "within 0.1 dB"),
     ]
 
 
@@ -120,7 +135,7 @@ def faultless(bench: Bench) -> list[Line]:
     return [("12 MP with no suspected fault, over decoding it with Pillow", f"{ratio:.1f}", "at most 5")]
 
 
-_PARTS = {part.__name__: part for part in (everyday, grain, faultless)}
+_PARTS = {part.__name__: part for part in (everyday, grain, compressed, faultless)}
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from graphlib import TopologicalSorter
 
 _TOOLS = (
     "light_cleaner",
+    "derainer",
     "enlarger",
     "upscaler",
     "sharpener",
@@ -15,10 +16,12 @@ _TOOLS = (
 )
 NEEDS: dict[str, tuple[str, ...]] = {
     "cleaner": (),
+    "denoiser": (),
+    "derainer": (),
     "light_cleaner": ("cleaner",),
     "enlarger": (),
     "upscaler": (),
-    "sharpener": ("cleaner",),
+    "sharpener": ("cleaner", "denoiser"),
     "blur": (),
     "heading": (),
     "light": (),

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear.imaging import luma
+from sear_tools.filters import box
 from sear_tools.networks.store import fast_precision
 from sear_tools.networks.unet import UNet, high_pass
 from training import perceptual
@@ -19,6 +20,7 @@ from training.photos import Photos
 # Of a mode and a count: the inputs, what they were before any classical first pass, and the targets.
 Examples = Callable[[Patches, str, int, Generator], Sequence[Tensor]]
 _LOOK_FLOOR = 0.02
+_SHADOW = 0.14  # The look does not count below this luma, and counts fully from twice that.
 _MESH = 3.0  # At 8, a trial run learned more slowly.
 
 
@@ -49,7 +51,9 @@ def train_modes(
         error = log_error(output, target, floor)
         if not look:
             return error
-        distance = torch.log(perceptual.distance(output, target, rng) + _LOOK_FLOOR).mean()
+        # The look rewards any faint texture, and on a flat ground that is a mesh, which brightening shows.
+        lit = ((box(luma(target), 4) - _SHADOW) / _SHADOW).clamp(0, 1)
+        distance = torch.log(perceptual.distance(target.lerp(output, lit), target, rng) + _LOOK_FLOOR).mean()
         return error + look * (distance + perceptual.grid(output - target)) + mesh(output, target)
 
     seen, unseen = shares(run)

@@ -24,7 +24,7 @@ from training.restorers import train_modes
 
 _SIDE, _DECONVOLVED, _RENDERED = 96, 128, 160
 _BATCH = {"guided": 11, "blind": 3}
-# What may follow the blur, by the cleaner's mode for it: its chance, and how often it is cleaned first.
+# What may follow the blur: its chance, and how often it is cleaned first.
 _LATER: dict[str, tuple[float, float, Degrade]] = {
     "noise": (0.1, 1.0, white_noise),
     "grain": (0.12, 0.6, partial(camera_noise, low=1, high=6)),
@@ -66,8 +66,9 @@ def _blurs(mode: str, rng: Generator) -> tuple[faults.Blur, faults.Blur | None]:
 
 
 def _cleaned(images: Tensor, rng: Generator, mode: str) -> Tensor:
+    build, index = (unet.denoiser, 0) if mode == "noise" else (unet.cleaner, unet.CLEANER_MODES.index(mode))
     with fast_precision(images.device):
-        return load(unet.cleaner, images.device)(images, upload([unet.CLEANER_MODES.index(mode)], images))
+        return load(build, images.device)(images, upload([index], images))
 
 
 def examples(patches: Patches, mode: str, count: int, rng: Generator) -> list[Tensor]:

@@ -9,11 +9,13 @@ from numpy.random import Generator
 from torch import Tensor
 
 from sear import Proxy
+from sear.imaging import convolve
 from sear.imaging.pixels import to_tensor
 from sear_tools.declare import SURE
 from sear_tools.judging.fusion import MEMBERS, Fusion, tone_fusion
 from sear_tools.judging.symptoms import TONES, of_tone
-from training import ageing, frames, fusing, good, lighting
+from training import ageing, faults, frames, fusing, good, lighting
+from training.batched.optics import blur_of
 from training.cache import cached, cached_each
 from training.fusing import Rows
 from training.loop import Run, export
@@ -47,8 +49,20 @@ def _frame(sources: list[list[list[np.ndarray]]], rng: Generator) -> Rows:
     images, kind = sources[rng.integers(len(sources))][fold], kinds[rng.integers(len(kinds))]
     if kind == "drawn":
         return _row(good.drawn(frames.reduced(images, 384, 0.7, rng), rng).astype(np.float32), {}, fold)
-    frame = frames.frame(partial(frames.reduced, images, 32 * int(rng.integers(5, 9))), kind, rng)
-    return _row(frame.seen, frame.levels, fold)
+    frame = frames.frame(partial(_view, images, 32 * int(rng.integers(4, 9))), kind, rng)
+    later = [faults.white_noise(rng)] * (rng.random() < 0.08) + [faults.jpeg(rng, 15)] * (rng.random() < 0.15)
+    return _row(faults.render(frame.seen, later), frame.levels, fold)
+
+
+def _view(images: list[np.ndarray], side: int, least: float, rng: Generator) -> np.ndarray:
+    """Often with damaged detail. Among real photos that goes with bad light, and must not count as such."""
+    image = frames.reduced(images, side, least, rng)
+    if rng.random() < 0.1:
+        image = image + (faults.rain(rng).render(image).clip(0, 1) - image) * rng.uniform(0.3, 0.8)
+    if rng.random() < 0.4:
+        blur = blur_of((faults.motion if rng.random() < 0.5 else faults.defocus)(rng))
+        image = convolve(image, faults.reduced(blur, rng.uniform(1.5, 3)).kernel)
+    return image.clip(0, 1)
 
 
 def _monochrome(sources: list[list[np.ndarray]], rng: Generator) -> Rows:

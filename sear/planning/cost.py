@@ -1,33 +1,28 @@
-"""What a step's time is worth at the photo's real size, and quicker tools to propose in its place."""
+"""What a step's time is worth at the photo's real size, and quicker ways to propose in its place."""
 
 import math
 
 from sear.planning.blends import blended
 from sear.planning.context import Context
 from sear.plugins.tool import Step, Trajectory, scale_of
-from sear.reward.thresholds import PRICE_OF_A_STEP, PRICE_OF_WORK
+from sear.reward.assessment import visible
+from sear.reward.thresholds import PRICE_OF_A_STEP, PRICE_OF_WORK, WORTH_SEEING
 
 
 def price(context: Context, trajectory: Trajectory) -> float:
-    """In decibels, of the work that the quickest tools for the same degradations would save."""
-
-    def work(step: Step, scale: int) -> float:
-        trials = (step.tool.reducible and context.trials.reduced) or context.trials
-        return math.log(max(1, step.tool.cost * trials.source.megapixels * scale**2))
-
-    avoidable = 0.0
-    for i, step in enumerate(trajectory):
-        scale = scale_of(trajectory[:i])
-        avoidable += work(step, scale) - min(work(each, scale) for each in (step, *_like(context, step)))
+    """In decibels, of the work that the quickest way to much the same result would save."""
+    whole, avoidable = _work(context, trajectory), 0.0
+    for step in trajectory:
+        avoidable += whole - min([whole, *(_work(context, way) for way in _ways(context, trajectory, step))])
     return PRICE_OF_WORK[context.settings.effort] * avoidable
 
 
 def with_quicker_tools(context: Context, trajectory: Trajectory) -> Trajectory:
-    """The same with a quicker tool wherever the slower one's lead is not worth its time."""
-    assessor = context.assessor
-    for i, step in enumerate(trajectory):
-        swapped = [(*trajectory[:i], other, *trajectory[i + 1 :]) for other in _like(context, step)]
-        quicker = [s for s in swapped if price(context, s) < price(context, trajectory) - PRICE_OF_A_STEP]
+    """The same with a quicker tool, or with none, wherever a step's lead is not worth its time."""
+    assessor, given = context.assessor, trajectory
+    for step in given:
+        ways = _ways(context, trajectory, step) if step in trajectory else []
+        quicker = [s for s in ways if price(context, s) < price(context, trajectory) - PRICE_OF_A_STEP]
         # A step that was turned down may need that no longer, or by another share.
         choices = [
             blended(assessor, steps) if step.blend < 1 else steps
@@ -37,6 +32,28 @@ def with_quicker_tools(context: Context, trajectory: Trajectory) -> Trajectory:
     return trajectory
 
 
+def _work(context: Context, trajectory: Trajectory) -> float:
+    total = 0.0
+    for i, step in enumerate(trajectory):
+        trials = (step.tool.reducible and context.trials.reduced) or context.trials
+        total += math.log(max(1, step.tool.cost * trials.source.megapixels * scale_of(trajectory[:i]) ** 2))
+    return total
+
+
+def _ways(context: Context, trajectory: Trajectory, step: Step) -> list[Trajectory]:
+    """With another tool in the step's place, less what that covers. Or without it, if it hardly shows."""
+    place, trials = trajectory.index(step), context.trials
+    before, after = trajectory[:place], trajectory[place + 1 :]
+    ways = [
+        tuple(each for each in (*before, other, *after) if each.tool.task not in other.tool.covers)
+        for other in _like(context, step)
+    ]
+    rest = before + after
+    costs_time = rest and step.tool.scale == 1 and _work(context, rest) < _work(context, trajectory)
+    tried = costs_time and trials.viable(trajectory) and trials.viable(rest)
+    return [*ways, rest] if tried and visible(trials, rest, trajectory) < WORTH_SEEING else ways
+
+
 def _like(context: Context, step: Step) -> list[Step]:
     """The steps that could take its place. The classical tools, which rank lowest, earn nothing for speed."""
     stages = (stage for stage in context.agenda.spare if stage.task == step.tool.task)
@@ -44,5 +61,5 @@ def _like(context: Context, step: Step) -> list[Step]:
         other
         for stage in stages
         for other in stage.first_steps
-        if other.tool.covers == step.tool.covers and other.tool.rank <= 1
+        if set(other.tool.covers) >= set(step.tool.covers) and other.tool.rank <= 1
     ]

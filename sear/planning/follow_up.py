@@ -17,9 +17,11 @@ def followed_up(context: Context, trajectory: Trajectory) -> Trajectory:
     if not done or done + enlargement != trajectory or settings.planner != "mcts":
         return trajectory
     revealed = {name for step in done for name in degradations()[step.tool.task].reveals}
-    covered = {task for step in done for task in step.tool.covers}
-    left = None
-    for stage in (stage for stage in context.agenda.spare if stage.task in revealed - covered):
+    stages, left = [stage for stage in context.agenda.spare if stage.task in revealed], None
+    # A tool that covers another degradation goes first, since it may spare that one's step.
+    for stage in sorted(stages, key=lambda stage: not any(step.tool.covers for step in stage.steps)):
+        if any(stage.task in step.tool.covers for step in done):
+            continue
         if left is None:
             left = diagnosed_again(context.diagnoser, trials.proxy(done), scale_of(trajectory))
         # More of the same is no use where the first step has not lessened it.
@@ -29,11 +31,8 @@ def followed_up(context: Context, trajectory: Trajectory) -> Trajectory:
         )
         if not left[stage.task].severity or not (lessened or brought_out):
             continue
-        longer = [
-            (*done, step, *enlargement)
-            for step in stage.steps[: _TRIED[settings.effort]]
-            if not step.tool.covers
-        ]
+        fitting = [step for step in stage.steps if not any(s.tool.task in step.tool.covers for s in done)]
+        longer = [(*done, step, *enlargement) for step in fitting[: _TRIED[settings.effort]]]
         best = max(filter(trials.viable, longer), key=gain, default=trajectory)
         if gain(best) > gain(trajectory) + WORTH_A_FOLLOW_UP:
             trajectory, done, left = best, best[: len(done) + 1], None

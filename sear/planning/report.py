@@ -33,7 +33,7 @@ def report(
         trajectory=spelled(done),
         suggested=spelled(decision.suggested),
         change=context.trials.change((), done) if judged else None,
-        treated=tasks_of(done),
+        treated=tuple(sorted({*tasks_of(done), *treated_by(done).intersection(decision.named)})),
         untreated=tuple(left),
         ranking=tuple(map(spelled, decision.ranking)),
         candidates=tuple(map(_considered, decision.verdicts)) if judged else (),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from sear.execution.trials import Trials
 from sear.plugins.tool import Trajectory
 from sear.reward.assessor import Assessor
 from sear.reward.thresholds import MOST_REDUCED, SCREEN
@@ -34,16 +35,20 @@ def assess(
     price: Callable[[Trajectory], float],
 ) -> dict[Trajectory, Assessment]:
     """Every two meet before the judge. The first one's pairs are judged first, in case a budget runs out."""
-    trials, lost = assessor.trials, defeats(candidates, judge)
-    reduced = min(MOST_REDUCED, max(1, trials.source.megapixels / SCREEN) ** 0.5)
+    lost = defeats(candidates, judge)
     return {
         trajectory: Assessment(
             gain=assessor.final_gain(trajectory),
             harm=assessor.harm(trajectory),
             cost=price(trajectory),
-            visible=trials.change((), trajectory) / reduced,
+            visible=visible(assessor.trials, (), trajectory),
             worse_than=frozenset(loser_to),
             artefacts=tuple(assessor.artefacts(trajectory)),
         )
         for trajectory, loser_to in zip(candidates, lost, strict=True)
     }
+
+
+def visible(trials: Trials, first: Trajectory, second: Trajectory) -> float:
+    """How far two results differ, seen at the size of a screen."""
+    return trials.change(first, second) / min(MOST_REDUCED, max(1, trials.source.megapixels / SCREEN) ** 0.5)

@@ -159,6 +159,28 @@ def test_a_dearer_tool_is_taken_only_where_its_lead_pays_for_its_work(restore, c
     assert result.trajectory == (taken,)
 
 
+@pytest.mark.parametrize(("cost", "levels", "kept"), [(1, 0.8, True), (400, 0.8, False), (400, 6, True)])
+def test_a_costly_step_is_left_out_where_it_would_hardly_be_seen(restore, cost, levels, kept):
+    nudge = replace(SMOOTH, cost=cost, apply=lambda pixels, call: pixels + levels / 255)
+    lift = replace(LIFT, apply=lambda pixels, call: pixels + 0.1)
+    result = restore(DARK, {"noise": Finding(1, 3), "dark": Finding(1, 3)}, [nudge, lift], larger_change)
+    assert set(result.trajectory) == ({"lift", "smooth"} if kept else {"lift"})
+
+
+@pytest.mark.parametrize("noise_shows", ["at once", "once brightened"])
+def test_one_tool_serves_two_degradations_that_it_covers(restore, noise_shows):
+    def found(proxy):
+        dark = float(proxy.overview.mean() < 0.2)
+        rough = Finding(float(proxy.crops.diff().std() > 0.02 and (noise_shows == "at once" or not dark)), 2)
+        return {"dark": Finding(dark, 2), "noise": rough, "jpeg": rough}
+
+    both = replace(SMOOTH, name="both", covers=("jpeg",))
+    deblock = replace(SMOOTH, name="deblock", task="jpeg", apply=lambda p, call: p.lerp(box(p, 1), 0.3))
+    result = restore(noisy(DARK, 10), found, [LIFT, both, deblock])
+    assert {step.split("@")[0] for step in result.trajectory} == {"lift", "both"}
+    assert ("jpeg" in result.treated) == (noise_shows == "at once")
+
+
 @pytest.mark.parametrize(("level", "treated"), [(1, False), (3, True)])
 def test_a_half_wrong_cure_is_not_worth_a_slight_fault(restore, level, treated):
     excessive = replace(SMOOTH, apply=lambda pixels, call: pixels.lerp(box(pixels, 1), 2.5))

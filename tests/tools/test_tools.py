@@ -92,7 +92,7 @@ def test_a_cleaner_leaves_out_what_is_blank(damaged, monkeypatch):
     monkeypatch.setattr(unet, "run", lambda *given: seen.append(given[2].shape[-2:]) or run(*given))
     pixels, remove = to_tensor(damaged("jpeg")), cleaning.light("jpeg")
     pixels[..., :200, :] = 1
-    whole = pixels - run(unet.light_cleaner, unet.LIGHT_MODES.index("jpeg"), pixels)
+    whole = pixels - run(unet.light_cleaner, unet.CLEANER_MODES.index("jpeg"), pixels)
     assert torch.allclose(remove(pixels)[..., 200:, :], whole[..., 200:, :], atol=1 / 255)
     assert not remove(pixels[..., :192, :]).any()
     assert seen == [(176, 320)]

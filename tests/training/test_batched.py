@@ -6,7 +6,7 @@ from numpy.random import default_rng
 
 from sear import imaging
 from sear.imaging import kernels
-from training import cleaner, enlarger, faults, light_cleaner, sharpener, upscaler
+from training import cleaner, denoiser, derainer, enlarger, faults, light_cleaner, sharpener, upscaler
 from training.adversary import Discriminator
 from training.batched import compression, noise, optics, weather
 from training.batched.patches import Patches
@@ -81,7 +81,7 @@ def test_examples_are_made_on_the_device_without_reading_from_it(photo, monkeypa
     monkeypatch.setattr(sharpener, "load", lambda build, device: build().to(device))
     patches, rng, some = Patches([photo], torch.device("meta")), default_rng(0), np.arange(40) % 2 == 0
     made = [light_cleaner.examples(patches, some, rng), upscaler.examples(patches, patches, some, rng)]
-    for recipe in (cleaner, enlarger, sharpener):
+    for recipe in (cleaner, denoiser, derainer, enlarger, sharpener):
         made += [recipe.examples(patches, mode, 40, rng) for mode in recipe._BATCH]
     assert all(part.is_meta and part.shape[:2] == (40, 3) for parts in made for part in parts)
 

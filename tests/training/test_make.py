@@ -16,7 +16,9 @@ def recipes(tmp_path, monkeypatch):
     """Toy recipes that run in this process. `make` returns the names of those that ran."""
     (tmp_path / "photos").mkdir()
     monkeypatch.setenv("SEAR_WEIGHTS", str(tmp_path))
-    toy = SimpleNamespace(fails=None, uses={"sharpener": ["cleaner"]}, value=0, kept=1, out=tmp_path / "runs")
+    toy = SimpleNamespace(
+        fails=None, uses={"light_cleaner": ["cleaner"]}, value=0, kept=1, out=tmp_path / "runs"
+    )
 
     def start(command, **_):
         name = command[2].removeprefix("training.")
@@ -29,7 +31,7 @@ def recipes(tmp_path, monkeypatch):
 
     def run(*options):
         toy.ran = []
-        make.main([str(tmp_path), "--out", str(toy.out), "--only", "sharpener", *options])
+        make.main([str(tmp_path), "--out", str(toy.out), "--only", "light_cleaner", *options])
         return toy.ran
 
     monkeypatch.setattr(make, "subprocess", SimpleNamespace(run=start))
@@ -38,36 +40,36 @@ def recipes(tmp_path, monkeypatch):
 
 
 def test_only_what_is_out_of_date_is_made_and_after_what_it_needs(recipes, tmp_path, capsys):
-    assert recipes.make() == ["cleaner", "sharpener"]
+    assert recipes.make() == ["cleaner", "light_cleaner"]
     assert recipes.found == [recipes.out / "cleaner.safetensors"]
-    assert sorted(path.stem for path in (recipes.out / "weights").iterdir()) == ["cleaner", "sharpener"]
-    assert "the shipped light_cleaner, " in capsys.readouterr().out
+    assert sorted(path.stem for path in (recipes.out / "weights").iterdir()) == ["cleaner", "light_cleaner"]
+    assert "the shipped denoiser, " in capsys.readouterr().out
     assert recipes.make() == []
     (recipes.out / "cleaner.safetensors").unlink()
     assert recipes.make() == ["cleaner"]
     (recipes.out / "cleaner.safetensors").unlink()
     recipes.value = 1
-    assert recipes.make() == ["cleaner", "sharpener"]
+    assert recipes.make() == ["cleaner", "light_cleaner"]
     (tmp_path / "photos/new.png").touch()
     assert recipes.make("--reuse") == []
-    assert recipes.make() == recipes.make("--steps", "9") == ["cleaner", "sharpener"]
+    assert recipes.make() == recipes.make("--steps", "9") == ["cleaner", "light_cleaner"]
 
 
 def test_a_failure_stops_the_rest_publishes_nothing_and_is_resumed(recipes):
-    for recipes.fails, ran in (("cleaner", ["cleaner"]), ("sharpener", ["cleaner", "sharpener"])):
+    for recipes.fails, ran in (("cleaner", ["cleaner"]), ("light_cleaner", ["cleaner", "light_cleaner"])):
         with pytest.raises(SystemExit, match=f"{recipes.fails} failed"):
             recipes.make()
         assert recipes.ran == ran and not (recipes.out / "weights").exists()
     recipes.fails = None
-    assert recipes.make() == ["sharpener"]
+    assert recipes.make() == ["light_cleaner"]
 
 
 def test_shipped_weights_are_never_used_in_silence(recipes, monkeypatch):
     recipes.kept = 0
     with pytest.raises(SystemExit, match="never beat its starting weights"):
         recipes.make()
-    recipes.kept, recipes.uses = 1, {"sharpener": ["blur"]}
-    with pytest.raises(SystemExit, match="sharpener used blur"):
+    recipes.kept, recipes.uses = 1, {"light_cleaner": ["blur"]}
+    with pytest.raises(SystemExit, match="light_cleaner used blur"):
         recipes.make()
     monkeypatch.setenv("SEAR_WEIGHTS", str(recipes.out / "weights"))
     with pytest.raises(UsageError, match="not a folder"):

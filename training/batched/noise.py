@@ -12,12 +12,12 @@ from training.batched.draws import each, log_uniform, uniform
 from training.batched.optics import gaussian
 
 
-def white_noise(images: Tensor, rng: Generator) -> Tensor:
+def white_noise(images: Tensor, rng: Generator, high: float = 52) -> Tensor:
     grey, shot, strong = rng.random((3, len(images))) < [[0.08], [0.35], [0.75]]
     field = torch.randn_like(images)
     if grey.any():
         field = field[:, :1].where(each(grey, images), field)
-    even = uniform(images, rng, np.where(strong, 15, 4), np.where(strong, 52, 15)) / 255
+    even = uniform(images, rng, np.where(strong, 15, 4), np.where(strong, high, 15)) / 255
     sigma = (images.sqrt() * uniform(images, rng, 0.6 / 16, 3.3 / 16)).where(each(shot, images), even)
     return images.addcmul(field, sigma)
 

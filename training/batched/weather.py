@@ -55,7 +55,8 @@ def haze(images: Tensor, rng: Generator) -> Tensor:
 
 
 def rain(images: Tensor, rng: Generator) -> Tensor:
-    return one_of(images, rng, (0.4, _even_rain), (0.3, _layered_rain), (0.3, _photographed_rain))
+    kinds = (0.22, _even_rain), (0.16, _layered_rain), (0.27, _photographed_rain), (0.35, _curtain)
+    return one_of(images, rng, *kinds)
 
 
 def _even_rain(images: Tensor, rng: Generator) -> Tensor:
@@ -82,7 +83,7 @@ def _layered_rain(images: Tensor, rng: Generator) -> Tensor:
         streak = _streak(images, length, own_tilt, width, fade=uniform(images, rng, 2, 3.1))
         density = log_uniform(images, rng, 0.015, 0.15) / length / (0.5 + width)
         total += _scattered(streak, density * (index < layers), 0.25)
-    return _laid_over(images, total * uniform(images, rng, 0.15, 0.8), rng)
+    return _laid_over(images, total * log_uniform(images, rng, 0.1, 0.8), rng)
 
 
 def _photographed_rain(images: Tensor, rng: Generator) -> Tensor:
@@ -91,7 +92,7 @@ def _photographed_rain(images: Tensor, rng: Generator) -> Tensor:
     A drop wobbles as it falls, so its streak is beaded. Gusts make the rain uneven. A drop shows the sky's
     light in place of what is behind it, so it is plain against shadow and lost against the sky.
     """
-    tilt, exposure = uniform(images, rng, -0.45, 0.45), log_uniform(images, rng, 7, 22)
+    tilt, exposure = uniform(images, rng, -0.45, 0.45), log_uniform(images, rng, 4, 22)
     cover = torch.zeros_like(images[:, :1])
     for nearness, crowding, opacity in ((1, 0.5, 0.25), (2, 0.12, 0.6), (4, 0.025, 0.45)):
         length, width = exposure * nearness, uniform(images, rng, 0.25, 0.6) * nearness**0.9
@@ -109,6 +110,21 @@ def _photographed_rain(images: Tensor, rng: Generator) -> Tensor:
     gusts = 1 - uniform(images, rng, 0, 0.8) * smooth_field(images, rng, 3)
     sky = each(rng.uniform(0.7, 1, (len(images), 1)) * rng.normal(1, 0.02, (len(images), 3)), images)
     return images.lerp(images.maximum(sky), (cover * gusts * uniform(images, rng, 0.4, 1.2)).clamp(0, 1))
+
+
+def _curtain(images: Tensor, rng: Generator) -> Tensor:
+    """So many streaks that they merge: noise, smeared along the fall, of which the brightest part shows."""
+    streak = _streak(
+        images,
+        log_uniform(images, rng, 8, 70),
+        uniform(images, rng, -0.62, 0.62) * uniform(images, rng, 0.3, 1.2),
+        log_uniform(images, rng, 0.15, 1.3),
+        fade=uniform(images, rng, 0, 3.1),
+    )
+    smeared = irfft2(rfft2(torch.randn_like(streak)) * rfft2(streak), streak.shape[-2:])
+    hidden = uniform(images, rng, -0.3, 2)  # in deviations
+    layer = (smeared / streak.square().sum((2, 3), keepdim=True).sqrt() - hidden).relu()
+    return _laid_over(images, layer * log_uniform(images, rng, 0.025, 0.16) * (0.8 * hidden).exp(), rng)
 
 
 def _streak(

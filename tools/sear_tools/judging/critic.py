@@ -93,6 +93,6 @@ SCORERS = [
         score=_fidelity,
         look=_look,
         share=_share,
-        version="7",
+        version="8",
     )
 ]

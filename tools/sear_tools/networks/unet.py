@@ -88,8 +88,7 @@ class UNet(nn.Module):
         return F.pixel_shuffle(self.head(features), self.fold * self.scale).float()
 
 
-CLEANER_MODES = ("noise", "grain", "jpeg", "rain")
-LIGHT_MODES = ("grain", "jpeg")
+CLEANER_MODES = ("grain", "jpeg")
 SHARPENER_MODES = ("guided", "blind")
 ENLARGER_MODES = ("plain", "soft")
 
@@ -98,8 +97,16 @@ def cleaner() -> UNet:
     return UNet((48, 96, 128), (1, 1, 2, 1, 2), len(CLEANER_MODES))
 
 
+def denoiser() -> UNet:
+    return UNet((48, 96, 128), (1, 1, 2, 1, 2), 1, planes=6)
+
+
+def derainer() -> UNet:
+    return denoiser()
+
+
 def light_cleaner() -> UNet:
-    return UNet((48, 64, 96), (2, 1, 1, 1, 1), len(LIGHT_MODES), fold=4, planes=6)
+    return UNet((48, 64, 96), (2, 1, 2, 1, 1), len(CLEANER_MODES), fold=4, planes=6)
 
 
 def sharpener() -> UNet:

@@ -1,4 +1,4 @@
-"""A pass of the heavy or the light cleaning network, which leaves out what is blank."""
+"""A pass of the denoiser, or of the heavy or the light cleaner, which leaves out what is blank."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,12 +19,16 @@ heavy_tool: Callable[..., Tool] = partial(learned, multiple=8, reach=48)
 light_tool: Callable[..., Tool] = partial(learned, multiple=16, reach=32, cost=0.25, rank=1)
 
 
+def fine(pixels: Tensor) -> Tensor:
+    return _removed(unet.denoiser, 0, pixels)
+
+
 def heavy(mode: str) -> Removal:
     return partial(_removed, unet.cleaner, unet.CLEANER_MODES.index(mode))
 
 
 def light(mode: str) -> Removal:
-    return partial(_removed, unet.light_cleaner, unet.LIGHT_MODES.index(mode))
+    return partial(_removed, unet.light_cleaner, unet.CLEANER_MODES.index(mode))
 
 
 def _removed(build: Callable[[], unet.UNet], mode: int, pixels: Tensor) -> Tensor:

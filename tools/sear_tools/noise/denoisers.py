@@ -51,18 +51,21 @@ TOOLS = [
     cleaning.heavy_tool(
         name="denoise",
         summary="a network for fine, strong noise, compressed or not",
-        version="3",
-        **_through(cleaning.heavy("noise"), 8, raw=True),
+        version="4",
+        **_through(cleaning.fine, 8, raw=True),
     ),
     cleaning.heavy_tool(
         name="degrain",
-        summary="a network for the blotchy grain that a camera leaves",
-        version="3",
+        summary="a network for the blotchy grain that a camera leaves, and its compression",
+        covers=("jpeg",),
+        version="4",
         **_through(cleaning.heavy("grain"), 8),
     ),
     cleaning.light_tool(
         name="degrain-light",
-        summary="the same for mild grain, in a quarter of the time",
+        summary="the same in a quarter of the time, and a little less well",
+        covers=("jpeg",),
+        version="2",
         **_through(cleaning.light("grain"), 16),
     ),
     classical(

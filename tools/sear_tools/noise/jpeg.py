@@ -56,13 +56,14 @@ TOOLS = [
         task="jpeg",
         summary="a network for blocks and ringing",
         apply=partial(_network, remove=cleaning.heavy("jpeg")),
-        version="2",
+        version="3",
     ),
     cleaning.light_tool(
         name="dejpeg-light",
         task="jpeg",
         summary="the same for mild compression, in a quarter of the time",
         apply=partial(_network, remove=cleaning.light("jpeg")),
+        version="2",
     ),
     classical(
         name="rejpeg",

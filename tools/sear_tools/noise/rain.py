@@ -49,10 +49,10 @@ TOOLS = [
         name="derain",
         task="rain",
         summary="a network for streaks of many widths",
-        apply=unet.as_tool(unet.cleaner, unet.CLEANER_MODES.index("rain")),
+        apply=unet.as_tool(unet.derainer, 0),
         multiple=8,
         reach=48,
-        version="2",
+        version="3",
     ),
     classical(
         name="streaks",
