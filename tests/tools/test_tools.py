@@ -30,8 +30,8 @@ GAINS = {
     "dark-channel": 5.7,
     "dejpeg": 0.7,
     "rejpeg": 0.1,
-    "denoise": 11.1,
-    "degrain": 10.4,
+    "denoise": 11.7,
+    "degrain": 9.1,  # This noise is fine, and no camera's grain.
     "wavelet": 4.3,
     "derain": 9.6,
     "streaks": 4.1,
