@@ -1,4 +1,4 @@
-"""Blur and reduction."""
+"""Blur, sharpening and changes of size."""
 
 import functools
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.fft import irfft2, rfft2
 
 from training import faults
-from training.batched.draws import upload
+from training.batched.draws import uniform, upload
 
 
 def gaussian(images: Tensor, sigma: Tensor | float) -> Tensor:
@@ -21,6 +21,12 @@ def gaussian(images: Tensor, sigma: Tensor | float) -> Tensor:
     taps = (-0.5 * ((places[:, None] - places) / sigma).square()).clamp(min=-25).exp()
     taps = taps / taps.sum(-1, keepdim=True)
     return taps @ images @ taps.mT
+
+
+def sharpened(images: Tensor, rng: Generator) -> Tensor:
+    """By an unsharp mask, as cameras and editors do. It draws a dark rim around what is bright and thin."""
+    blurred = gaussian(images, uniform(images, rng, 0.6, 1.8))
+    return images + (images - blurred) * uniform(images, rng, 0.3, 1.6)
 
 
 def transfers(kernels: Sequence[np.ndarray], side: int, like: Tensor) -> Tensor:
@@ -71,6 +77,21 @@ def _reducers(side: int, factor: int, device: torch.device) -> Tensor:
     return torch.cat([F.interpolate(identity, size, mode=mode, antialias=aa) for mode, aa in methods]).to(
         device
     )
+
+
+def enlarged(images: Tensor, rng: Generator) -> Tensor:
+    """Reduced and brought back to their size, as by a digital zoom."""
+    side, ways = images.shape[-1], []
+    for factor, smooth, cubic in rng.uniform((1.5, 0, 0), (4, 1, 1), (len(images), 3)):
+        small = F.interpolate(
+            torch.eye(side)[None, None],
+            (round(side / factor), side),
+            mode="bicubic",
+            antialias=bool(smooth < 0.75),
+        )
+        ways.append(F.interpolate(small, (side, side), mode="bicubic" if cubic < 0.8 else "bilinear"))
+    taps = torch.cat(ways).to(images.device, non_blocking=True)
+    return taps @ images @ taps.mT
 
 
 def smooth_field(images: Tensor, rng: Generator, cells: int) -> Tensor:

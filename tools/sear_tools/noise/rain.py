@@ -52,7 +52,7 @@ TOOLS = [
         apply=unet.as_tool(unet.derainer, 0),
         multiple=8,
         reach=48,
-        version="3",
+        version="4",
     ),
     classical(
         name="streaks",
