@@ -20,7 +20,7 @@ from training.photos import Photos
 # Of a mode and a count: the inputs, what they were before any classical first pass, and the targets.
 Examples = Callable[[Patches, str, int, Generator], Sequence[Tensor]]
 _LOOK_FLOOR = 0.02
-_SHADOW = 0.14  # The look does not count below this luma, and counts fully from twice that.
+_SHADOW = 0.14  # The look does not count below this luma, and counts fully from twice that. Not tuned.
 _MESH = 3.0  # At 8, a trial run learned more slowly.
 
 

@@ -1,120 +1,95 @@
-"""Train the network that finishes a deconvolution, or sharpens without one. It starts from the cleaner."""
+"""Train the network that sharpens without a kernel. It starts from the denoiser."""
 
-import math
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from torch import Tensor
 
 from sear.imaging import kernels
-from sear_tools.blur.deconvolution import MISMATCH, inverted, padded_size
 from sear_tools.networks import unet
-from sear_tools.networks.store import fast_precision, load
-from training import faults
+from sear_tools.networks.store import load
+from training import faults, handheld
 from training.batched.compression import jpeg
-from training.batched.draws import Degrade, each, quantise, sometimes, uniform, upload, where
-from training.batched.noise import camera_noise, white_noise
-from training.batched.optics import blur_of, convolve, smooth_field, transfers
+from training.batched.draws import Degrade, log_uniform, one_of, quantise, sometimes, uniform
+from training.batched.noise import camera_noise
+from training.batched.optics import blur_of, convolve, defocus, enlarged, gaussian, sharpened, smooth_field
 from training.batched.patches import Patches
 from training.batched.weather import dark, haze
 from training.loop import Run
 from training.restorers import train_modes
 
-_SIDE, _DECONVOLVED, _RENDERED = 96, 128, 160
-_BATCH = {"guided": 11, "blind": 3}
-# What may follow the blur: its chance, and how often it is cleaned first.
-_LATER: dict[str, tuple[float, float, Degrade]] = {
-    "noise": (0.1, 1.0, white_noise),
-    "grain": (0.12, 0.6, partial(camera_noise, low=1, high=6)),
-    "jpeg": (0.23, 0.6, partial(jpeg, low=9, high=95)),
-}
+_SIDE, _RIM, _BATCH = 96, 16, {"soft": 8}
 
 
-def _estimated(blur: faults.Blur, noisy: bool, rng: Generator) -> list[np.ndarray]:
-    """Two kernels that the estimator might report. In a noisy photo they are further off."""
-    doubt = 3 if rng.random() < 0.08 else 1.6 if noisy else 0.7
-    size, angle = blur.size * math.exp(rng.normal(0, 0.05 * doubt)), blur.angle + rng.normal(0, 0.035 * doubt)
-    if blur.shape == "shake":
-        grid = np.arange(len(blur.kernel)) - len(blur.kernel) // 2
-        moment = complex((blur.kernel * (grid + 1j * grid[:, None]) ** 2).sum())
-        size, angle = math.sqrt(12 * abs(moment)) + 1, float(np.angle(moment)) / 2
-
-    def kernel(change: float) -> np.ndarray:
-        if blur.shape in ("disk", "gaussian"):
-            return (kernels.disk_kernel if blur.shape == "disk" else kernels.gaussian_kernel)(
-                size * (1 + change)
-            )
-        return (kernels.trail_kernel if blur.shape == "trail" else kernels.line_kernel)(
-            size * (1 + change), angle + change / 2
-        )
-
-    spread = rng.uniform(0, 0.07 * doubt)
-    return [kernel(spread), kernel(-spread)]
+def _soft(images: Tensor, rng: Generator) -> Tensor:
+    """A lens's blur has a narrow core and a wide glow."""
+    sigma = log_uniform(images, rng, 0.6, 2.4)
+    return gaussian(images, sigma).lerp(gaussian(images, 2.5 * sigma), uniform(images, rng, -0.2, 0.4).relu())
 
 
-def _blurs(mode: str, rng: Generator) -> tuple[faults.Blur, faults.Blur | None]:
-    """The one to undo, and sometimes one of the other kind, which stays in the target."""
-    shape = ("trail", "trail", "trail", "line", "shake")[rng.integers(5)] if mode == "guided" else "shake"
-    kinds: list[Callable[[Generator], faults.Fault]] = [partial(faults.motion, shape=shape), faults.defocus]
-    own, other = kinds if rng.random() < 0.55 else kinds[::-1]
-    blur = blur_of(own(rng))
-    if mode == "blind" or rng.random() < 0.15:
-        blur = faults.reduced(blur, rng.uniform(1, 3) if mode == "blind" else 4)
-    return blur, blur_of(other(rng)) if rng.random() < 0.1 else None
+def _out_of_focus(images: Tensor, rng: Generator) -> Tensor:
+    return _uneven(images, [blur_of(handheld.missed_focus(rng)) for _ in images], 4.5, rng)
 
 
-def _cleaned(images: Tensor, rng: Generator, mode: str) -> Tensor:
-    build, index = (unet.denoiser, 0) if mode == "noise" else (unet.cleaner, unet.CLEANER_MODES.index(mode))
-    with fast_precision(images.device):
-        return load(build, images.device)(images, upload([index], images))
+def _shaken(images: Tensor, rng: Generator) -> Tensor:
+    return _uneven(images, [blur_of(handheld.shake(rng)) for _ in images], 14, rng)
 
 
-def examples(patches: Patches, mode: str, count: int, rng: Generator) -> list[Tensor]:
-    """What the network is given, what that was before deconvolution, and the target."""
-    zoom = np.where(rng.random(count) < 0.15, rng.uniform(1, 1.6, count), 1)
-    sharp = sometimes(patches.draw(count, _RENDERED, rng, zoom), rng, (0.13, dark), (0.13, haze))
-    blurs, others = zip(*(_blurs(mode, rng) for _ in range(count)), strict=True)
-    staying, stays = [other.kernel for other in others if other], np.array([bool(other) for other in others])
-    target = where(stays, lambda part, _: convolve(part, staying), sharp, rng)
-    blurry = convolve(target, [blur.kernel for blur in blurs])
-    if mode == "blind":  # Some are blurred over part of the frame.
-        edge = uniform(target, rng, 0.2, 0.8) + each(rng.random(count) > 0.3, target)
-        blurry = target.lerp(blurry, ((edge - smooth_field(target, rng, 3)) * 10 + 0.5).clamp(0, 1))
-    rim = (_RENDERED - _DECONVOLVED) // 2
-    blurry, target = (images[..., rim:-rim, rim:-rim].clamp(0, 1) for images in (blurry, target))
+def _uneven(images: Tensor, blurs: list[faults.Blur], usual: float, rng: Generator) -> Tensor:
+    """Each blur varies over its frame. Those over the `usual` size are mostly reduced to less."""
+    factors = [max(1, blur.size / (usual * rng.uniform(0.5, 1.3))) for blur in blurs]
+    near, far = (
+        convolve(images, [faults.reduced(*pair).kernel for pair in zip(blurs, factors * more, strict=True)])
+        for more in (np.ones(len(blurs)), rng.uniform(1, 1.7, len(blurs)))
+    )
+    return near.lerp(far, smooth_field(images, rng, 2))
 
-    kinds = np.searchsorted(np.cumsum([chance for chance, _, _ in _LATER.values()]), rng.random(count))
-    damaged = blurry
-    for kind, (_, _, degrade) in enumerate(_LATER.values()):
-        damaged = where(kinds == kind, degrade, damaged, rng)
-    pixels = damaged = quantise(damaged)
-    for kind, (name, (_, cleaned, _)) in enumerate(_LATER.items()):
-        chosen = (kinds == kind) & (rng.random(count) < cleaned)
-        pixels = where(chosen, partial(_cleaned, mode=name), pixels, rng)
 
-    rough = pixels
-    if mode == "guided":
-        error, gradients = (one.square().mean((1, 2, 3), True) for one in (damaged - blurry, sharp.diff()))
-        noise = (error + (0.4 / 255) ** 2) / (gradients + 5e-4) * each(rng.lognormal(0, 0.7, count), pixels)
-        noisy = (kinds < len(_LATER)).tolist()
-        guesses = [one for pair in zip(blurs, noisy, strict=True) for one in _estimated(*pair, rng)]
-        size = padded_size(pixels, max(map(len, guesses)) // 2 + 12)
-        spectra = transfers(guesses, size[0], pixels).unflatten(0, (count, 2))
-        power = (spectra.real**2 + spectra.imag**2).mean(1)
-        rough = inverted(pixels, spectra.mean(1), power, noise + MISMATCH, 1.0, size)
-    top, left = rng.integers(_DECONVOLVED - _SIDE + 1, size=2)
-    return [part[..., top : top + _SIDE, left : left + _SIDE] for part in (rough, pixels, target)]
+def _outline(images: Tensor, rng: Generator) -> Tensor:
+    return ((smooth_field(images, rng, 3) - uniform(images, rng, 0.3, 0.7)) * 60 + 0.5).clamp(0, 1)
+
+
+def _moving_subject(images: Tensor, rng: Generator) -> Tensor:
+    """A part of the picture is smeared over the rest, which stays sharp."""
+    subject = _outline(images, rng)
+    lines = [kernels.line_kernel(rng.uniform(4, 16), rng.uniform(0, np.pi)) for _ in images]
+    smeared, cover = convolve(torch.cat([images * subject, subject], 1), lines).split(3, 1)
+    return smeared + images * (1 - cover)
+
+
+def _before_a_soft_background(images: Tensor, rng: Generator) -> Tensor:
+    return images.lerp(gaussian(defocus(images, rng), uniform(images, rng, 1, 4)), _outline(images, rng))
+
+
+def _in_linear_light(blur: Degrade, images: Tensor, rng: Generator) -> Tensor:
+    gamma = uniform(images, rng, 1, 2.2)
+    return blur(images**gamma, rng).clamp(min=0) ** (1 / gamma)
+
+
+def examples(patches: Patches, _mode: str, count: int, rng: Generator) -> tuple[Tensor, Tensor]:
+    # A reduced photo is crisper than most files are. Flat or soft patches teach little, so half are dropped.
+    drawn = patches.draw(2 * count, _SIDE + 2 * _RIM, rng, np.where(rng.random(2 * count) < 0.5, 0.7, 1))
+    sharp = drawn[unet.high_pass(drawn).square().mean((1, 2, 3)).topk(count).indices]
+    target = sometimes(sharp, rng, (0.1, dark), (0.05, haze), (0.1, _before_a_soft_background))
+    optical = (0.28, _soft), (0.16, _out_of_focus), (0.22, _shaken), (0.07, _moving_subject)
+    blurs = [(chance, partial(_in_linear_light, blur)) for chance, blur in optical]
+    pixels = sometimes(
+        one_of(target, rng, (0.23, enlarged), *blurs),
+        rng,
+        (0.65, partial(camera_noise, low=0.3, high=3.5)),
+        (0.25, sharpened),
+        (0.55, partial(jpeg, low=65, high=98)),
+    )
+    return quantise(pixels)[..., _RIM:-_RIM, _RIM:-_RIM], target[..., _RIM:-_RIM, _RIM:-_RIM]
 
 
 def main(run: Run) -> None:
     network = unet.sharpener()
-    network.load_state_dict(load(unet.cleaner, run.device).state_dict())
-    # The cleaner only ever saw zeros where the sharpener sees what deconvolution undid.
-    network.stem.weight.data[:, 24:] = 0
-    train_modes("sharpener", network, unet.SHARPENER_MODES, _BATCH, examples, run, floor=3e-4)
+    network.load_state_dict(load(unet.denoiser, run.device).state_dict())
+    train_modes("sharpener", network, [*_BATCH], _BATCH, examples, run, floor=1.5e-4, rate=8e-4)
 
 
 if __name__ == "__main__":
-    main(Run.from_command_line(__doc__, steps=6000))
+    main(Run.from_command_line(__doc__, steps=12000))

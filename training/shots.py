@@ -16,6 +16,12 @@ from training.faults import Fault, log_uniform
 from training.photos import Photos
 
 _TONES = {"fine": 0.5, "moody": 0.05, "dark": 0.15, "haze": 0.11, "fading": 0.12, "colour_cast": 0.07}
+# How often a look-alike has no fault, grain, a shake and rain
+_FAULTS_WITH: dict[object, tuple[float, ...]] = {
+    good.close_up: (0.3, 0.55, 0.12, 0.03),
+    good.unedited: (0.15, 0.15, 0.45, 0.25),
+    good.low_key: (0.5, 0.15, 0.35, 0),
+}
 
 
 @dataclass(frozen=True)
@@ -53,13 +59,11 @@ def streaked(photos: Photos, rng: Generator) -> Shot:
 
 def _with_odd_tones(image: np.ndarray, rng: Generator) -> tuple[np.ndarray, dict[str, float]]:
     makers = good.close_up, good.on_a_backdrop, good.low_key, good.foggy, graphics.starry, good.unedited
-    make = makers[rng.choice(len(makers), p=(0.36, 0.09, 0.09, 0.08, 0.12, 0.26))]
+    make = makers[rng.choice(len(makers), p=(0.34, 0.08, 0.15, 0.07, 0.11, 0.25))]
     image = make(ageing.grey(image, rng) if rng.random() < 0.15 else image, rng).astype(np.float32)
     if make is good.close_up:
         image = good.unedited(image, rng)
-    odds = {good.close_up: (0.3, 0.55, 0.12, 0.03), good.unedited: (0.15, 0.15, 0.45, 0.25)}.get(
-        make, (0.8, 0.2, 0, 0)
-    )
+    odds = _FAULTS_WITH.get(make, (0.8, 0.2, 0, 0))
     fault = (None, faults.camera_noise, handheld.shake, handheld.downpour)[rng.choice(4, p=odds)]
     image, levels = scenes.measured(image, [fault(rng)] if fault else [])
     return scenes.developed(image, rng), levels
@@ -101,7 +105,7 @@ def _toned(image: np.ndarray, tone: str, rng: Generator) -> np.ndarray:
 def _snapshot(photos: Photos, rng: Generator) -> Shot:
     """At most one fault of tone and one of detail, as most real photos have."""
     image, tone = framed(photos, rng), rng.choice(list(_TONES), p=list(_TONES.values()))
-    local = rng.choice(8, p=(0.5, 0.09, 0.06, 0.15, 0.06, 0.06, 0.05, 0.03))
+    local = rng.choice(8, p=(0.44, 0.09, 0.06, 0.14, 0.06, 0.06, 0.06, 0.09))
     if local == 3:  # Rain comes with a dull sky, and its veil is no haze.
         tone = "fine" if rng.random() < 0.8 else "dark"
         image = faults.render(image * rng.uniform(0.6, 1), [faults.distant_haze(rng)] * (rng.random() < 0.45))
@@ -119,8 +123,10 @@ def _snapshot(photos: Photos, rng: Generator) -> Shot:
     if tone == "dark" and local != 4 and rng.random() < 0.4:
         chain.append(faults.camera_noise(rng, 1.5, 6))
     image, levels = scenes.measured(image, chain)
-    if local in (3, 7) and rng.random() < 0.3 + (local == 7):
-        image = cv2.GaussianBlur(image, (0, 0), 0.7) if local == 3 else good.enlarged(image, rng)
+    if local == 3 and rng.random() < 0.3:
+        image = cv2.GaussianBlur(image, (0, 0), 0.7)
+    elif local == 7:  # A picture this small is seen at its own size, so an enlargement shows as softness.
+        image, levels["defocus_blur"] = good.enlarged(image, rng), 1.0
     return Shot(Proxy.of(to_tensor(scenes.developed(image, rng))), 1, levels)
 
 

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -19,7 +20,6 @@ MIXES = {"motion_blur": "motion", "defocus_blur": "defocus", "low_resolution": "
 GAINS = {
     "unshake": 11.1,
     "refocus": 6.8,
-    "sharpen": 0.15,
     "brighten": 13.8,
     "gamma": 3.3,
     "relight": 7.1,
@@ -56,6 +56,18 @@ def test_a_curved_shake_is_traced_and_undone(photo, name):
 def test_a_blur_is_undone_as_light_only_if_light_was_blurred(photo, gamma):
     blurred = convolve(from_bytes(photo) ** gamma, disk_kernel(4)).clip(0) ** (1 / gamma)
     assert (TOOLS["refocus"].fit(Proxy.of(to_tensor(to_bytes(blurred)))).gamma > 1) == (gamma > 1)
+
+
+@pytest.mark.parametrize(("kind", "least"), [("soft", 2), ("enlarged", 0.5)])
+def test_a_soft_picture_is_sharpened(photo, kind, least):
+    small = cv2.resize(photo, None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA)
+    enlarged = cv2.resize(small, photo.shape[:2], interpolation=cv2.INTER_CUBIC)
+    soft = cv2.GaussianBlur(photo, (0, 0), 1.4) if kind == "soft" else enlarged
+    assert compare(soft, restore(soft, steps="sharpen").image, photo)["gain_rgb"] > least
+
+
+def test_sharpening_leaves_a_sharp_picture_nearly_alone(photo):
+    assert np.abs(restore(photo, steps="sharpen").image.astype(int) - photo).mean() < 2.5
 
 
 def test_doubling_beats_plain_resampling(photo):

@@ -6,7 +6,17 @@ from numpy.random import default_rng
 
 from sear import imaging
 from sear.imaging import kernels
-from training import cleaner, denoiser, derainer, enlarger, faults, light_cleaner, sharpener, upscaler
+from training import (
+    cleaner,
+    denoiser,
+    derainer,
+    deringer,
+    enlarger,
+    faults,
+    light_cleaner,
+    sharpener,
+    upscaler,
+)
 from training.adversary import Discriminator
 from training.batched import compression, noise, optics, weather
 from training.batched.patches import Patches
@@ -78,10 +88,10 @@ def test_a_patch_holds_one_photo_at_its_zoom():
 
 def test_examples_are_made_on_the_device_without_reading_from_it(photo, monkeypatch):
     """PyTorch's meta device holds no values, so whatever would make a GPU wait raises an error there."""
-    monkeypatch.setattr(sharpener, "load", lambda build, device: build().to(device))
+    monkeypatch.setattr(deringer, "load", lambda build, device: build().to(device))
     patches, rng, some = Patches([photo], torch.device("meta")), default_rng(0), np.arange(40) % 2 == 0
     made = [light_cleaner.examples(patches, some, rng), upscaler.examples(patches, patches, some, rng)]
-    for recipe in (cleaner, denoiser, derainer, enlarger, sharpener):
+    for recipe in (cleaner, denoiser, derainer, deringer, enlarger, sharpener):
         made += [recipe.examples(patches, mode, 40, rng) for mode in recipe._BATCH]
     assert all(part.is_meta and part.shape[:2] == (40, 3) for parts in made for part in parts)
 

@@ -21,7 +21,7 @@ def _by_region(pixels: Tensor, call: Call) -> Tensor:
 
 
 def _finished(rough: Tensor, pixels: Tensor) -> Tensor:
-    return unet.run(unet.sharpener, unet.SHARPENER_MODES.index("guided"), rough, pixels)
+    return unet.run(unet.deringer, 0, rough, pixels)
 
 
 _deconvolving = partial(
@@ -32,7 +32,7 @@ _deconvolving = partial(
     multiple=8,
     reach=112,
     reducible=True,
-    version="3",
+    version="4",
 )
 
 TOOLS = [
@@ -42,7 +42,7 @@ TOOLS = [
         summary="undoes a straight movement, and traces one that is clearly curved or uneven",
         apply=_by_region,
         fit=estimate_as_needed,
-        version="5",
+        version="6",
     ),
     _deconvolving(
         name="unshake-path",
@@ -51,7 +51,7 @@ TOOLS = [
         fit=estimate_shake,
         covers=("defocus_blur",),  # the trace is the whole blur, and undoing any of it twice rings
         rank=1,
-        version="4",
+        version="5",
     ),
     _deconvolving(
         name="unshake-uneven",
@@ -63,7 +63,7 @@ TOOLS = [
         covers=("defocus_blur",),
         cost=2.5,
         rank=1,
-        version="1",
+        version="2",
     ),
     _deconvolving(
         name="refocus", task="defocus_blur", summary="undoes a disk or a Gaussian", fit=estimate_defocus
@@ -71,12 +71,12 @@ TOOLS = [
     learned(
         name="sharpen",
         task="defocus_blur",
-        summary="a network that needs no kernel; gentle, and at home with uneven blur",
-        apply=unet.as_tool(unet.sharpener, unet.SHARPENER_MODES.index("blind")),
+        summary="a network that needs no kernel; for soft or enlarged pictures, and slight or uneven blur",
+        apply=unet.as_tool(unet.sharpener, 0),
         rank=1,
         multiple=8,
         reach=48,
         reducible=True,
-        version="3",
+        version="4",
     ),
 ]

@@ -13,11 +13,12 @@ from sear_tools.judging.patches import judged_patches
 from sear_tools.judging.remembering import remembered
 from sear_tools.light import network
 from sear_tools.light.statistics import statistics
-from sear_tools.networks.store import load
+from sear_tools.networks.store import load, once_each
 from sear_tools.prints import colour
 
 DETAILS, TONES = detail.TASKS, (*network.TASKS, "fading")
 VIEWED = 500  # the side at which people rated the photos
+_statistics = once_each(statistics)
 
 
 class Symptoms(NamedTuple):
@@ -35,7 +36,7 @@ def of_detail(proxy: Proxy, scale: int) -> Symptoms:
     share = float((proxy.windows[0, 2:] - proxy.windows[0, :2]).prod())
     reduction = max(0.0, math.log(crops[0, 0].numel() / share / VIEWED**2) / 2)
     facts = [colour.read(overview).toned[:, None], 4 * small[None], crops.new_tensor([[4 * reduction]])]
-    described = [summary, statistics(overview), close_up(proxy), backbone.described(overview)]
+    described = [summary, _statistics(overview), close_up(proxy), backbone.described(overview)]
     return Symptoms(*reader.verdict(summary), torch.cat([*facts, *described], 1))
 
 
@@ -46,7 +47,7 @@ def of_tone(overview: Tensor) -> Symptoms:
     return Symptoms(
         torch.cat([light.logits, fading], 1),
         torch.cat([light.levels, torch.full_like(fading, 2)], 1),
-        torch.cat([*facts, light.summary, statistics(overview), backbone.described(overview)], 1),
+        torch.cat([*facts, light.summary, _statistics(overview), backbone.described(overview)], 1),
     )
 
 

@@ -89,7 +89,6 @@ class UNet(nn.Module):
 
 
 CLEANER_MODES = ("grain", "jpeg")
-SHARPENER_MODES = ("guided", "blind")
 ENLARGER_MODES = ("plain", "soft")
 
 
@@ -110,8 +109,11 @@ def light_cleaner() -> UNet:
 
 
 def sharpener() -> UNet:
-    """The cleaner's shape, so that training can start from its weights."""
-    return cleaner()
+    return denoiser()
+
+
+def deringer() -> UNet:
+    return UNet((48, 96, 128), (1, 1, 2, 1, 2), 1)
 
 
 def enlarger() -> UNet:
