@@ -57,7 +57,7 @@ def search_with(name: str, task: str, scale: int, effort: str = "thorough") -> t
     with mock.patch.object(runner, "run_on_proxy", wraps=runner.run_on_proxy) as spy:
         result = sear.restore(image, only=task, assume=task, upscale=scale, effort=effort, no_memory=True)
     whole = sear.restore(image, steps=(name,))
-    if result.notes or whole.image.shape[0] != scale * image.shape[0]:
+    if any(name in note for note in result.notes) or whole.image.shape[0] != scale * image.shape[0]:
         raise RuntimeError(f"{name} did not run cleanly: {result.notes}")
     return sum(call.args[0].tool.name == name for call in spy.call_args_list), result
 

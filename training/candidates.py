@@ -39,13 +39,14 @@ _LOCAL = [task for task in in_order() if task in (*detail.TASKS, "low_resolution
 _KINDS: dict[Callable[[Photos, Generator], Scene], tuple[float, dict[str, float]]] = {
     scenes.scene: (2.6, {}),
     scenes.tangled_scene: (3.2, {}),
-    scenes.web_scene: (1.2, {}),
-    scenes.soft_scene: (0.7, {"defocus_blur": 0.6, "jpeg": 0.3}),
+    scenes.web_scene: (1.6, {}),
+    scenes.soft_scene: (0.8, {"defocus_blur": 0.6, "jpeg": 0.3}),
     scenes.good_scene: (
         0.7,
         {"noise": 0.6, "jpeg": 0.4, "rain": 0.3, "defocus_blur": 0.4, "motion_blur": 0.4},
     ),
-    scenes.enlarged_scene: (0.4, {"defocus_blur": 0.9, "jpeg": 0.3, "motion_blur": 0.3}),
+    scenes.enlarged_scene: (0.8, {"defocus_blur": 0.9, "jpeg": 0.3, "motion_blur": 0.3}),
+    scenes.grainy_scene: (0.4, {}),
     scenes.snapshot_scene: (3.0, {"defocus_blur": 0.35, "motion_blur": 0.35}),
 }
 SCENES = 2000
@@ -144,10 +145,9 @@ def detail_candidates(
     # Nobody sees that a whole picture lies a few pixels aside, so the look is measured at the best shift.
     moves = "motion_blur" in case.tasks
     aligned = torch.stack([_aligned(one[0], patches[1]) for one in pictures]) if moves else patches
-    maps = perceptual.features(aligned)
     return {
         "patches": patches.half()[None],  # before, the truth, and then the candidates
-        "distances": perceptual.distance_map(maps, [one[1:2] for one in maps]).half()[None],
+        "distances": perceptual.distance_maps(aligned, truth=1).half()[None],
         "facts": blur_facts(whole.crops, case.scale),
     }
 

@@ -96,7 +96,7 @@ def blurred_or_rainy(clean: np.ndarray, rng: Generator) -> np.ndarray:
         clean = cv2.GaussianBlur(clean, (0, 0), rng.uniform(0.4, 1.3))
     if rng.random() < 0.15:
         clean = clean + (faults.rain(rng).render(clean).clip(0, 1) - clean) * rng.uniform(0.2, 0.5)
-    return clean
+    return clean.clip(0, 1)
 
 
 def noisy(frame: np.ndarray, rng: Generator) -> np.ndarray:

@@ -1,7 +1,7 @@
-"""The perceptual distance that recipes train on.
+"""The perceptual distances that recipes train on.
 
-It compares the features of ResNet-50. The benchmarks' LPIPS uses another network, VGG-16,
-because a tool that is trained on a distance learns to fool it.
+A tool that is trained on a distance learns to fool it. So the tools, the judge and the benchmarks' LPIPS
+each compare the features of another network: ResNet-50, ResNet-18 and VGG-16.
 """
 
 import functools
@@ -16,10 +16,15 @@ from torch import Tensor, nn
 from sear_tools.filters import box
 from sear_tools.networks.store import channels_last, fast_precision
 
+# The gradients of deeper stages are so noisy that a tool gets worse by them. The judge needs none, and it is
+# the deeper stages that tell a likely texture from a smooth guess.
+_OF_TOOLS, _OF_JUDGE = ("resnet50.a1_in1k", range(3)), ("resnet18.a1_in1k", range(1, 5))
+_SHARES = (0.06, 0.12, 0.12, 0.06)  # of the judge's stages
+
 
 @functools.cache
-def _features(device: torch.device) -> nn.Module:
-    network = timm.create_model("resnet50.a1_in1k", pretrained=True, features_only=True, out_indices=range(3))
+def _network(name: str, stages: range, device: torch.device) -> nn.Module:
+    network = timm.create_model(name, pretrained=True, features_only=True, out_indices=stages)
     return channels_last(folded(network.eval()).to(device)).requires_grad_(False)
 
 
@@ -34,32 +39,40 @@ def folded(network: nn.Module) -> nn.Module:
     return network
 
 
-def features(pixels: Tensor) -> list[Tensor]:
-    """The first three feature maps, each of unit length at every place.
-
-    The gradients of deeper ones are so noisy that a network gets worse by them.
-    """
+def _features(name: str, stages: range, pixels: Tensor) -> list[Tensor]:
+    """Each map has unit length at every place."""
     centred = ((pixels - 0.45) / 0.226).contiguous(memory_format=torch.channels_last)
     with fast_precision(pixels.device):
-        maps = _features(pixels.device)(centred)
+        maps = _network(name, stages, pixels.device)(centred)
     return [one * (one.square().sum(1, keepdim=True) + 1e-6).rsqrt() for one in maps]
 
 
-def distance_map(first: list[Tensor], second: list[Tensor]) -> Tensor:
-    """N x 1 x H/8 x W/8: the squared distance between features, as a mean over the maps."""
-    parts = ((a - b).square().sum(1, keepdim=True).float() for a, b in zip(first, second, strict=True))
-    return torch.stack([F.avg_pool2d(part, 4 >> i, ceil_mode=True) for i, part in enumerate(parts)]).mean(0)
+def _squared(first: Tensor, second: Tensor) -> Tensor:
+    return (first - second).square().sum(1, keepdim=True).float()
 
 
 def distance(output: Tensor, truth: Tensor, rng: Generator) -> Tensor:
-    """Of each picture, at its size and at half.
+    """The tools' loss for each picture, at its size and at half.
 
     Both are shifted against the features' strides, or a network draws a grid for them.
     """
     top, left = rng.integers(8, size=2)
     both = [part[..., top : top - 8, left : left - 8] for part in (output, truth)]
-    whole, half = (distance_map(*(features(F.avg_pool2d(part, n)) for part in both)) for n in (1, 2))
-    return 0.65 * whole.mean((1, 2, 3)) + 0.35 * half.mean((1, 2, 3))
+
+    def reduced(factor: int) -> Tensor:
+        maps = (_features(*_OF_TOOLS, F.avg_pool2d(part, factor)) for part in both)
+        return torch.stack([_squared(*pair).mean((1, 2, 3)) for pair in zip(*maps, strict=True)]).mean(0)
+
+    return 0.65 * reduced(1) + 0.35 * reduced(2)
+
+
+def distance_maps(pictures: Tensor, truth: int) -> Tensor:
+    """What the judge learns, N x 1 x H/8 x W/8: how far each picture is from the one with that index."""
+    size = pictures.shape[-2] // 8, pictures.shape[-1] // 8
+    parts = (
+        F.adaptive_avg_pool2d(_squared(one, one[truth]), size) for one in _features(*_OF_JUDGE, pictures)
+    )
+    return torch.stack([share * part for share, part in zip(_SHARES, parts, strict=True)]).sum(0)
 
 
 def grid(miss: Tensor) -> Tensor:

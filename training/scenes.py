@@ -178,7 +178,7 @@ def grainy_scene(photos: Photos, rng: Generator) -> Scene:
 
 def web_scene(photos: Photos, rng: Generator) -> Scene:
     """A small picture as the web has them."""
-    clean = faults.quantise(photos.patch(384, rng))
+    clean = faults.quantise(photos.patch(384, rng, 0.75))  # Reduced, it is as crisp as a photo can be.
     factor = 2 if rng.random() < 0.2 else 4
     chain = faults.web(rng, factor)
     return Scene(

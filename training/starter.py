@@ -14,11 +14,11 @@ from sear.imaging import to_bytes
 from sear.memory import Memory
 from sear.memory.store.transfer import write_export
 from sear.plugins.registry import degradations
-from training import faults
+from training import faults, good
 from training.loop import Run
 from training.photos import Photos
 
-_CAMERA = ("grain", "shake", "grain", "night", "grain", "shake")
+_CAMERA = ("grain", "shake", "grain", "night", "grain", "shake", "soft")
 _PRINTS = (
     "fading",
     "scratches",
@@ -34,11 +34,13 @@ _SIDE = 384  # The search sees four crops of a photo, however large it is.
 def _from_camera(library: Photos, kind: str, seed: list[int]) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(seed)
     clean = library.patch(_SIDE, rng, rng.uniform(1, 2))
-    first = {"grain": [], "shake": [faults.motion(rng, "shake")], "night": [faults.dark(rng, deep=True)]}[
-        kind
-    ]
-    grain = faults.camera_noise(rng, *{"grain": (3, 12), "shake": (0.5, 2), "night": (1.2, 4)}[kind])
-    return to_bytes(faults.render(clean, [*first, grain])), to_bytes(clean)
+    chain = {
+        "grain": [faults.camera_noise(rng, 3, 12)],
+        "shake": [faults.motion(rng, "shake"), faults.camera_noise(rng, 0.5, 2)],
+        "night": [faults.dark(rng, deep=True), faults.camera_noise(rng, 1.2, 4)],
+        "soft": [faults.Fault("defocus_blur", partial(good.enlarged, rng=rng))],
+    }[kind]
+    return to_bytes(faults.render(clean, chain)), to_bytes(clean)
 
 
 def main(run: Run) -> None:
@@ -47,7 +49,7 @@ def main(run: Run) -> None:
     # Most real photos have one fault, and none of the mixes does.
     singles = [kind.name for kind in degradations().values() if kind.simulate and not kind.on_prints]
     cases += shuffled(paths[::-1], singles, each // 2, run.seed, _SIDE)
-    # Nor is any of that a camera's grain or a hand's curved shake, which is what users will bring.
+    # Nor is any of that a camera's grain, a hand's shake or mere softness, which is what users will bring.
     library = Photos(run.photos)
     for number, kind in enumerate(_CAMERA * (each - 2)):
         cases.append(Case(run.photos, kind, "", partial(_from_camera, library, kind, [run.seed, number])))

@@ -69,7 +69,7 @@ def _monochrome(sources: list[list[np.ndarray]], rng: Generator) -> Rows:
     """Black and white is often printed dark on purpose."""
     fold = int(rng.integers(MEMBERS))
     grey = ageing.grey(frames.reduced(sources[fold], 224, 0.35, rng), rng)
-    deep = lighting.blurred_or_rainy(grey, rng).clip(0, 1) ** rng.uniform(1.2, 2.2) * rng.uniform(0.7, 1)
+    deep = lighting.blurred_or_rainy(grey, rng) ** rng.uniform(1.2, 2.2) * rng.uniform(0.7, 1)
     return _row(deep.astype(np.float32), {}, fold)
 
 

@@ -167,7 +167,7 @@ def test_a_model_that_is_better_than_the_rest_wins(photo, damaged):
 
 def test_a_new_model_is_tried_although_memory_knows_the_damage(installed, damaged):
     images = [damaged("noise", seed)[:64, 96:160] for seed in range(5)]
-    routes = [sear.restore(image, upscale=1, only="noise", assume="noise").route for image in images]
+    routes = [sear.restore(i, upscale=1, only="noise", assume="noise").route for i in [*images, images[0]]]
     assert routes[-1] == "memory"
     seen = inputs_of(installed("DRUNet")[1])
     sear.restore(images[0], upscale=1, only="noise", assume="noise")

@@ -62,7 +62,7 @@ def no_downloads(monkeypatch):
     monkeypatch.setattr(installed, "weights_of", str)
     monkeypatch.setattr(upscaler, "read_network", lambda path: SimpleNamespace(model=Teacher()))
     yield
-    perceptual._features.cache_clear()
+    perceptual._network.cache_clear()
 
 
 def train_on_one_batch(name, network, loss_at, run, rate=1e-3, **options):

@@ -19,7 +19,8 @@ from sear_tools.networks.store import fast_precision, load, once_each
 # The look's share under `--prefer look`. The rest is fidelity, which keeps shapes where they were.
 _BY_LOOK = 0.75
 _OF_LOST_TONE, _OF_LOST_DETAIL = 0.3, 0.5
-LOOK_IN_DECIBELS = 2.0  # A restoration gains about twice as much in squared error as in perceptual distance.
+# On training scenes, the squared error changes by this many times as much as the perceptual distance.
+LOOK_IN_DECIBELS = 2.3
 
 
 class Estimate(NamedTuple):
@@ -93,6 +94,6 @@ SCORERS = [
         score=_fidelity,
         look=_look,
         share=_share,
-        version="8",
+        version="9",
     )
 ]
