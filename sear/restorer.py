@@ -28,7 +28,7 @@ from sear.planning.agenda import Agenda, is_poor
 from sear.planning.candidates import Proposal
 from sear.planning.context import Context
 from sear.planning.cost import price
-from sear.planning.decision import decide
+from sear.planning.decision import Decision, decide, reason_for
 from sear.planning.proposing import propose
 from sear.planning.report import report
 from sear.planning.search import search
@@ -118,7 +118,7 @@ class Restorer:
             image=_image(given, pixels),
             diagnosis=Diagnosis({}),
             route="none",
-            reason="it was planned" if done == parsed[0] else "the first choice did not hold at full size",
+            reason=reason_for(Decision(tuple(parsed), "it was planned"), done),
             trajectory=spelled(done),
             treated=tasks_of(done),
             tool_calls=trials.tool_calls + full_size.tool_calls,

@@ -1,6 +1,7 @@
 """What a step's time is worth at the photo's real size, and quicker ways to propose in its place."""
 
 import math
+from functools import cache, partial
 
 from sear.planning.blends import blended
 from sear.planning.context import Context
@@ -19,17 +20,17 @@ def price(context: Context, trajectory: Trajectory) -> float:
 
 def with_quicker_tools(context: Context, trajectory: Trajectory) -> Trajectory:
     """The same with a quicker tool, or with none, wherever a step's lead is not worth its time."""
-    assessor, given = context.assessor, trajectory
-    for step in given:
-        ways = _ways(context, trajectory, step) if step in trajectory else []
-        quicker = [s for s in ways if price(context, s) < price(context, trajectory) - PRICE_OF_A_STEP]
+    assessor, priced, best = context.assessor, cache(partial(price, context)), trajectory
+    for step in trajectory:
+        ways = _ways(context, best, step) if step in best else []
+        quicker = [way for way in ways if priced(way) < priced(best) - PRICE_OF_A_STEP]
         # A step that was turned down may need that no longer, or by another share.
         choices = [
-            blended(assessor, steps) if step.blend < 1 else steps
-            for steps in filter(context.trials.viable, quicker)
+            blended(assessor, way) if step.blend < 1 else way
+            for way in filter(context.trials.viable, quicker)
         ]
-        trajectory = max([trajectory, *choices], key=lambda s: assessor.gain(s) - price(context, s))
-    return trajectory
+        best = max([best, *choices], key=lambda steps: assessor.gain(steps) - priced(steps))
+    return best
 
 
 def _work(context: Context, trajectory: Trajectory) -> float:
@@ -42,16 +43,26 @@ def _work(context: Context, trajectory: Trajectory) -> float:
 
 def _ways(context: Context, trajectory: Trajectory, step: Step) -> list[Trajectory]:
     """With another tool in the step's place, less what that covers. Or without it, if it hardly shows."""
-    place, trials = trajectory.index(step), context.trials
+    place = trajectory.index(step)
     before, after = trajectory[:place], trajectory[place + 1 :]
     ways = [
         tuple(each for each in (*before, other, *after) if each.tool.task not in other.tool.covers)
         for other in _like(context, step)
     ]
     rest = before + after
-    costs_time = rest and step.tool.scale == 1 and _work(context, rest) < _work(context, trajectory)
-    tried = costs_time and trials.viable(trajectory) and trials.viable(rest)
-    return [*ways, rest] if tried and visible(trials, rest, trajectory) < WORTH_SEEING else ways
+    return (
+        [*ways, rest] if rest and step.tool.scale == 1 and costs_unseen(context, rest, trajectory) else ways
+    )
+
+
+def costs_unseen(context: Context, shorter: Trajectory, longer: Trajectory) -> bool:
+    """Whether what `longer` adds takes time that counts, for a change that hardly shows."""
+    trials = context.trials
+    if _work(context, longer) <= _work(context, shorter):
+        return False
+    return (
+        trials.viable(longer) and trials.viable(shorter) and visible(trials, shorter, longer) < WORTH_SEEING
+    )
 
 
 def _like(context: Context, step: Step) -> list[Step]:

@@ -20,6 +20,7 @@ from sear.reward.thresholds import (
     GOOD,
     HALF_WRONG,
     NAMED,
+    POOR,
     SUGGEST_UP_TO_HARM,
     WORTH_A_REWRITE,
     WORTH_SEEING,
@@ -124,7 +125,9 @@ def _maybe_intended(diagnosis: Diagnosis, settings: Settings) -> frozenset[str]:
     if settings.expect == "damaged":
         return frozenset()
     kinds = (k for k in degradations().values() if not (k.on_prints and settings.expect == "prints"))
-    return frozenset(k.name for k in kinds if k.sure > NAMED and diagnosis[k.name].probability < k.sure)
+    poor = diagnosis.quality is not None and diagnosis.quality < POOR
+    bars = {k.name: NAMED if poor and k.unwanted_if_poor else k.sure for k in kinds if k.sure > NAMED}
+    return frozenset(name for name, bar in bars.items() if diagnosis[name].probability < bar)
 
 
 def allowed_at(harm: float, settings: Settings) -> Action:

@@ -1,6 +1,7 @@
 """A second look at a result: what its steps left over or brought out is treated too, if that pays."""
 
 from sear.planning.context import Context
+from sear.planning.cost import costs_unseen
 from sear.planning.triage import diagnosed_again
 from sear.plugins.registry import degradations
 from sear.plugins.tool import Trajectory, scale_of
@@ -33,7 +34,8 @@ def followed_up(context: Context, trajectory: Trajectory) -> Trajectory:
             continue
         fitting = [step for step in stage.steps if not any(s.tool.task in step.tool.covers for s in done)]
         longer = [(*done, step, *enlargement) for step in fitting[: _TRIED[settings.effort]]]
-        best = max(filter(trials.viable, longer), key=gain, default=trajectory)
+        seen = (each for each in filter(trials.viable, longer) if not costs_unseen(context, trajectory, each))
+        best = max(seen, key=gain, default=trajectory)
         if gain(best) > gain(trajectory) + WORTH_A_FOLLOW_UP:
             trajectory, done, left = best, best[: len(done) + 1], None
     return trajectory

@@ -1,13 +1,15 @@
 """The finalists, variants of their winner, and the best attempt at each named degradation, as candidates."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sear.planning.agenda import treated_by
 from sear.planning.candidates import Candidate, Finalists, Origin, Proposal
 from sear.planning.context import Context
 from sear.planning.cost import with_quicker_tools
-from sear.planning.decision import doubtful
+from sear.planning.decision import allowed_at, doubtful
 from sear.planning.follow_up import followed_up
+from sear.planning.search import finalists_of, plan
 from sear.planning.two_sizes import as_judged, reduced_cures
 from sear.plugins.tool import Trajectory, scale_of
 
@@ -22,6 +24,8 @@ def propose(context: Context, finalists: Finalists) -> Proposal:
     winner, unjudged = finalists.ranking[0], context.settings.planner == "fixed"
     favourites = list(dict.fromkeys([winner, _without_doubts(context, winner)]))
     if not unjudged:
+        for certain in _searched_without_doubts(context, winner):
+            origins.setdefault(certain, "without doubtful steps")
         for favourite in tuple(favourites):
             origins.setdefault(longer := followed_up(context, favourite), "follow-up")
             origins.setdefault(quicker := with_quicker_tools(context, longer), "quicker tools")
@@ -42,6 +46,17 @@ def _without_doubts(context: Context, trajectory: Trajectory) -> Trajectory:
     doubts = doubtful(context.diagnosis, context.settings)
     certain = tuple(step for step in trajectory if step.tool.task not in doubts)
     return certain if context.trials.viable(certain) else context.baseline
+
+
+def _searched_without_doubts(context: Context, winner: Trajectory) -> tuple[Trajectory, ...]:
+    """The winner's other steps were chosen beside the doubtful ones, and alone they may not be the best."""
+    rest, doubts = _without_doubts(context, winner), doubtful(context.diagnosis, context.settings)
+    stages = tuple(stage for stage in context.agenda.stages if stage.task not in doubts)
+    if rest == winner or not any(context.diagnosis[stage.task].severity for stage in stages):
+        return ()
+    if rest and allowed_at(context.assessor.harm(rest), context.settings) == "fix":
+        return ()
+    return finalists_of(context, plan(context, replace(context.agenda, stages=stages))).ranking
 
 
 def _best_attempts(context: Context) -> Iterator[Trajectory]:

@@ -36,6 +36,7 @@ class Degradation:
         They are looked for again after it.
     sure: for what may be a matter of taste, the probability from which it is fixed in a mixed folder.
         Below that its cure is only suggested.
+    unwanted_if_poor: in a photo that people would rate as poor it is no matter of taste, whatever `sure` is.
     scored: whether the scorers were trained on it. If not they never see its cure, which is rewarded
         by `judge` or, without one, by how much less of it `detect` finds.
     judge: the gain in decibels from one proxy to the next, between which a tool treated it.
@@ -71,6 +72,7 @@ class Degradation:
     on_prints: bool = False
     locate: "Locator | None" = None
     version: str = "1"
+    unwanted_if_poor: bool = False
 
     def __post_init__(self) -> None:
         if not re.fullmatch(DEGRADATION_NAME, self.name):

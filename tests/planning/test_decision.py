@@ -66,6 +66,17 @@ def test_a_follow_up_meets_the_judge(restore):
     assert [each.origin for each in result.candidates if "smooth" in each.trajectory] == ["follow-up"]
 
 
+@pytest.mark.parametrize(("cost", "followed"), [(1, True), (30, False)])
+def test_a_follow_up_that_hardly_shows_must_be_quick(restore, cost, followed):
+    def found(proxy):
+        dark = float(proxy.overview.mean() < 0.2)
+        return {"dark": Finding(dark, 2), "noise": Finding(1 - dark, 2)}
+
+    faint = replace(SMOOTH, apply=lambda pixels, call: pixels + 0.8 / 255, cost=cost)
+    result = restore(DARK, found, [LIFT, faint], lambda s, c: 10 * larger_change(s, c))
+    assert plain(result.trajectory) == (("lift", "smooth") if followed else ("lift",))
+
+
 def test_what_is_left_without_the_doubtful_steps_meets_the_judge(restore):
     def tint(pixels, call):
         return box(pixels, 1) + (0.12 - GREEN) * (pixels.mean() < 0.2)
@@ -100,6 +111,30 @@ def test_accepting_makes_exactly_what_would_be_suggested(restore):
     assert (usual.untreated, accepted.untreated, accepted.suggested) == (("dark",), (), ())
     assert accepted.trajectory == usual.suggested != usual.trajectory
     assert np.array_equal(accepted.image, restore(image, found, [LIFT, SMOOTH], steps=usual.suggested).image)
+
+
+@pytest.mark.parametrize(
+    ("task", "rated", "fixed"), [("dark", 20, True), ("dark", 50, False), ("haze", 20, False)]
+)
+def test_darkness_is_no_matter_of_taste_in_a_poor_photo(restore, task, rated, fixed):
+    result = restore(DARK, {task: Finding(0.7, 2)}, [replace(LIFT, task=task)], rated=rated)
+    assert (bool(result.trajectory), bool(result.suggested)) == (fixed, not fixed)
+
+
+def test_what_is_certain_gets_its_own_search_when_the_winner_needs_its_doubtful_step(restore):
+    def harm(source, candidate):
+        """Smoothing is a risk, unless it is modest or the photo is brightened too."""
+        change = candidate.crops - source.crops
+        return 0.4 * float(change.mean() < 0.02 and change.abs().mean() > 0.11)
+
+    lifts = [
+        replace(LIFT, name=f"lift{i}", apply=lambda p, c, i=i: LIFT.apply(p, c) + i / 100) for i in range(4)
+    ]
+    modest = replace(SMOOTH, name="modest", apply=lambda p, call: p.lerp(box(p, 1), 0.6))
+    found, scorer = {"dark": Finding(0.7, 2), **NOISE}, Scorer(name="critic", score=closeness, harm=harm)
+    result = restore(noisy(DARK, 60), found, [*lifts, SMOOTH, modest], scorer)
+    assert plain(result.trajectory) == ("modest",)
+    assert "smooth" in plain(result.suggested)
 
 
 def test_a_safer_runner_up_is_taken_in_place_of_a_risky_winner(restore):

@@ -108,6 +108,7 @@ def test_nothing_is_returned_or_suggested_that_the_judge_puts_below_the_input(re
                         item = result.to_json() | {"episode": f"{photo}{number:011}", "chosen": chosen}
                         teach(store, item, tmp_path / "absent.png", "")
     wanted = ("memory", "search", "suggested", "ranked", "follow-up", "without doubtful steps", "rule")
+    wanted += ("quicker tools", "best attempt")
     assert all(seen[each] for each in wanted), seen
 
 

@@ -13,6 +13,7 @@ DEGRADATIONS = [
         "dark",
         order=50,
         **_TONE,
+        unwanted_if_poor=True,  # as the labelled results show. For haze and casts there are too few to tell.
         label="darkness",
         aliases=("darkness",),
         looks="underexposure",
