@@ -22,9 +22,10 @@ def propose(context: Context, finalists: Finalists) -> Proposal:
     for finalist in finalists.ranking:
         origins.setdefault(_without_doubts(context, finalist), "without doubtful steps")
     winner, unjudged = finalists.ranking[0], context.settings.planner == "fixed"
-    favourites = list(dict.fromkeys([winner, _without_doubts(context, winner)]))
+    rest = _without_doubts(context, winner)
+    favourites = list(dict.fromkeys([winner, rest]))
     if not unjudged:
-        for certain in _searched_without_doubts(context, winner):
+        for certain in _searched_without_doubts(context, rest) if rest != winner else ():
             origins.setdefault(certain, "without doubtful steps")
         for favourite in tuple(favourites):
             origins.setdefault(longer := followed_up(context, favourite), "follow-up")
@@ -48,11 +49,11 @@ def _without_doubts(context: Context, trajectory: Trajectory) -> Trajectory:
     return certain if context.trials.viable(certain) else context.baseline
 
 
-def _searched_without_doubts(context: Context, winner: Trajectory) -> tuple[Trajectory, ...]:
-    """The winner's other steps were chosen beside the doubtful ones, and alone they may not be the best."""
-    rest, doubts = _without_doubts(context, winner), doubtful(context.diagnosis, context.settings)
+def _searched_without_doubts(context: Context, rest: Trajectory) -> tuple[Trajectory, ...]:
+    """The `rest` of the winner was chosen beside its doubtful steps, and alone it may not be the best."""
+    doubts = doubtful(context.diagnosis, context.settings)
     stages = tuple(stage for stage in context.agenda.stages if stage.task not in doubts)
-    if rest == winner or not any(context.diagnosis[stage.task].severity for stage in stages):
+    if not any(context.diagnosis[stage.task].severity for stage in stages):
         return ()
     if rest and allowed_at(context.assessor.harm(rest), context.settings) == "fix":
         return ()
