@@ -57,7 +57,11 @@ def search_with(name: str, task: str, scale: int, effort: str = "thorough") -> t
     with mock.patch.object(runner, "run_on_proxy", wraps=runner.run_on_proxy) as spy:
         result = sear.restore(image, only=task, assume=task, upscale=scale, effort=effort, no_memory=True)
     whole = sear.restore(image, steps=(name,))
-    if any(name in note for note in result.notes) or whole.image.shape[0] != scale * image.shape[0]:
+    # The judge may refuse every cure of so small a piece. Any other note is a failure.
+    if (
+        any(not note.startswith("no step treats") for note in result.notes)
+        or whole.image.shape[0] != scale * image.shape[0]
+    ):
         raise RuntimeError(f"{name} did not run cleanly: {result.notes}")
     return sum(call.args[0].tool.name == name for call in spy.call_args_list), result
 
