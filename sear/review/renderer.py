@@ -124,6 +124,7 @@ class Renderer:
 
     @contextmanager
     def _opened(self, shot: Shot, version: Version) -> Iterator[tuple["OpenPhoto", Trajectory]]:
+        toolbox.tools()
         from sear.execution.runner import ToolError
         from sear.review.engine import OpenPhoto
 

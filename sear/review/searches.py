@@ -91,6 +91,7 @@ class Searches:
         return next((t for t in tools if self._renderer.acts(shot, Version((t,), 100, present.strokes))), "")
 
     def _restore(self, shot: Shot, present: Version, assumed: list[str], effort: str, **scope: Any) -> Item:
+        toolbox.tools()
         from sear.restorer import Restorer
 
         run, photo = shot.settings, replace(decoded(shot), strokes=present.strokes)

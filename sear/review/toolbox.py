@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from typing import Any
 
 from sear.errors import PhotoError, UsageError
@@ -11,10 +12,17 @@ from sear.plugins.spelling import tool_of
 from sear.plugins.tool import Step, Tool, Trajectory
 
 _LOADING = threading.Lock()
-_registry = functools.cache(lambda: Registry(Tool))
+
+
+@functools.cache
+def _registry() -> Registry[Tool]:
+    for engine in ("sear.restorer", "sear.review.engine"):
+        import_module(engine)
+    return Registry(Tool)
 
 
 def tools() -> Registry[Tool]:
+    """Call it before importing the engine: of two threads that import a package, one may get half of it."""
     with _LOADING:
         return _registry()
 

@@ -145,3 +145,20 @@ def test_the_command_serves_without_pytorch_and_stops_cleanly_on_ctrl_c(page):
         finally:
             process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("", 0)
+
+
+def test_one_thread_at_a_time_imports_the_engine(page):
+    """Otherwise a photo that is opened while the tools load can leave a plugin with half a module."""
+    script = (
+        "import sys\n"
+        "from sear.review.toolbox import _LOADING\n"
+        "from tests.review.client import Client\n"
+        "sys.addaudithook(lambda event, given: event != 'import' or _LOADING.locked() or print(given[0]))\n"
+        "sys.exit(Client().get(sys.argv[1]).status_code != 200)"
+    )
+    command = [sys.executable, "-c", script, page.at("a.png", "glimpse") + "?step=gamma"]
+    root = {"PYTHONPATH": str(Path(__file__).parents[2])}
+    unguarded = subprocess.check_output(command, env=os.environ | root, text=True).split()
+    assert unguarded and not [
+        name for name in unguarded if name.startswith(("sear.imaging", "sear.execution"))
+    ]
