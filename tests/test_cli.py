@@ -198,7 +198,7 @@ def test_a_photo_whose_fault_is_left_is_only_partly_restored_and_verbose_says_ho
 def test_the_summary_ends_with_what_is_not_fixed_and_what_to_try():
     good = {"status": "unchanged", "route": "none", "diagnosis": {}, "trajectory": [], "megapixels": 2}
     items = [
-        good | {"input": "good", "quality": 80},
+        good | {"input": "dusk", "quality": 80, "untreated": ["dark"]},
         good | {"input": "print", "status": "restored", "trajectory": ["wavelet"], "untreated": ["fading"]},
         good | {"input": "poor", "quality": 5, "status": "skipped"},
         good | {"input": "settled", "untreated": ["rain"], "chosen": []},

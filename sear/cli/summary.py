@@ -12,6 +12,7 @@ from sear.cli.console import is_poor, one_line, roughly
 from sear.models.recommended import Recommendation
 from sear.plugins.diagnosis import label_of
 from sear.plugins.registry import degradations, enlarges
+from sear.reward.thresholds import GOOD, NAMED
 from sear.settings import Settings
 
 _SMALL = 0.31  # megapixels: up to 640 x 480
@@ -40,7 +41,7 @@ class Summary:
         self.counts[_PARTLY if status == "restored" and is_open and item.get("untreated") else status] += 1
         if not is_open:
             return
-        left = list(map(label_of, item.get("untreated", ())))
+        left = [label_of(name) for name in item.get("untreated", ()) if not _is_its_mood(name, item)]
         if is_poor(item) and not item["trajectory"] and not any(item["diagnosis"].values()):
             left = ["poor quality"]
         self._damaged += bool(left)
@@ -128,6 +129,12 @@ class Summary:
         more = self._remedies[remedy] - len(names)
         command = _command("restore", *names, "-o", self._output / "second-try", *flags)
         return f"`{command}`" + f", and likewise for the other {more}" * (more > 0)
+
+
+def _is_its_mood(name: str, item: dict[str, Any]) -> bool:
+    """In a good photo, what may be intended and gets no suggestion is no damage."""
+    kind, is_good = degradations().get(name), (item.get("quality") or 0) >= GOOD
+    return bool(kind and kind.sure > NAMED and is_good and not item.get("suggested"))
 
 
 def _photos(count: int, singular: str, plural: str) -> str:
