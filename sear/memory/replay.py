@@ -56,7 +56,7 @@ class Replayer:
         if isinstance(move, Skip):
             return [done, best] if gain(best) > gain(done) else [done]
         # A later step may do the same work better, so before one a step must earn more to go unquestioned.
-        enough = _LEAST_USUAL if any(step.tool.scale == 1 for step in later) else _CLEARLY
+        enough = _LEAST_USUAL if any(map(self.guidance.may_skip, later)) else _CLEARLY
         needless = self.guidance.may_skip(move) and gain(best) < gain(done) + enough
         return list(dict.fromkeys([own if own != done else best, best, done if needless else best]))
 
