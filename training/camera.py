@@ -24,9 +24,9 @@ def _reshot(image: np.ndarray, change: Callable[[np.ndarray], np.ndarray], rng: 
     return (cv2.pow(light * (1 - black) + black, 1 / power) * (1 + toe) - toe).clip(0, 1)
 
 
-def exposed(image: np.ndarray, stops: float, rng: Generator) -> np.ndarray:
+def exposed(image: np.ndarray, stops: float | np.ndarray, rng: Generator) -> np.ndarray:
     # Lamps and glints that were clipped are brighter than they seem.
-    beyond = log_uniform(rng, 1, 12) if stops < 0 and rng.random() < 0.4 else 1
+    beyond = log_uniform(rng, 1, 12) if np.max(stops) < 0 and rng.random() < 0.4 else 1
     excess = 1 + (beyond - 1) * (image[..., 1:2] * 20 - 19).clip(0)
     return _reshot(image, lambda light: light * excess * 2**stops, rng)
 

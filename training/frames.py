@@ -54,6 +54,8 @@ def frame(view: View, kind: str, rng: Generator) -> Frame:
         image, aim = ageing.faded(clean, rng, neutral=grey), clean
     else:
         image, aim = spoiled(clean, kind, rng)
+    if kind in ("dark", "haze") and not grey and rng.random() < 0.4:
+        image = lighting.stained(image, rng)
     levels[kind] = lighting.level(image, aim)
     if grey and kind == "fading" and rng.random() < 0.75:  # A print's sepia belongs to both.
         image, aim = (tinted := ageing.toned(image, rng)), aim + tinted - image
@@ -66,7 +68,9 @@ def spoiled(clean: np.ndarray, kind: str, rng: Generator) -> tuple[np.ndarray, n
     if kind == "haze":
         return lighting.hazy(clean, rng, distant=rng.random() < 0.35), clean
     if kind == "overexposure":
-        return lighting.overexposed(clean, rng), clean
+        return (
+            lighting.spotlit(clean, rng) if rng.random() < 0.3 else (lighting.overexposed(clean, rng), clean)
+        )
     return (camera.under_water if rng.random() < 0.17 else camera.miscast)(clean, rng), clean
 
 

@@ -90,6 +90,25 @@ def overexposed(clean: np.ndarray, rng: Generator) -> np.ndarray:
     return camera.exposed(clean, rng.uniform(0.9, 2.4), rng)
 
 
+def spotlit(clean: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """What the sun or a warm lamp reaches is burnt out; and the aim, whose shadows are the same."""
+    warmth = rng.uniform(0.1, 0.5) * (rng.random() < 0.5)
+    clean = clean ** (np.exp(warmth * np.array([-0.5, 0.1, 1.2])) * rng.uniform(1, 1.5)).astype(np.float32)
+    value = cv2.blur(clean.max(2), (3, 3))[..., None]
+    shade, light = np.quantile(value, (rng.uniform(0.1, 0.5), rng.uniform(0.7, 0.9)))
+    lit = ((value - shade) / (light - shade + 0.05)).clip(0, 1)
+    return camera.exposed(clean, rng.uniform(1.2, 2.8) * (0.15 + 0.85 * lit), rng), clean
+
+
+def stained(frame: np.ndarray, rng: Generator) -> np.ndarray:
+    """With the faint, wide patches of colour that a small sensor leaves, and that a cure magnifies."""
+    cells = int(rng.integers(2, 7))
+    fields = np.stack([smooth_field(frame.shape, cells, rng) - 0.5 for _ in range(2)], 2)
+    stain = (fields + rng.normal(0, 0.25, 2)) @ np.array([[0.8, -0.6, 1], [0.7, -0.1, -1.3]])
+    size = faults.log_uniform(rng, 0.01, 0.05) * min(1.0, 5 * float(frame.mean()))
+    return (frame + (size * stain).astype(np.float32)).clip(0, 1)
+
+
 def blurred_or_rainy(clean: np.ndarray, rng: Generator) -> np.ndarray:
     """Sometimes, and as reduction leaves those."""
     if rng.random() < 0.15:

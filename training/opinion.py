@@ -61,7 +61,7 @@ def _detail(name: str, scenes: Rows, run: Run) -> Rows:
 def _criticised(scene: tuple[Tensor, Tensor]) -> Rows:
     patches, facts = scene[0].float(), scene[1][None]
     estimates = [critic.of_patches(patches[:1], after, facts) for after in patches[2:].split(1)]
-    return {"gains": torch.tensor([(0.0, each.fidelity, each.look) for each in estimates])}
+    return {"gains": torch.tensor([(0.0, each.fidelity, each.look, 0.0) for each in estimates])}
 
 
 def _changes(source: Proxy, results: list[Proxy], truth: Tensor, fold: int) -> Rows:

@@ -194,7 +194,7 @@ def main(run: Run) -> None:
         train("scratch_finder_first", network, partial(loss, photos, np.empty(0)), first, rate=_RATE)
     mined = partial(loss, photos, _mistakes(network, photos, run))
     validation = partial(loss, Photos(run.photos, held_out=True), np.empty(0))
-    train("scratch_finder", network, mined, run, rate=_RATE, validation=validation)
+    train("scratch_finder", network, mined, run, rate=_RATE / 6 if run.tune else _RATE, validation=validation)
 
 
 if __name__ == "__main__":

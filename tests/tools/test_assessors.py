@@ -18,6 +18,7 @@ from sear.reward.scorers import scorers_for
 from sear.reward.thresholds import FIX_UNDER_HARM
 from sear_tools.filters import box
 from sear_tools.judging.naturalness import niqe
+from sear_tools.judging.opinion import gains_of
 from training.candidates import HELD_OUT
 
 
@@ -147,3 +148,12 @@ def test_naturalness_dislikes_both_plastic_and_noise(photo, damaged):
     source = Proxy.of(to_tensor(photo))
     plastic, noisy = replace(source, crops=box(source.crops, 2)), source.like(to_tensor(damaged("noise")))
     assert niqe(source, source) < min(niqe(source, plastic), niqe(source, noisy))
+
+
+def test_more_contrast_is_a_sign_of_harm_only_where_the_frame_is_empty():
+    def stretch(image):
+        source = Proxy.of(to_tensor(image))
+        return float(gains_of(source, replace(source, overview=3 * source.overview - 1))[0, -1])
+
+    sky = np.broadcast_to(np.arange(320)[:, None, None] // 16 * 2 + 110, (320, 320, 3)).astype(np.uint8)
+    assert stretch(sky) > 2 * stretch(data.gravel()[:320, :320, None].repeat(3, 2) // 3 + 85) > 0

@@ -6,7 +6,7 @@ from skimage import color, data
 from sear import diagnose, restore
 from sear.bench.evaluation import compare
 from sear.imaging import from_bytes, to_bytes
-from sear_tools.light.grading import CORRECTIONS, NUMBERS
+from sear_tools.light.grading import CORRECTIONS, NUMBERS, cleared
 
 CHEEK = slice(115, 135), slice(130, 150)
 
@@ -27,8 +27,25 @@ def corrected(task, pixels, seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_darkening_leaves_pure_white_white(seed):
-    assert torch.equal(corrected("overexposure", torch.ones(1, 3, 2, 2), seed), torch.ones(1, 3, 2, 2))
+@pytest.mark.parametrize("white", [(255, 255, 255), (254, 251, 255)])
+def test_darkening_leaves_white_white(white, seed):
+    sky = torch.tensor(white).view(1, 3, 1, 1) / 255
+    assert torch.equal(corrected("overexposure", sky, seed), torch.ones_like(sky))
+
+
+def test_clearing_thick_haze_spares_the_rounding_of_colours_and_deepens_real_ones():
+    pixels = torch.tensor([[150, 150], [149, 130], [151, 110]]).view(1, 3, 1, 2) / 255
+    result = cleared(pixels, torch.tensor(0.65), torch.tensor(4.0).log())
+    faint, real = ((result.amax(1) - result.amin(1)) / (pixels.amax(1) - pixels.amin(1))).flatten()
+    assert faint < 1.5 and real > 3.5
+
+
+def test_darkened_lamplight_does_not_turn_green():
+    lit = relit(data.astronaut()[:300, 50:450], 4, 2.8, 1)
+    red, green, _ = (
+        restore(lit, steps="darken").image[(lit[..., :2] > 250).all(2) & (lit[..., 2] < 200)].mean(0)
+    )
+    assert red > green + 3
 
 
 @pytest.mark.parametrize("task", CORRECTIONS)
@@ -65,7 +82,7 @@ def test_skin_gets_its_own_colour_at_any_tone(photo, lightness, tool, gains):
 )
 def test_wrong_light_is_found_and_undone(gains, least):
     truth = data.stereo_motorcycle()[0][::2, ::2]
-    assert gain(relit(truth, *gains), truth, expect="damaged") > least
+    assert gain(relit(truth, *gains), truth, expect="damaged", prefer="fidelity") > least
 
 
 def test_a_thing_on_a_white_ground_is_not_overexposed(photo):

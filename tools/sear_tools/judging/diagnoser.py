@@ -33,4 +33,4 @@ def detect(task: str, proxy: Proxy, scale: int) -> Finding:
     return _diagnose(proxy, scale).get(task, Finding())
 
 
-DIAGNOSER = Diagnoser(name="builtin", diagnose=_diagnose, quality=quality, subjects=faces_in, version="6")
+DIAGNOSER = Diagnoser(name="builtin", diagnose=_diagnose, quality=quality, subjects=faces_in, version="7")

@@ -4,15 +4,19 @@ Each is a linear function of what the backbone and the critic see.
 """
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from sear import Proxy, Scorer
+from sear.imaging import luma, resize
+from sear_tools.filters import box
 from sear_tools.judging import backbone, critic
 from sear_tools.judging.remembering import remembered
 from sear_tools.judging.symptoms import VIEWED, close_up
 from sear_tools.networks.store import load
 
-_SIGNS = 10
+_SIGNS = 11
+_SIDE, _EMPTY = 96, 0.003  # of the frame as `_stretch` sees it, and the contrast of an empty place in it
 # Squared error and people often disagree, so the opinion counts for less where fidelity is wanted.
 _POINTS_A_DECIBEL, _BY_LOOK = 24.0, 8.0
 
@@ -52,17 +56,27 @@ def _liking(source: Proxy, candidate: Proxy) -> float:
 
 
 def signs_of_harm(gains: Tensor, before: Tensor, after: Tensor) -> Tensor:
-    """N rows, from the critic's gains for tone, fidelity and look, and the liking before and after."""
-    tone, fidelity, look = gains.unbind(1)
+    """N rows, from those of `gains_of`, and the liking before and after."""
+    tone, fidelity, look, stretch = gains.unbind(1)
     toned, detailed, poor = (tone != 0).float(), (fidelity != 0).float(), (60 - before).clamp(-20, 30) / 20
     lead = ((after - before) / 4).asinh()
     own = [tone.asinh(), fidelity.asinh(), look.asinh(), (tone + look).asinh(), lead]
-    return torch.stack([*own, lead * toned, toned, detailed, poor * toned, poor * detailed], 1)
+    return torch.stack([*own, lead * toned, toned, detailed, poor * toned, poor * detailed, stretch], 1)
+
+
+def _stretch(before: Tensor, after: Tensor) -> float:
+    """How much contrast has grown in the empty places of a frame. It shows only bands and blotches there."""
+    planes = (luma(resize(frame, _SIDE, _SIDE)) for frame in (before, after))
+    had, has = (F.avg_pool2d((plane - box(plane, 1)).abs(), 4) for plane in planes)
+    growth = ((has + _EMPTY / 10) / (had + _EMPTY / 10)).log().relu()
+    return float((10 * ((-had / _EMPTY).exp() * growth).mean()).asinh())
 
 
 def gains_of(source: Proxy, candidate: Proxy) -> Tensor:
+    """One row: the critic's gains for tone, fidelity and look, and that in the contrast of empty places."""
     tone, detail = critic.of_tone(source, candidate), critic.of_detail(source, candidate)
-    return candidate.crops.new_tensor([[tone.fidelity, detail.fidelity, detail.look]])
+    stretch = _stretch(source.overview, candidate.overview)
+    return candidate.crops.new_tensor([[tone.fidelity, detail.fidelity, detail.look, stretch]])
 
 
 def _harm(source: Proxy, candidate: Proxy) -> float:
@@ -78,6 +92,6 @@ SCORERS = [
         look=lambda source, candidate: _BY_LOOK * _liking(source, candidate),
         harm=_harm,
         unit=_POINTS_A_DECIBEL,
-        version="2",
+        version="3",
     )
 ]

@@ -14,7 +14,12 @@ from sear_tools.light.grading import cleared
 from sear_tools.light.statistics import hsv_value
 
 _MIDDLE = 0.5  # the mean value, as in HSV, of a well-exposed photo
-_FULL_COLOUR = 0.7  # up to this density of haze, where contrast doubles
+_FULL_COLOUR = 1.6  # up to this gain in contrast
+
+
+def _in_colours_of(gentler: Tensor, result: Tensor) -> Tensor:
+    """A large gain turns a faint error of colour into a cast or blotches, so colour gets less of it."""
+    return gentler + luma(result - gentler)
 
 
 def _exponent(proxy: Proxy) -> float:
@@ -34,8 +39,8 @@ def _illumination(proxy: Proxy) -> Tensor:
 
 def _relight(pixels: Tensor, call: Call) -> Tensor:
     gain = sample(call.fitted, call.windows, pixels) ** (-0.55 * call.strength)
-    # Rolls off towards white instead of clipping.
-    return pixels * gain / (1 + (gain - 1) * hsv_value(pixels) ** 2)
+    gain = gain / (1 + (gain - 1) * hsv_value(pixels) ** 2)  # Rolls off towards white instead of clipping.
+    return _in_colours_of(pixels * gain * (_FULL_COLOUR / gain).clamp(max=1) ** 0.6, pixels * gain)
 
 
 def _air_and_density(proxy: Proxy) -> tuple[Tensor, Tensor]:
@@ -50,9 +55,8 @@ def _air_and_density(proxy: Proxy) -> tuple[Tensor, Tensor]:
 
 def _dehaze(pixels: Tensor, call: Call) -> Tensor:
     air, density = call.fitted[0], call.strength * sample(call.fitted[1], call.windows, pixels)
-    # Thick haze magnifies any error in the air's colour into a cast, so there colour gets less of the gain.
-    gentler = cleared(pixels, air, density - 0.7 * (density - _FULL_COLOUR).clamp(min=0))
-    return gentler + luma(cleared(pixels, air, density) - gentler)
+    gentler = cleared(pixels, air, density - 0.7 * (density - math.log(_FULL_COLOUR)).clamp(min=0))
+    return _in_colours_of(gentler, cleared(pixels, air, density))
 
 
 _global = partial(classical, cost=0.1, reach=0, is_global=True)
@@ -70,6 +74,7 @@ TOOLS = [
         summary="divides by a smooth illumination map, which lifts shadows and spares lamps",
         apply=_relight,
         fit=_illumination,
+        version="2",
     ),
     _global(
         name="dark-channel",
@@ -78,6 +83,6 @@ TOOLS = [
         apply=_dehaze,
         fit=_air_and_density,
         strengths=(0.8,),
-        version="2",
+        version="3",
     ),
 ]

@@ -13,9 +13,11 @@ from torch import Tensor
 from sear.imaging import luma
 from sear_tools.light.statistics import hsv_value
 
-NUMBERS = 22
+NUMBERS = 23
 _SEGMENTS = 14  # of a curve. They are shortest in the shadows.
 _TOE, _STEEPEST = 0.055, 7
+_ROUNDING = 5 / 255
+_WHITE = 0.98  # A burnt-out sky comes back from a JPEG a few levels short of 1.
 # How a typical sensor's three colours take in those of sRGB.
 CROSSTALK = ((-0.38, 0.32, 0.06), (0.09, -0.27, 0.18), (0.02, 0.28, -0.3))
 _SENSOR = torch.eye(3) + 0.4 * torch.tensor(CROSSTALK)
@@ -53,7 +55,10 @@ def _burnt(pixels: Tensor) -> Tensor:
 
 
 def brightened(pixels: Tensor, numbers: Tensor, planes: Tensor) -> Tensor:
-    curve, tint, lift, greyness = numbers.split([2 + _SEGMENTS, 4, 1, 1], 1)
+    curve, tint, lift, greyness, murk = numbers.split([2 + _SEGMENTS, 4, 1, 1, 1], 1)
+    # Below some value, a colour is rather the sensor's than the scene's.
+    murk = 0.01 * murk.clamp(-4, 3).exp()[..., None, None]
+    pixels = pixels.lerp(luma(pixels), murk / (hsv_value(pixels) + murk))
     lift = 0.25 * (lift - 3).sigmoid()[..., None, None]
     greyness = 0.02 * greyness.clamp(-3, 4).exp()[..., None, None]
     lifted = _exposed(pixels, curve) + lift * (pixels + greyness) / (hsv_value(pixels) + greyness)
@@ -65,16 +70,16 @@ def brightened(pixels: Tensor, numbers: Tensor, planes: Tensor) -> Tensor:
 
 
 def darkened(pixels: Tensor, numbers: Tensor, planes: Tensor) -> Tensor:
-    """Here the map says, for each colour, how far it lay above the weakest one before it was clipped."""
+    """Here the map says, for each colour, how far it lay above the pixel's mean before it was clipped."""
     curve, (narrowness, by_colour), tint = (
         numbers[:, :16],
         numbers[:, 16:18].T[..., None, None, None],
-        numbers[:, 18:],
+        numbers[:, 18:22],
     )
     floor, clipped = -hsv_value(-pixels), ((pixels - 0.85) / 0.15).clamp(0, 1)
-    rebuilt = pixels + clipped * (0.3 * F.softplus(planes) + floor - pixels).relu()
+    rebuilt = pixels + clipped * (0.3 * F.softplus(planes) + pixels.mean(1, keepdim=True) - pixels).relu()
     # The highlights roll up to white again. A steeper roll would show the file's blocks, and blotch the skin.
-    nearness = floor.lerp(pixels, (2 * by_colour).sigmoid()).clamp(min=1e-3)
+    nearness = (floor.lerp(pixels, (2 * by_colour).sigmoid()) / _WHITE).clamp(1e-3, 1)
     roll = nearness ** (2 + _STEEPEST * (2 * narrowness).sigmoid())
     return _tinted(_exposed(rebuilt, curve), tint) * (1 - roll) + roll
 
@@ -87,7 +92,10 @@ def dehazed(pixels: Tensor, numbers: Tensor, planes: Tensor) -> Tensor:
 
 def cleared(pixels: Tensor, air: Tensor, density: Tensor) -> Tensor:
     """Invert I = J t + A (1 - t), where `density` is minus the log of the transmission t."""
-    return air + (pixels - air) * density.exp()
+    colour = pixels - luma(pixels)
+    # A few levels of colour are the file's rounding, which thick haze would blow up into blotches.
+    rounding = colour * _ROUNDING**2 / (colour.square().sum(1, keepdim=True) + _ROUNDING**2)
+    return air + rounding + (pixels - rounding - air) * density.exp()
 
 
 def balanced(pixels: Tensor, numbers: Tensor, planes: Tensor) -> Tensor:

@@ -24,7 +24,7 @@ def _tool(name: str, task: str, summary: str, *strengths: float) -> Tool:
         cost=0.15,
         reach=0,
         is_global=True,
-        version="2",
+        version="3",
     )
 
 

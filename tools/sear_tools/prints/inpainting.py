@@ -61,6 +61,6 @@ TOOLS = [
         apply=_inpaint,
         rank=0,
         reach=96,
-        version="2",
+        version="3",
     )
 ]
