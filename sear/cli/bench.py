@@ -27,7 +27,7 @@ def demo(
     ] = Path("sear-demo"),
     as_json: options.Json = False,
 ) -> None:
-    """Damage and restore three sample photos. It searches, replays from memory, and draws the results."""
+    """Damage and restore four sample pictures. It searches, replays from memory, and draws the results."""
     from sear.bench.demo import PICTURE, demo
 
     for item in demo(output, Settings(device=load_settings(**flags).device)):

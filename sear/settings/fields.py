@@ -84,7 +84,7 @@ class Settings:
     only: values.Degradations = _flag(
         (),
         "TASK,...",
-        f"Treat only these, where found: {', '.join(DEGRADATIONS)}, or a plugin's.",
+        "Treat only these, where found, such as noise,haze. `sear tools list` names every task.",
         DEGRADATIONS,
     )
     skip: values.Degradations = _flag(
