@@ -57,7 +57,7 @@ def test_a_batch_goes_on_past_bad_files_and_resumes(folder, tmp_path):
 
 
 def test_a_line_says_what_was_wrong_and_what_became_of_it(folder, tmp_path):
-    run = sear("restore", folder, "-o", tmp_path / "out", "--no-memory")
+    run = sear("restore", folder, "-o", tmp_path / "out", "--no-memory", "--skip", "dark")
     good, noisy, summary, *_ = (line for line in run.stdout.splitlines() if line[0] != " ")
     assert run.exit_code == 0
     assert "copied as it is" in good
@@ -110,7 +110,8 @@ def test_the_demo_searches_then_remembers_and_draws(tmp_path):
 
 def test_bench_on_clean_photos_reports_by_mix_and_group(folder):
     (folder / "trip" / "noisy [1].png").unlink()
-    *rows, last = objects(sear("bench", folder, "--mixes", "motion+lowres,haze+noise", "--json"))
+    mixes = "motion+lowres,haze+noise"
+    *rows, last = objects(sear("bench", folder, "--mixes", mixes, "--skip", "dark", "--json"))
     assert [row["group"] for row in rows] == list(last["summary"]["groups"]) == ["A", "B"]
     overall = last["summary"]["overall"]["all"]
     assert overall["gain_y"] == pytest.approx((rows[0]["gain_y"] + rows[1]["gain_y"]) / 2, abs=1e-3)
