@@ -30,12 +30,13 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "colour": (),
     "negative": ("colour",),
     "scratch_finder": (),
+    "filler": (),
     "naturalness": (),
     "detail": ("blur",),
     "backbone": (),
     "fusion": ("backbone", "detail", "colour"),
     "tone_fusion": ("backbone", "light", "colour"),
-    "detail_critic": (*_TOOLS, "scratch_finder", "detail"),
+    "detail_critic": (*_TOOLS, "scratch_finder", "filler", "detail"),
     "opinion": ("backbone", "tone_fusion", "detail_critic"),
 }
 

@@ -14,6 +14,7 @@ from sear.bench.metrics import psnr
 from sear.imaging import from_bytes, to_bytes
 from sear.imaging.pixels import to_tensor
 from sear_tools.prints import colour
+from sear_tools.prints.inpainting import filled, inpainted
 
 
 def as_print(image, **settings):
@@ -88,11 +89,11 @@ def test_a_wide_crease_on_a_large_scan_is_filled_with_grain():
     smooth = cv2.resize(data.chelsea()[:, :400], (2000, 1500), interpolation=cv2.INTER_CUBIC)
     scan = to_bytes(from_bytes(smooth) + np.random.default_rng(0).normal(0, 0.02, (1500, 2000, 1)))
     worn = creased(scan, 14)
-    filled, crease = sear.restore(worn, steps="inpaint").image, (worn == (245, 243, 235)).all(2)
-    assert psnr(filled, scan) > psnr(worn, scan) + 5
+    mended, crease = sear.restore(worn, steps="inpaint").image, (worn == (245, 243, 235)).all(2)
+    assert psnr(mended, scan) > psnr(worn, scan) + 5
     grain = [
-        np.abs(np.diff(image[..., 1].astype(int), append=0))[crease & (filled != worn).any(2)].mean()
-        for image in (scan, filled)
+        np.abs(np.diff(image[..., 1].astype(int), append=0))[crease & (mended != worn).any(2)].mean()
+        for image in (scan, mended)
     ]
     assert grain[1] == pytest.approx(grain[0], rel=0.4)
 
@@ -105,6 +106,17 @@ def test_a_worn_portrait_keeps_its_eyes(photo, seed):
     result = sear.restore(worn, steps="inpaint").image
     assert (moved(result, truth) & (worn == truth).all(2))[125:185, 110:300].sum() <= 15
     assert psnr(result, truth) > psnr(worn, truth) + 6
+
+
+def test_the_network_mends_the_classical_fill_of_a_face(photo):
+    face, hole = from_bytes(photo[40:201, 80:237]), np.zeros((161, 157), np.uint8)
+    for left in range(-40, 160, 25):
+        cv2.line(hole, (left, 0), (left + 50, 160), 1, 4)
+    whited = torch.from_numpy(np.maximum(face, hole[..., None])).permute(2, 0, 1)[None]
+    mended = to_bytes(inpainted(whited, torch.from_numpy(hole)[None, None])[0].permute(1, 2, 0).numpy())
+    truth = to_bytes(face)
+    assert psnr(mended, truth) > psnr(to_bytes(filled(face, hole > 0)), truth) + 1
+    assert np.array_equal(mended[hole == 0], truth[hole == 0])
 
 
 def test_a_tear_is_left_with_a_note():

@@ -1,14 +1,20 @@
-"""The tool for scratches. It fills what the mask marks from the pixels around, and adds their grain."""
+"""The tool for scratches: a classical fill of what the mask marks, mended by a network, and given grain."""
+
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from sear import Call
-from sear_tools.declare import classical
+from sear_tools.declare import learned
+from sear_tools.networks.store import fast_precision, load
+from sear_tools.networks.unet import UNet, high_pass
 
 _DEPTH = 65535
+_MULTIPLE = 8
 _GRAIN = 1.5  # Detail finer than this many pixels may be grain.
 # Where a filled pixel's grain is borrowed from: the first of these places that is whole.
 _LENDERS = [
@@ -23,6 +29,20 @@ def filled(image: np.ndarray, hole: np.ndarray) -> np.ndarray:
     planes = cv2.split((image.clip(0, 1) * _DEPTH + 0.5).astype(np.uint16))
     mended = cv2.merge([cv2.inpaint(plane, hole.astype(np.uint8), 2, cv2.INPAINT_NS) for plane in planes])
     return mended.astype(np.float32) / _DEPTH
+
+
+def filler() -> UNet:
+    return UNet((32, 48, 64), (1, 1, 2, 1, 1), 1, planes=7)
+
+
+def refined(network: UNet, rough: Tensor, hole: Tensor) -> Tensor:
+    """The classical fill smears what crosses a hole at a slant, such as an eyelid or a rim of spectacles."""
+    height, width = rough.shape[-2:]
+    views = torch.cat([2 * rough - 1, 8 * high_pass(rough), 2 * hole], 1)
+    views = F.pad(views, (0, -width % _MULTIPLE, 0, -height % _MULTIPLE), mode="replicate")
+    with fast_precision(rough.device):
+        correction = network.outputs(views, rough.new_zeros(1, dtype=torch.long))
+    return rough + 0.1 * hole * correction[..., :height, :width]
 
 
 def _with_grain(smooth: np.ndarray, hole: np.ndarray) -> np.ndarray:
@@ -43,9 +63,13 @@ def _with_grain(smooth: np.ndarray, hole: np.ndarray) -> np.ndarray:
 
 
 def inpainted(pixels: Tensor, mask: Tensor) -> Tensor:
+    rough = _each(filled, pixels, mask)
+    return _each(_with_grain, refined(load(filler, pixels.device), rough, (mask > 0).to(pixels)), mask)
+
+
+def _each(mend: Callable[[np.ndarray, np.ndarray], np.ndarray], pixels: Tensor, mask: Tensor) -> Tensor:
     images, holes = pixels.permute(0, 2, 3, 1).contiguous().cpu().numpy(), (mask[:, 0] > 0).cpu().numpy()
-    done = [_with_grain(filled(image, hole), hole) for image, hole in zip(images, holes, strict=True)]
-    return torch.from_numpy(np.stack(done)).permute(0, 3, 1, 2).to(pixels)
+    return torch.from_numpy(np.stack(list(map(mend, images, holes)))).permute(0, 3, 1, 2).to(pixels)
 
 
 def _inpaint(pixels: Tensor, call: Call) -> Tensor:
@@ -54,13 +78,14 @@ def _inpaint(pixels: Tensor, call: Call) -> Tensor:
 
 
 TOOLS = [
-    classical(
+    learned(
         name="inpaint",
         task="scratches",
         summary="fills dust, scratches and creases from their surroundings, with matching grain",
         apply=_inpaint,
-        rank=0,
+        cost=0.5,
+        multiple=_MULTIPLE,
         reach=96,
-        version="3",
+        version="4",
     )
 ]
