@@ -1,26 +1,27 @@
 """What a step's time is worth at the photo's real size, and quicker ways to propose in its place."""
 
 import math
-from functools import cache, partial
+from functools import cache
 
 from sear.planning.blends import blended
 from sear.planning.context import Context
 from sear.plugins.tool import Step, Trajectory, scale_of
-from sear.reward.assessment import visible
+from sear.reward.assessment import Price, visible
 from sear.reward.thresholds import PRICE_OF_A_STEP, PRICE_OF_WORK, WORTH_SEEING
 
 
-def price(context: Context, trajectory: Trajectory) -> float:
-    """In decibels, of the work that the quickest way to much the same result would save."""
+def price(context: Context, trajectory: Trajectory) -> Price:
     whole, avoidable = _work(context, trajectory), 0.0
     for step in trajectory:
         avoidable += whole - min([whole, *(_work(context, way) for way in _ways(context, trajectory, step))])
-    return PRICE_OF_WORK[context.settings.effort] * avoidable
+    rate = PRICE_OF_WORK[context.settings.effort]
+    return Price(rate * whole, rate * avoidable)
 
 
 def with_quicker_tools(context: Context, trajectory: Trajectory) -> Trajectory:
     """The same with a quicker tool, or with none, wherever a step's lead is not worth its time."""
-    assessor, priced, best = context.assessor, cache(partial(price, context)), trajectory
+    assessor, best = context.assessor, trajectory
+    priced = cache(lambda steps: price(context, steps).avoidable)
     for step in trajectory:
         ways = _ways(context, best, step) if step in best else []
         quicker = [way for way in ways if priced(way) < priced(best) - PRICE_OF_A_STEP]

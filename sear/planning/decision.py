@@ -139,7 +139,7 @@ def allowed_at(harm: float, settings: Settings) -> Action:
 
 def _in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:
     """What the user asked for comes first. Then the judge decides, and after it the gain less the cost."""
-    ranked = tournament(verdicts, lambda each: each.assessment.gain - each.assessment.cost, _judged)
+    ranked = tournament(verdicts, lambda each: each.assessment.net_gain, _judged)
     return sorted(ranked, key=lambda each: not each.candidate.asked)
 
 
@@ -199,7 +199,7 @@ def _too_slight(verdict: Verdict, diagnosis: Diagnosis) -> str | None:
         return "the fault is slight, and half of what its cure did was wrong"
     if verdict.assessment.visible < WORTH_SEEING:
         return "the change would hardly be seen"
-    if verdict.assessment.gain < WORTH_A_REWRITE:
+    if verdict.assessment.gain - verdict.assessment.price.whole < WORTH_A_REWRITE:
         return "the change gains too little to rewrite the photo for"
     return None
 

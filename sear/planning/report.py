@@ -52,4 +52,5 @@ def _considered(verdict: Verdict) -> Considered:
     assessment, objections = verdict.assessment, tuple(objection.text for objection in verdict.objections)
     steps, origin = spelled(verdict.trajectory), verdict.candidate.origin
     treats = tuple(sorted(treated_by(verdict.trajectory)))
-    return Considered(steps, treats, origin, assessment.gain, assessment.harm, assessment.cost, objections)
+    cost = assessment.price.avoidable
+    return Considered(steps, treats, origin, assessment.gain, assessment.harm, cost, objections)

@@ -5,7 +5,7 @@ PRICE_OF_A_STEP = 0.08  # so that doing nothing, or less, wins near-ties
 HEADROOM = {"fast": 1.0, "balanced": 2.0, "thorough": 6.0}  # a branch this far behind the leader is pruned
 # For each factor of e in a step's work, beyond that of a megapixel through the built-in denoiser
 PRICE_OF_WORK = {"fast": 0.6, "balanced": 0.3, "thorough": 0.0}
-WORTH_A_REWRITE = 0.6  # in a mixed folder
+WORTH_A_REWRITE = 0.6  # in a mixed folder, beyond the price of the work
 WORTH_A_FOLLOW_UP = 0.15  # of a step for what others left over or brought out
 RELIEF = 2.0  # for each level by which a cure lowers what its own detector finds
 

@@ -77,6 +77,23 @@ def test_a_follow_up_that_hardly_shows_must_be_quick(restore, cost, followed):
     assert plain(result.trajectory) == (("lift", "smooth") if followed else ("lift",))
 
 
+@pytest.mark.parametrize(
+    ("cost", "settings", "fixed"),
+    [
+        (1, {}, True),
+        (300, {}, False),
+        (300, {"expect": "damaged"}, True),
+        (300, {"effort": "thorough"}, True),
+    ],
+)
+def test_a_small_gain_is_not_worth_a_slow_rewrite(restore, cost, settings, fixed):
+    def one_decibel(source, candidate):
+        return float(not torch.equal(source.crops, candidate.crops))
+
+    result = restore(NOISY, NOISE, [replace(SMOOTH, cost=cost)], one_decibel, **settings)
+    assert (bool(result.trajectory), bool(result.suggested)) == (fixed, not fixed)
+
+
 def test_what_is_left_without_the_doubtful_steps_meets_the_judge(restore):
     def tint(pixels, call):
         return box(pixels, 1) + (0.12 - GREEN) * (pixels.mean() < 0.2)
