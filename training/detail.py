@@ -1,5 +1,7 @@
 """Train the network that names noise, JPEG, blur and rain, and calibrate it on held-out photos."""
 
+from functools import partial
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -16,7 +18,8 @@ _SEEN = 64
 
 
 def main(run: Run) -> None:
-    rows, network = survey(run, run.scenes), detail.detail()
+    count, network = max(1, run.scenes // 15), detail.detail()
+    seen, held_out = survey(run, run.scenes), survey(run, count, held_out=True)
     network.trunk.load_state_dict(load(spectrum.blur, run.device).trunk.state_dict())
 
     def read(
@@ -38,8 +41,8 @@ def main(run: Run) -> None:
         with fast_precision(run.device):
             return network(*(part.to(run.device) for part in inputs))
 
-    def loss(rng: Generator) -> Tensor:
-        chosen = torch.from_numpy(rng.integers(run.scenes, size=24))
+    def loss(rows: dict[str, Tensor], rng: Generator) -> Tensor:
+        chosen = torch.from_numpy(rng.integers(len(rows["small"]), size=24))
         top, left = (8 * rng.integers((SIDE - _SEEN) // 8 + 1, size=2)).tolist()
         logits, levels = read(rows, chosen, top, left, _SEEN)
         truth = rows["levels"][chosen].to(run.device)
@@ -49,10 +52,9 @@ def main(run: Run) -> None:
             + ((levels - truth.nan_to_num()).square() * present).mean()
         )
 
-    train("detail", network, loss, run, rate=8e-4 if run.tune else 1.5e-3)
+    rate = 8e-4 if run.tune else 1.5e-3
+    train("detail", network, partial(loss, seen), run, rate, validation=partial(loss, held_out))
 
-    count = max(1, run.scenes // 15)
-    held_out = survey(run, count, held_out=True)
     with torch.no_grad():
         logits = torch.cat(
             [read(held_out, part, 0, 0, SIDE)[0].cpu() for part in torch.arange(count).split(50)]

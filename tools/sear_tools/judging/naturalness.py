@@ -65,7 +65,13 @@ def niqe(source: Proxy, candidate: Proxy) -> float:
 
 
 SCORERS = [
-    Scorer(name="niqe", score=niqe, higher_is_better=False),
+    Scorer(name="niqe", score=niqe, higher_is_better=False, version="2"),
     # A small voice on a log scale: it settles near-ties against plastic smoothness, and no more.
-    Scorer(name="naturalness", score=lambda s, c: math.log(niqe(s, c) + 2), higher_is_better=False, unit=3),
+    Scorer(
+        name="naturalness",
+        score=lambda s, c: math.log(niqe(s, c) + 2),
+        higher_is_better=False,
+        unit=3,
+        version="2",
+    ),
 ]
