@@ -81,9 +81,12 @@ def examples(patches: Patches, _mode: str, count: int, rng: Generator) -> list[T
     target = where(stays, lambda part, _: convolve(part, staying), sharp, rng)
     blurry = convolve(target, [blur.kernel for blur in blurs])
     # An enlargement looks like a slight blur, but undoing it as one brings out its pixels.
-    slight = np.array([blur.shape in ("disk", "gaussian") and len(blur.kernel) < _SLIGHT for blur in blurs])
-    zoomed = each(slight & (rng.random(count) < 0.5), blurry)
-    blurry = enlarged(target, rng).where(zoomed, blurry)
+    round_ = np.array([blur.shape in ("disk", "gaussian") for blur in blurs])
+    slight, draw = np.array([len(blur.kernel) < _SLIGHT for blur in blurs]), rng.random(count)
+    blurry = enlarged(target, rng).where(each(round_ & slight & (draw < 0.5), blurry), blurry)
+    # A large one has no detail to bring back, so it is to stay as it is.
+    coarse, empty = enlarged(target, rng, 5, 16), each(round_ & (draw > 0.78), blurry)
+    blurry, target = (coarse.where(empty, images) for images in (blurry, target))
     rim = (_RENDERED - _DECONVOLVED) // 2
     blurry, target = (images[..., rim:-rim, rim:-rim].clamp(0, 1) for images in (blurry, target))
 

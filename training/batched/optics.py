@@ -79,10 +79,10 @@ def _reducers(side: int, factor: int, device: torch.device) -> Tensor:
     )
 
 
-def enlarged(images: Tensor, rng: Generator) -> Tensor:
+def enlarged(images: Tensor, rng: Generator, least: float = 1.5, most: float = 4) -> Tensor:
     """Reduced and brought back to their size, as by a digital zoom."""
     side, ways = images.shape[-1], []
-    for factor, smooth, cubic in rng.uniform((1.5, 0, 0), (4, 1, 1), (len(images), 3)):
+    for factor, smooth, cubic in rng.uniform((least, 0, 0), (most, 1, 1), (len(images), 3)):
         small = F.interpolate(
             torch.eye(side)[None, None],
             (round(side / factor), side),

@@ -32,7 +32,7 @@ _deconvolving = partial(
     multiple=8,
     reach=112,
     reducible=True,
-    version="4",
+    version="5",
 )
 
 TOOLS = [
@@ -42,7 +42,7 @@ TOOLS = [
         summary="undoes a straight movement, and traces one that is clearly curved or uneven",
         apply=_by_region,
         fit=estimate_as_needed,
-        version="6",
+        version="7",
     ),
     _deconvolving(
         name="unshake-path",
@@ -51,7 +51,7 @@ TOOLS = [
         fit=estimate_shake,
         covers=("defocus_blur",),  # the trace is the whole blur, and undoing any of it twice rings
         rank=1,
-        version="5",
+        version="6",
     ),
     _deconvolving(
         name="unshake-uneven",
@@ -63,7 +63,7 @@ TOOLS = [
         covers=("defocus_blur",),
         cost=2.5,
         rank=1,
-        version="2",
+        version="3",
     ),
     _deconvolving(
         name="refocus", task="defocus_blur", summary="undoes a disk or a Gaussian", fit=estimate_defocus
