@@ -33,20 +33,18 @@ def train(
     validation: Loss | None = None,
     validation_batches: int = 8,
     every: int = 250,
-    adversary: nn.Module | None = None,
 ) -> None:
     """Minimise `loss_at`, leaving NAME.safetensors in `run.out`. The same call resumes a stopped run.
 
     `validation` is a loss on held-out examples. Before the first step and after `every` steps, it is averaged
     over the same `validation_batches` seeds. The file, and the network on return, hold the weights that had
-    the lowest; without it they hold the last. An `adversary` learns from the same loss, but is not in it.
+    the lowest; without it they hold the last.
     """
     file = WEIGHTS / f"{name}.safetensors"
     if shipped := load_file(file) if run.tune and file.exists() else None:
         network.load_state_dict(shipped)
     channels_last(network.to(run.device)).train()
-    learners = nn.ModuleList([network, *([channels_last(adversary.to(run.device))] if adversary else [])])
-    optimisers, folders = [Optimiser(learner) for learner in learners], provenance.data(run)
+    optimiser, folders = Optimiser(network), provenance.data(run)
     checkpoint = run.out / f"{name}.checkpoint"
 
     def measured(step: int) -> dict[str, Any]:
@@ -61,10 +59,7 @@ def train(
 
     if state := _resumable(checkpoint, folders, run):
         network.load_state_dict(state["network"])
-        optimisers[0].load(state["optimisers"])
-        if adversary:
-            adversary.load_state_dict(state["adversary"])
-            optimisers[1].load(state["its_optimisers"])
+        optimiser.load(state["optimisers"])
         step, spent, best, at_start = (state[key] for key in ("step", "seconds", "best", "at_start"))
     else:
         step, spent, best = 0, 0.0, measured(0)
@@ -80,10 +75,9 @@ def train(
     while done < 1:
         torch.manual_seed(run.seed * run.steps + step)  # for dropout
         loss = loss_at(default_rng([run.seed, step]))
-        learners.zero_grad()
+        network.zero_grad()
         loss.backward()
-        for optimiser in optimisers:
-            optimiser.step(rate * min((step + 1) / warm_up, 1, (1 - done) / 0.7))
+        optimiser.step(rate * min((step + 1) / warm_up, 1, (1 - done) / 0.7))
         losses.append(loss.detach())
         step += 1
         if (done := progress()) < 1 and step % every:
@@ -94,10 +88,8 @@ def train(
         latest = measured(step)
         if not validation or latest["figure"] < best["figure"] or math.isnan(best["figure"]):
             best = latest
-        state = {"network": network.state_dict(), "optimisers": optimisers[0].state(), "best": best}
+        state = {"network": network.state_dict(), "optimisers": optimiser.state(), "best": best}
         state["size"] = [run.scenes, run.batches]
-        if adversary:
-            state |= {"adversary": adversary.state_dict(), "its_optimisers": optimisers[1].state()}
         state |= {"step": step, "seconds": spent, "at_start": at_start, "begun": [run.seed, run.tune]}
         write()
         torch.save({**state, "inputs": provenance.inputs(folders)}, checkpoint.with_suffix(".partial"))

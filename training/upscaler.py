@@ -1,8 +1,7 @@
 """Train the enlarger for real small pictures, on a perceptual loss and by imitating a teacher.
 
 The teacher is Real-ESRGAN's general model, under the name that `sear models` has it by. It melts
-spectacles and fuses teeth, so faces are learnt from their truth alone. The adversary, which rewards
-invention, does not see them.
+spectacles and fuses teeth, so faces are learnt from their truth alone.
 """
 
 from functools import partial
@@ -14,13 +13,13 @@ import torch.nn.functional as F
 from numpy.random import Generator, default_rng
 from torch import Tensor
 
-from sear.imaging import to_bytes
+from sear.imaging import luma, to_bytes
 from sear.models import installed
 from sear.models.checkpoint import read_network
+from sear_tools.filters import box
 from sear_tools.networks import unet
 from sear_tools.networks.store import channels_last, fast_precision
 from training import ageing, graphics, perceptual
-from training.adversary import Discriminator
 from training.batched.compression import compress
 from training.batched.draws import one_of, quantise, sometimes, uniform, upload, where
 from training.batched.noise import camera_noise, white_noise
@@ -38,7 +37,8 @@ _LARGE, _GRAPHICS = 4 * (_SIDE + _SPARE), 1000
 _BATCH, _FACES = 4, 2  # examples a step: of anything, and of faces
 _VIEWS = 10  # of each face, in the stock
 _SEEN = (..., slice(4, -4), slice(4, -4))
-_ADVERSARIAL = 0.07
+_CALM = 0.014  # the contrast of plain skin. The look counts from there, and fully from twice that.
+_OFFERED = 3  # patches for each that is taken
 
 
 def _graphic(photos: Photos, rng: Generator) -> np.ndarray:
@@ -72,10 +72,17 @@ def _web(images: Tensor, rng: Generator) -> Tensor:
 def examples(patches: Patches, drawn: Patches, taught: np.ndarray, rng: Generator) -> tuple[Tensor, Tensor]:
     """Small pictures, and the large ones that they were. The teacher is good at those that are `taught`."""
     count = len(taught)
-    zoom = np.where(rng.random(count) < 0.75, 1, rng.uniform(0.5, 1.4, count))
-    truth = patches.draw(count, _LARGE, rng, zoom)
+    zoom = np.where(rng.random(_OFFERED * count) < 0.65, 1, rng.uniform(0.5, 1.2, _OFFERED * count))
+    truth = _busiest(patches.draw(len(zoom), _LARGE, rng, zoom), count)
     truth = sometimes(truth, rng, (0.1, lambda part, rng: drawn.draw(len(part), _LARGE, rng)), (0.03, haze))
     return _reduced(truth, taught, rng)
+
+
+def _busiest(patches: Tensor, count: int) -> Tensor:
+    """One of each few. Most of a photo is sky or soft background, which teaches little."""
+    small = F.avg_pool2d(patches, 2)
+    detail = unet.high_pass(small).abs().sqrt().mean((1, 2, 3)).view(count, -1)
+    return patches[detail.argmax(1) + detail.shape[1] * torch.arange(count, device=patches.device)]
 
 
 def _reduced(truth: Tensor, taught: np.ndarray, rng: Generator) -> tuple[Tensor, Tensor]:
@@ -113,54 +120,53 @@ class _Sources:
     def draw(self, rng: Generator) -> tuple[Tensor, Tensor, int]:
         """Small pictures and their truths, with the faces last; and how many at the start are taught."""
         count, faces = _BATCH * self._run.batches, _FACES * self._run.batches
-        taught = int(rng.binomial(count, 0.7))
+        taught = int(rng.binomial(count, 0.8))
         portraits = self._faces[upload(rng.integers(len(self._faces), size=faces), self._faces)] / 255
-        small, truth = zip(
-            examples(*self._patches, np.arange(count) < taught, rng),
-            _reduced(portraits.contiguous(), rng.random(faces) < 0.9, rng),
-            strict=True,
-        )
-        return torch.cat(small), torch.cat(truth), taught
+        small, truth = examples(*self._patches, np.arange(count) < taught, rng)
+        small_faces, true_faces = _reduced(portraits.contiguous(), rng.random(faces) < 0.9, rng)
+        return torch.cat([small, small_faces]), torch.cat([truth, _softened(true_faces)]), taught
 
 
 def main(run: Run) -> None:
-    network, discriminator = unet.upscaler(), Discriminator()
+    network = unet.upscaler()
     teacher = channels_last(read_network(installed.weights_of(TEACHER)).model.to(run.device))
     teacher.requires_grad_(False)
     seen, unseen = (_Sources(run, held_out=held_out) for held_out in (False, True))
     mode, count = torch.zeros(1, dtype=torch.long, device=run.device), _BATCH * run.batches
 
-    def restored(sources: _Sources, rng: Generator) -> tuple[Tensor, Tensor, Tensor, int]:
-        small, truth, taught = sources.draw(rng)
+    def loss(sources: _Sources, rng: Generator) -> Tensor:
+        small, target, taught = sources.draw(rng)
         with fast_precision(run.device):
-            return small, network(small, mode), truth, taught
-
-    def loss(rng: Generator) -> Tensor:
-        small, output, truth, taught = restored(seen, rng)
-        model = truth.clone()
-        if taught:
-            with fast_precision(run.device):
-                model[:taught] = teacher(small[:taught])
-            model[:taught] = _true_to_tone(model[:taught], truth[:taught])
-        fooling, discerning = discriminator.losses(output[:count], truth[:count])
+            output = network(small, mode)
+            if taught:
+                target[:taught] = _true_to_tone(teacher(small[:taught]).float(), target[:taught])
+        seen = target + _foreseeable(target, taught) * luma(output - target)
         return (
-            6 * _edge_loss(output[:count], model[:count])
-            + _edge_loss(output[count:], truth[count:])
-            + _distance(output, truth, rng)
-            + perceptual.grid(output - model)
-            + _ADVERSARIAL * (fooling + discerning)
+            4 * _edge_loss(output[:count], target[:count])
+            + 2 * _edge_loss(output[count:], target[count:])
+            + 6 * unet.high_pass(output[count:] - target[count:]).abs().mean()
+            + 9 * perceptual.distance(seen[_SEEN], target[_SEEN], rng).mean()
+            + perceptual.grid(output - target)
         )
 
-    def validation(rng: Generator) -> Tensor:
-        """Against the truth alone: the discriminator changes, and the teacher is only a means."""
-        return _distance(*restored(unseen, rng)[1:3], rng)
-
-    rate = 3e-4 if run.tune else 5e-4
-    train("upscaler", network, loss, run, rate, validation=validation, adversary=discriminator)
+    rate = 1.5e-4 if run.tune else 5e-4
+    train("upscaler", network, partial(loss, seen), run, rate, validation=partial(loss, unseen), every=500)
 
 
-def _distance(output: Tensor, truth: Tensor, rng: Generator) -> Tensor:
-    return F.l1_loss(output, truth) + 9 * perceptual.distance(output[_SEEN], truth[_SEEN], rng).mean()
+def _softened(faces: Tensor) -> Tensor:
+    """A small picture holds no lashes, nor an iris's colour. Asked for them, a network draws a blue mesh."""
+    return gaussian(luma(faces), 0.9) + gaussian(faces - luma(faces), 2.5)
+
+
+def _foreseeable(target: Tensor, taught: int) -> Tensor:
+    """Where the look counts: in all that the teacher made, and along the edges of a truth.
+
+    Pores and grain are lost for good. Asked for those, a network draws a weave, with an adversary or without.
+    """
+    plane = box(luma(target), 1)
+    edges = (box((plane - box(plane, 4)).abs(), 3) / _CALM - 1).clamp(0, 1)
+    edges[:taught] = 1
+    return edges
 
 
 def _true_to_tone(taught: Tensor, truth: Tensor) -> Tensor:

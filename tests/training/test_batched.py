@@ -17,7 +17,6 @@ from training import (
     sharpener,
     upscaler,
 )
-from training.adversary import Discriminator
 from training.batched import compression, noise, optics, weather
 from training.batched.patches import Patches
 from training.restorers import mesh
@@ -101,18 +100,3 @@ def test_a_mesh_costs_more_than_noise_of_its_size_and_whatever_its_sign():
     dark, pattern = torch.full((2, 3, 96, 96), 0.05), torch.randn(1, 3, 8, 8).tile(12, 12) / 255
     meshed = mesh(dark + torch.cat([pattern, -pattern]), dark)
     assert meshed > 50 * mesh(dark + torch.randn_like(dark) / 255, dark) > 0
-
-
-def test_the_discriminator_learns_texture_and_teaches_it():
-    torch.manual_seed(0)
-    discriminator, texture = Discriminator(), torch.randn(2, 3, 32, 32) / 10
-    amount = torch.tensor(0.2, requires_grad=True)
-    optimiser = torch.optim.Adam(discriminator.parameters(), 3e-3)
-    for _ in range(20):
-        optimiser.zero_grad()
-        discriminator.losses(amount * texture, texture)[1].backward()
-        optimiser.step()
-    optimiser.zero_grad()
-    assert amount.grad is None
-    discriminator.losses(amount * texture, texture)[0].backward()
-    assert amount.grad < 0 and all(p.grad is None for p in discriminator.parameters())

@@ -77,7 +77,7 @@ def _tools(scale: int) -> list[Tool]:
             summary="a network that draws clean, sharp edges from soft, noisy and compressed pictures",
             apply=partial(_network, scale=scale, build=unet.upscaler),
             cost=4,
-            version="4",
+            version="5",
         ),
         classical(
             name=f"lanczos-x{scale}",
