@@ -39,7 +39,8 @@ _LOCAL = [task for task in in_order() if task in (*detail.TASKS, "low_resolution
 _KINDS: dict[Callable[[Photos, Generator], Scene], tuple[float, dict[str, float]]] = {
     scenes.scene: (2.6, {}),
     scenes.tangled_scene: (3.2, {}),
-    scenes.web_scene: (1.6, {}),
+    scenes.web_scene: (2.6, {}),
+    scenes.small_snapshot_scene: (1.4, {"defocus_blur": 0.2, "motion_blur": 0.2}),
     scenes.soft_scene: (0.8, {"defocus_blur": 0.6, "jpeg": 0.3}),
     scenes.good_scene: (
         0.7,
@@ -49,7 +50,7 @@ _KINDS: dict[Callable[[Photos, Generator], Scene], tuple[float, dict[str, float]
     scenes.grainy_scene: (0.4, {}),
     scenes.snapshot_scene: (3.0, {"defocus_blur": 0.35, "motion_blur": 0.35}),
 }
-SCENES = 2000
+SCENES = 2500
 
 
 @torch.no_grad()

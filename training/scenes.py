@@ -186,6 +186,14 @@ def web_scene(photos: Photos, rng: Generator) -> Scene:
     )
 
 
+def small_snapshot_scene(photos: Photos, rng: Generator) -> Scene:
+    """A small picture whose blur is many of its own pixels wide, which no enlarger undoes."""
+    clean = faults.quantise(photos.patch(640, rng))
+    blur = (handheld.shake, faults.motion, handheld.missed_focus)[rng.choice(3, p=(0.5, 0.25, 0.25))](rng)
+    chain = [faults.lowres(rng), blur]
+    return Scene(clean, developed(faults.render(clean, chain), rng), chain, {})
+
+
 def camera_scene(camera: Photos, rng: Generator) -> Scene:
     """A piece of a camera's own file. How grainy it is nobody knows, unless more grain is added."""
     clean = camera.patch(_SIDE, rng)

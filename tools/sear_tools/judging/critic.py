@@ -94,6 +94,6 @@ SCORERS = [
         score=_fidelity,
         look=_look,
         share=_share,
-        version="10",
+        version="11",
     )
 ]

@@ -92,6 +92,6 @@ SCORERS = [
         look=lambda source, candidate: _BY_LOOK * _liking(source, candidate),
         harm=_harm,
         unit=_POINTS_A_DECIBEL,
-        version="3",
+        version="4",
     )
 ]
