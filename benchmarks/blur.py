@@ -73,12 +73,13 @@ def _sized(image: np.ndarray, side: int) -> np.ndarray:
 
 
 def _outcome(restorer: Restorer, case: Case) -> Outcome:
-    result = restorer.restore(case.blurred, upscale=1)
+    result = restorer.restore(case.blurred)
     if not result.trajectory:
         return Outcome(case.group, Change(case.name, result.to_json(), 0.0, (0, 0), []), 0.0)
-    before, after = (compared(image, case.truth) for image in (case.blurred, result.image))
+    restored = _sized(result.image, max(case.truth.shape))  # A small picture is enlarged too.
+    before, after = (compared(image, case.truth) for image in (case.blurred, restored))
     gain = metrics.psnr(*after) - metrics.psnr(*before)
-    change = Change(case.name, result.to_json(), gain, (0, 0), views(case.blurred, result.image))
+    change = Change(case.name, result.to_json(), gain, (0, 0), views(case.blurred, restored))
     lpips = vgg.distance("lpips-vgg", *after) / vgg.distance("lpips-vgg", *before) - 1
     print(f"{case.name}: {change.steps}; LPIPS {lpips:+.1%}, {gain:+.1f} dB", file=sys.stderr)
     return Outcome(case.group, change, lpips)
