@@ -23,7 +23,7 @@ SOURCES = {
     "Dark or hazy": ("folders", "real dark and hazy photos: *; treated | *; # of # |"),
     "Old prints": ("folders", "old prints: treated * | # of # |"),
     "pairs that gain": ("folders", "LOL, * | #,", "O-HAZE, * | #,", "Levin, * | #,"),
-    "pairs that do not": ("folders", "GoPro, * | #,", "City100, * | #,"),
+    "hardly gain": ("folders", "GoPro, * | #,", "City100, * | #,"),
     "camera noise": ("folders", "RENOIR, * | #,", "Nam and PolyU, * | #,"),
     "Simulated fading": ("prints", "fading: the input; autocontrast; SEAR | #; #; # dB"),
     "dust and creases": ("prints", "dust and creases: mean and least gain | #,"),

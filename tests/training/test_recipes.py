@@ -67,10 +67,12 @@ def no_downloads(monkeypatch):
 
 def train_on_one_batch(name, network, loss_at, run, rate=1e-3, **options):
     """`train` on a toy problem. Returns the loss before it, after it, and with the shipped weights."""
+    # A batch of the critic's ranks only three candidates, which an untrained one can get right by luck.
+    seeds = range(6 if name == "detail_critic" else 1)
 
     def toy(rng=None):
         torch.manual_seed(0)
-        return loss_at(default_rng(0))
+        return sum(loss_at(default_rng(seed)) for seed in seeds)
 
     with torch.no_grad():
         start = copy.deepcopy(network.eval().state_dict())
