@@ -154,6 +154,18 @@ def test_a_line_says_what_was_chosen_and_never_treats_no_fault(capsys):
     ]
 
 
+def test_a_line_tells_of_an_enlargement_and_a_doubt_follows_its_suggestion(capsys):
+    item = {"input": "a", "diagnosis": {"dark": 1}, "notes": [], "status": "restored", "route": "search"}
+    item |= {"trajectory": ["upscale-x2"], "treated": ["low_resolution"], "untreated": ["dark"]}
+    item |= {"suggested": ["gamma"], "candidates": [{"trajectory": ["gamma"], "objections": ["x", "y"]}]}
+    guarded(report)(item=item, as_json=False)
+    assert capsys.readouterr().out.splitlines() == [
+        "a: slight darkness -> enlarged and partly restored, but not the darkness",
+        "  suggested: --steps gamma",
+        "  only suggested, because x, and y",
+    ]
+
+
 def test_a_suggestion_is_shown_with_the_ways_to_accept_it(capsys):
     item = {"input": "a", "diagnosis": {"dark": 1}, "tool_calls": 2, "seconds": 1, "notes": []}
     item |= {"status": "unchanged", "route": "search", "trajectory": [], "suggested": ["gamma", "wavelet"]}

@@ -18,6 +18,7 @@ from rich.text import Text
 from sear.cli.streams import own_output, printable
 from sear.errors import SearError, UsageError
 from sear.plugins.diagnosis import describe, label_of
+from sear.plugins.registry import enlarges
 from sear.plugins.spelling import listed
 from sear.reward.thresholds import POOR
 
@@ -119,10 +120,10 @@ def _account(item: dict[str, Any], verbose: bool) -> Iterator[str]:
             yield from _workings(item)
         yield from (f"note: {note}" for note in item["notes"])
     if item.get("suggested") and "chosen" not in item:
+        yield f"suggested: --steps {','.join(item['suggested'])}"
         for candidate in item.get("candidates", ()):
             if candidate["trajectory"] == item["suggested"]:
-                yield f"in doubt: {'; '.join(candidate['objections'])}"
-        yield f"suggested: --steps {','.join(item['suggested'])}"
+                yield f"only suggested, because {', and '.join(candidate['objections'])}"
 
 
 def _is_by_hand(item: dict[str, Any]) -> bool:
@@ -145,9 +146,11 @@ def _outcome(item: dict[str, Any]) -> str:
         return f"{', '.join(steps) or kept} (as you chose)"
     if not steps:
         return kept
-    done = "restored"
-    if left := item.get("untreated"):
-        done = f"partly restored, but not the {' or the '.join(map(label_of, left))}"
+    done = "enlarged and " * any(map(enlarges, item.get("treated", ())))
+    if not (left := item.get("untreated")):
+        done += "restored"
+    else:
+        done += f"partly restored, but not the {' or the '.join(map(label_of, left))}"
     return f"would be {done}" if dry else done
 
 
