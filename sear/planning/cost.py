@@ -1,7 +1,7 @@
 """What a step's time is worth at the photo's real size, and quicker ways to propose in its place."""
 
 import math
-from functools import cache
+from functools import cache, partial
 
 from sear.planning.blends import blended
 from sear.planning.context import Context
@@ -11,11 +11,11 @@ from sear.reward.thresholds import PRICE_OF_A_STEP, PRICE_OF_WORK, WORTH_SEEING
 
 
 def price(context: Context, trajectory: Trajectory) -> Price:
-    whole, avoidable = _work(context, trajectory), 0.0
+    work, quickest = partial(_work, context), trajectory
     for step in trajectory:
-        avoidable += whole - min([whole, *(_work(context, way) for way in _ways(context, trajectory, step))])
+        quickest = min([quickest, *_ways(context, quickest, step)], key=work)
     rate = PRICE_OF_WORK[context.settings.effort]
-    return Price(rate * whole, rate * avoidable)
+    return Price(rate * work(trajectory), rate * (work(trajectory) - work(quickest)))
 
 
 def with_quicker_tools(context: Context, trajectory: Trajectory) -> Trajectory:
@@ -23,8 +23,7 @@ def with_quicker_tools(context: Context, trajectory: Trajectory) -> Trajectory:
     assessor, best = context.assessor, trajectory
     priced = cache(lambda steps: price(context, steps).avoidable)
     for step in trajectory:
-        ways = _ways(context, best, step) if step in best else []
-        quicker = [way for way in ways if priced(way) < priced(best) - PRICE_OF_A_STEP]
+        quicker = [way for way in _ways(context, best, step) if priced(way) < priced(best) - PRICE_OF_A_STEP]
         # A step that was turned down may need that no longer, or by another share.
         choices = [
             blended(assessor, way) if step.blend < 1 else way
@@ -44,6 +43,8 @@ def _work(context: Context, trajectory: Trajectory) -> float:
 
 def _ways(context: Context, trajectory: Trajectory, step: Step) -> list[Trajectory]:
     """With another tool in the step's place, less what that covers. Or without it, if it hardly shows."""
+    if step not in trajectory:  # An earlier step's stand-in covers it.
+        return []
     place = trajectory.index(step)
     before, after = trajectory[:place], trajectory[place + 1 :]
     ways = [

@@ -1,5 +1,6 @@
 """Fix, suggest or leave, with a diagnosis that is given and the true error as the reward."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 
 from sear import Finding, Scorer, Settings
 from sear.memory import open_memory
+from sear.reward.thresholds import PRICE_OF_WORK
 from sear_tools.filters import box
 from tests.planning.toys import CLEAN, DARK, LIFT, SMOOTH, closeness, larger_change, noisy
 
@@ -165,6 +167,18 @@ def test_a_costly_step_is_left_out_where_it_would_hardly_be_seen(restore, cost, 
     lift = replace(LIFT, apply=lambda pixels, call: pixels + 0.1)
     result = restore(DARK, {"noise": Finding(1, 3), "dark": Finding(1, 3)}, [nudge, lift], larger_change)
     assert set(result.trajectory) == ({"lift", "smooth"} if kept else {"lift"})
+
+
+def test_the_work_that_one_quicker_tool_saves_in_two_steps_counts_once(restore):
+    def nudge(name, task, cost, by, **more):
+        return replace(SMOOTH, name=name, task=task, cost=cost, apply=lambda p, call: p + by, **more)
+
+    megapixels = DARK.shape[0] * DARK.shape[1] / 1e6
+    tools = [nudge(name, task, math.e / megapixels, 0.1) for name, task in (("a", "noise"), ("b", "jpeg"))]
+    tools += [nudge("both", "noise", 1, 0.01, covers=("jpeg",)), nudge("quick", "jpeg", 1, 0.01)]
+    result = restore(DARK, {"noise": Finding(1, 3), "jpeg": Finding(1, 3)}, tools, larger_change)
+    (cost,) = (each.cost for each in result.candidates if sorted(each.trajectory) == ["a", "b"])
+    assert cost == pytest.approx(2 * PRICE_OF_WORK["balanced"])
 
 
 @pytest.mark.parametrize("noise_shows", ["at once", "once brightened"])
