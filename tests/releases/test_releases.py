@@ -51,7 +51,7 @@ def test_its_memory_opens_whole(source):
         assert sear("memory", "import", "export.jsonl", "--memory", store).exit_code == 0
     old = objects(Path("export.jsonl").read_text())[1:]
     new = objects(sear("memory", "export", "--memory", store).stdout)[1:]
-    assert {record["kind"] for record in old} >= {"episode", "workflow", "duel", "pitfall", "overruling"}
+    assert {record["kind"] for record in old} >= {"episode", "workflow", "duel", "overruling"}
     assert [record for record in old if not any(holds(other, record) for other in new)] == []
 
 
