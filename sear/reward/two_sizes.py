@@ -1,6 +1,4 @@
-"""Assessing each step at the size at which it works, where a photo is reduced for some or enlarged by one."""
-
-from functools import cached_property
+"""Assessing a photo whose detail is coarser than its pixels: each step at the size at which it works."""
 
 from sear.execution.trials import Trials
 from sear.execution.whole import MOST_MEGAPIXELS, WholeTrials
@@ -8,39 +6,18 @@ from sear.plugins.diagnosis import Diagnosis
 from sear.plugins.tool import Trajectory, parted
 from sear.reward.assessor import Assessor
 from sear.reward.hybrid import Weighted
-from sear.reward.thresholds import PRICE_OF_A_STEP
 
 
 def assessor_for(
     trials: Trials, scorers: Weighted, diagnosis: Diagnosis, jury: Weighted, scale: int
 ) -> Assessor:
-    if (small := trials.reduced) is None:
-        return (_BeforeEnlarging if scale > 1 else Assessor)(trials, scorers, diagnosis, jury, scale)
     native = Assessor(trials, scorers, diagnosis, jury, scale)
+    if (small := trials.reduced) is None:
+        return native
     reduced = whole = Assessor(small, scorers, diagnosis, jury)
     if small.source.megapixels <= MOST_MEGAPIXELS:
         whole = Assessor(WholeTrials(small), scorers, diagnosis, jury)
     return _TwoSizes(native, reduced, whole)
-
-
-class _BeforeEnlarging(Assessor):
-    """Reducible steps earn the mean of what they add before an enlargement and after it.
-
-    After it, what they mend can be too coarse for the scorers. Before it, the enlarger's part is not seen.
-    """
-
-    @cached_property
-    def _unenlarged(self) -> Assessor:
-        return Assessor(self.trials, self.scorers, self._diagnosis)
-
-    def _reward_of(self, trajectory: Trajectory) -> float:
-        after = super()._reward_of(trajectory)
-        rest, reducible = parted(trajectory)
-        having, lacking = (tuple(s for s in steps if s.tool.scale == 1) for steps in (trajectory, rest))
-        if not (reducible and all(map(self.trials.viable, (rest, having, lacking)))):
-            return after
-        added = self._unenlarged.gain(having) - self._unenlarged.gain(lacking)
-        return (after + self.gain(rest) + added + PRICE_OF_A_STEP * len(trajectory)) / 2
 
 
 class _TwoSizes(Assessor):

@@ -6,10 +6,8 @@ import torch
 
 from sear import Finding, Scorer, Tool
 from sear.imaging import disk_kernel
-from sear.reward.thresholds import PRICE_OF_A_STEP
 from sear_tools.filters import box
 from tests.execution.test_reduced import UNSHARP, blurred
-from tests.planning.toys import CLEAN
 
 CALM = Tool(name="calm", task="noise", apply=lambda pixels, call: box(pixels, 1), reach=1)
 TOOLS = [UNSHARP, CALM]
@@ -61,20 +59,3 @@ def test_a_finalist_is_also_seen_from_afar(restore, soft):
 def test_a_tool_that_changes_tone_or_size_cannot_be_reducible():
     with pytest.raises(ValueError, match="cannot be reducible"):
         Tool(name="lift", task="dark", apply=CALM.apply, is_global=True, reducible=True)
-
-
-@pytest.mark.parametrize("reducible", [True, False])
-def test_a_reducible_cure_counts_though_an_enlargement_hides_it_from_the_scorers(restore, reducible):
-    def double(pixels, call):
-        return pixels.repeat_interleave(2, -1).repeat_interleave(2, -2)
-
-    def only_when_small(source, candidate):
-        return 4.0 * (candidate.crops.shape[-1] <= 64 and not torch.equal(source.crops, candidate.crops))
-
-    tools = [
-        Tool(name="cure", task="defocus_blur", apply=lambda pixels, call: pixels + 0.02, reducible=reducible),
-        Tool(name="double", task="low_resolution", scale=2, apply=double),
-    ]
-    result = restore(CLEAN[:64, :64], {"defocus_blur": Finding(1, 3)}, tools, only_when_small, upscale=2)
-    assert result.trajectory == ("cure",) * reducible + ("double",)
-    assert result.gain == pytest.approx(2 - 2 * PRICE_OF_A_STEP if reducible else -PRICE_OF_A_STEP)

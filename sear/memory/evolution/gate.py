@@ -17,7 +17,6 @@ from sear.plugins.registry import degradations, enlarges
 from sear.plugins.tool import Trajectory, spelled
 from sear.reward.assessor import Assessor
 from sear.reward.thresholds import HALF_WRONG
-from sear.reward.two_sizes import assessor_for
 
 _TIE = 0.05  # dB
 
@@ -72,7 +71,7 @@ def case_of(
         agenda = Agenda.of(damage.diagnosis, toolbox.tools.values(), scale)
     except UsageError:
         return None
-    assessor = assessor_for(Trials(proxy.to(device)), toolbox.scorers, damage.diagnosis, (), scale)
+    assessor = Assessor(Trials(proxy.to(device)), toolbox.scorers, damage.diagnosis, scale=scale)
     rulings = [each for each in lessons if isinstance(each, Overruling) and each.episode == episode.name]
     return Case(episode, assessor, agenda, toolbox, rulings)
 
