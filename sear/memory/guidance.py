@@ -30,7 +30,7 @@ class Guidance:
         """The best other step of each tool; the likeliest to beat the move comes first."""
         steps = sorted((step for step in self.stage(move).steps if step != move), key=self._regret)
         best = {step.tool.name: step for step in reversed(steps)}.values()
-        return sorted(best, key=lambda step: -self._margin(step, move).mean)
+        return sorted(best, key=lambda step: -self.margin(step, move).mean)
 
     def moves(self, prefix: tuple[Move, ...], *, without_pitfalls: bool = False) -> list[Move]:
         """The agenda's moves, the best first."""
@@ -49,14 +49,12 @@ class Guidance:
         named = [stage for stage in self.agenda.stages if stage.probability >= NAMED] or self.agenda.stages
         # Every replay weighs a step against skipping it, which says nothing of the other steps.
         contenders = (stage.steps if len(stage.steps) > 1 else stage.moves for stage in named)
-        counts = ([self._margin(a, b).count for a, b in combinations(moves, 2)] for moves in contenders)
+        counts = ([self.margin(a, b).count for a, b in combinations(moves, 2)] for moves in contenders)
         return [max(each, default=0) for each in counts]
 
     def _against(self, move: Move) -> list[Margin]:
         if move not in self._margins:
-            self._margins[move] = [
-                self._margin(each, move) for each in self.stage(move).moves if each != move
-            ]
+            self._margins[move] = [self.margin(each, move) for each in self.stage(move).moves if each != move]
         return self._margins[move]
 
     def _regret(self, move: Move) -> float:
@@ -65,7 +63,7 @@ class Guidance:
     def _is_pitfall(self, move: Move) -> bool:
         return isinstance(move, Step) and any(margin.is_decisive for margin in self._against(move))
 
-    def _margin(self, move: Move, rival: Move) -> Margin:
+    def margin(self, move: Move, rival: Move) -> Margin:
         first, second = (SKIP if isinstance(each, Skip) else str(each) for each in (move, rival))
         default = self._presumed(move) - self._presumed(rival)
         return self._prior.margin(self.stage(move).task, first, second, default)

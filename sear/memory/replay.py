@@ -13,10 +13,11 @@ from sear.plugins.tool import Step, Tool, Trajectory
 from sear.reward.assessor import Assessor
 from sear.reward.thresholds import NAMED
 
-_WEAK = 0.5  # A step that earns less than this share of its usual reward meets every rival.
-_SHORT = 1.5  # So does one whose change should have been this many times as large.
+_WEAK = 0.5  # A step that earns less than this share of its usual reward is in doubt.
+_SHORT = 1.5  # So is one whose change should have been this many times as large.
 _LEAST_USUAL = 0.8  # dB. Otherwise a poor step that won once would never be doubted.
 _CLEARLY = 0.3  # dB. A step that earns less may be needless, and one that is beaten by more has not held.
+_A_TIE = 0.1  # dB. A rival that leads by less is not worth running the later steps again.
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ class Replayer:
         done: Trajectory = ()
         for i, move in enumerate(moves):
             later = steps_in(tuple(moves[i + 1 :]))
-            expected = max(usual.get(str(move), 0.0), _LEAST_USUAL)
-            own, options = self._then(done, move), self._options(done, move, later, expected)
+            own, options = self._then(done, move), self._options(done, move, later, usual.get(str(move), 0.0))
             # A step may pay only later, or do what a later one does better, so the whole trajectory decides.
             wholes = {each: reduce(self._then, later, each) if len(options) > 1 else each for each in options}
             gains = {each: self.assessor.gain(whole) for each, whole in wholes.items()}
@@ -47,12 +47,14 @@ class Replayer:
         gain, own, treated = self.assessor.gain, self._then(done, move), treated_by((*done, *later))
         earned = gain(own) - gain(done) if own != done else -math.inf
         falls_short = own != done and own[-1].blend == 1 and self.assessor.share(own) > _SHORT
-        rivals = self._rivals(move, is_weak=falls_short or earned < _WEAK * usual, alone=not treated)
+        is_weak, matters = earned < _WEAK * max(usual, _LEAST_USUAL), usual > _LEAST_USUAL or not treated
+        rivals = self._rivals(done, move, is_weak=is_weak, every=falls_short or (is_weak and matters))
         if own != done and own[-1].blend < 1:  # It went too far, so a lesser strength may suit this photo.
             steps = self.guidance.stage(move).steps
             rivals += [s for s in steps if s.tool == own[-1].tool and s.strength < own[-1].strength][:1]
         others = (self._then(done, step) for step in rivals if treated.isdisjoint(step.tool.covers))
-        best = max((each for each in (own, *others) if each != done), key=gain, default=done)
+        viable, tie = (each for each in (own, *others) if each != done), _A_TIE if later else 0
+        best = max(viable, key=lambda each: gain(each) + tie * (each == own), default=done)
         if isinstance(move, Skip):
             return [done, best] if gain(best) > gain(done) else [done]
         # A later step may do the same work better, so before one a step must earn more to go unquestioned.
@@ -60,17 +62,18 @@ class Replayer:
         needless = self.guidance.may_skip(move) and gain(best) < gain(done) + enough
         return list(dict.fromkeys([own if own != done else best, best, done if needless else best]))
 
-    def _rivals(self, move: Move, *, is_weak: bool, alone: bool) -> list[Step]:
-        """A new tool at each of its strengths; and the other tools, if the move is in doubt."""
-        stage = self.guidance.stage(move)
+    def _rivals(self, done: Trajectory, move: Move, *, is_weak: bool, every: bool) -> list[Step]:
+        """New tools; the likeliest other, if it may do better; and the rest, if it does so by far."""
+        stage, tools, gain = self.guidance.stage(move), self.guidance.rivals(move), self.assessor.gain
         new = [step for step in stage.steps if step.tool in self.on_trial]
         if stage.probability < NAMED:
             return new
-        if isinstance(move, Skip):  # That no tool helped on other photos is no reason to try none here.
-            return [*self.guidance.rivals(move)[: None if alone else 1], *new]
-        # Another photo's need of a lesser strength says little of this one's.
-        new += [step for step in stage.first_steps if step.tool == move.tool and step != move]
-        return [*self.guidance.rivals(move), *new] if is_weak or move.tool in self.on_trial else new
+        if isinstance(move, Step):  # Another photo's need of a lesser strength says little of this one's.
+            new += [step for step in stage.first_steps if step.tool == move.tool and step != move]
+            every = every or move.tool in self.on_trial
+        first = [step for step in tools[:1] if is_weak or self.guidance.margin(step, move).mean > _CLEARLY]
+        far = gain(self._then(done, move)) + _LEAST_USUAL
+        return [*(tools if every or any(gain(self._then(done, s)) > far for s in first) else first), *new]
 
     def _then(self, done: Trajectory, move: Move) -> Trajectory:
         """With the step if it works, turned down at once if it went too far, before later ones run."""

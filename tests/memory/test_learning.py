@@ -169,6 +169,34 @@ def test_the_nearer_of_two_workflows_is_replayed_and_its_poor_step_is_replaced(w
     assert world.memory.episode(done.episode).replay == Replay(nearer.name, held=False)
 
 
+def test_a_step_that_earns_as_usual_meets_the_tool_that_beat_it_on_other_photos(world):
+    world.settings = {"effort": "thorough"}
+    for _ in range(3):
+        world.restore(noise=3)
+    good = world.workflows()["strong",]
+    lucky = replace(good, links=(Link("weak", 1.0),), tools={"weak": ("noise", "1")})
+    world.memory.amend([good], [lucky])
+    world.settings = {}
+    done = world.restore(noise=3)
+    assert (done.route, done.steps, done.calls) == ("memory", ("strong",), 3)
+
+
+def test_a_small_step_among_others_meets_every_rival_only_if_the_likeliest_does_far_better(world):
+    def cure(small, large):
+        return lambda noise, odd, **_: {"noise": noise - (large if odd > 0.5 else small)}
+
+    world.tools = [
+        tool("clear", "haze", lambda **_: {"haze": 0}),
+        tool("usual", "noise", cure(0.35, 0.35), rank=0),
+        tool("second", "noise", cure(0.25, 2), rank=1),
+        tool("third", "noise", cure(0.05, 3), rank=2),
+    ]
+    assert set(world.restore(noise=3, haze=3).steps) == {"usual", "clear"}
+    alike, odd = (world.restore(noise=3, haze=3, odd=odd) for odd in (0, 1))
+    assert not any("third" in steps for steps, _ in world.memory.episode(alike.episode).tried)
+    assert (odd.route, set(odd.steps)) == ("memory", {"third", "clear"})
+
+
 def test_repeated_losses_are_pitfalls_which_can_prune_a_search_and_be_forgotten(world):
     def pitfalls():
         return [view for view in views.overview(world.memory, 0) if view["kind"] == "pitfall"]
