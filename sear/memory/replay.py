@@ -34,7 +34,8 @@ class Replayer:
         done: Trajectory = ()
         for i, move in enumerate(moves):
             later = steps_in(tuple(moves[i + 1 :]))
-            own, options = self._then(done, move), self._options(done, move, later, usual.get(str(move), 0.0))
+            expected = 0.0 if isinstance(move, Skip) else usual.get(str(move), _LEAST_USUAL)
+            own, options = self._then(done, move), self._options(done, move, later, expected)
             # A step may pay only later, or do what a later one does better, so the whole trajectory decides.
             wholes = {each: reduce(self._then, later, each) if len(options) > 1 else each for each in options}
             gains = {each: self.assessor.gain(whole) for each, whole in wholes.items()}
@@ -47,7 +48,7 @@ class Replayer:
         gain, own, treated = self.assessor.gain, self._then(done, move), treated_by((*done, *later))
         earned = gain(own) - gain(done) if own != done else -math.inf
         falls_short = own != done and own[-1].blend == 1 and self.assessor.share(own) > _SHORT
-        is_weak, matters = earned < _WEAK * max(usual, _LEAST_USUAL), usual > _LEAST_USUAL or not treated
+        is_weak, matters = earned < _WEAK * max(usual, _LEAST_USUAL), usual >= _LEAST_USUAL or not treated
         rivals = self._rivals(done, move, is_weak=is_weak, every=falls_short or (is_weak and matters))
         if own != done and own[-1].blend < 1:  # It went too far, so a lesser strength may suit this photo.
             steps = self.guidance.stage(move).steps
