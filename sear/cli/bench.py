@@ -31,7 +31,7 @@ def demo(
     from sear.bench.demo import PICTURE, demo
 
     for item in demo(output, Settings(device=load_settings(**flags).device)):
-        report(item, as_json)
+        report(item, as_json, verbose=True)
     if not as_json:
         say(f"Before and after: {output / PICTURE}")
 
