@@ -16,7 +16,7 @@ _CELL, _CONTEXT = 16, 3  # in pixels, and in cells
 _BLANK = 1.5 / 255  # A cell that spans no more, such as one of a blown sky, holds nothing to remove.
 
 heavy_tool: Callable[..., Tool] = partial(learned, multiple=8, reach=48)
-light_tool: Callable[..., Tool] = partial(learned, multiple=16, reach=32, cost=0.25, rank=1)
+light_tool: Callable[..., Tool] = partial(learned, multiple=16, reach=48, cost=0.25, rank=1)
 
 
 def fine(pixels: Tensor) -> Tensor:
