@@ -40,7 +40,7 @@ def test_from_new_to_searched_with_no_edit_and_the_tutorials_example_too(
     searched = json.loads(sear("restore", "in.png", "-o", "searched", "--no-memory", "--json").stdout)
     for name, source in (("calm", folder), ("median", EXAMPLE)):
         assert name in listed
-        assert name in searched["tried"]
+        assert any(name in steps.split(",") for steps in searched["tried"])
         forced = sear("restore", "in.png", "-o", name, "--steps", name, "--json")
         assert json.loads(forced.stdout)["trajectory"] == [name]
         runpy.run_path(source / f"test_sear_plugin_{name}.py")["test_the_tool_keeps_the_contract"]()
